@@ -1,0 +1,12 @@
+# What decides, under either driver.
+control_sources = files()
+subdir('routing')
+subdir('sm')
+subdir('workload')
+subdir('assembly')
+
+control_needs = [topo, dataplane, capture, jansson]
+control = declare_dependency(
+  dependencies: control_needs,
+  link_with: static_library('control', control_sources, dependencies: control_needs),
+)

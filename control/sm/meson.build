@@ -1,0 +1,2 @@
+control_sources += files(
+)

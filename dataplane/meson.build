@@ -1,0 +1,15 @@
+# Node code: pure state machines, the same under both drivers.
+dataplane_sources = files()
+subdir('base')
+subdir('wire')
+
+dataplane_needs = [glib, dependency('libisal')]
+dataplane = declare_dependency(
+  include_directories: root,
+  dependencies: dataplane_needs,
+  link_with: static_library(
+    'dataplane', dataplane_sources,
+    include_directories: root,
+    dependencies: dataplane_needs,
+  ),
+)

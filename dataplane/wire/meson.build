@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'crc.c',
+  'frame.c',
+  'opcode.c',
+)

@@ -1,0 +1,43 @@
+project(
+  'ibemu', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: [
+    'c_std=gnu11',
+    'buildtype=debugoptimized',
+    'warning_level=2',
+    'werror=true',
+  ],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DIBEMU_VERSION="@0@"'.format(meson.project_version()),
+  # Callbacks take what their interface gives them.
+  '-Wno-unused-parameter',
+  '-Wformat=2',
+  '-Wimplicit-fallthrough',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+  language: 'c',
+)
+
+root = include_directories('.')
+glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
+jansson = dependency('jansson')
+
+# Each part uses only parts listed before it; docs/architecture.md has the rule.
+subdir('topo')
+subdir('dataplane')
+subdir('pcap')
+subdir('vm')
+subdir('control')
+
+if get_option('tests').allowed()
+  subdir('tests')
+endif

@@ -1,0 +1,13 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+test_env = environment({
+  'IBEMU_SOURCE_DIR': meson.project_source_root(),
+  # GLib's slice allocator would hide its blocks from the sanitizers.
+  'G_SLICE': 'always-malloc',
+  'G_DEBUG': 'fatal-criticals',
+})
+
+subdir('unit')

@@ -1,0 +1,10 @@
+# One program for each test_NAME.c.
+unit_tests = [
+  'crc',
+  'frame',
+]
+
+foreach name : unit_tests
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, cmocka])
+  test(name, program, suite: 'unit', env: test_env, timeout: 120)
+endforeach

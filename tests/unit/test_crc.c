@@ -1,0 +1,69 @@
+#include <string.h>
+
+#include "dataplane/wire/crc.h"
+#include "dataplane/wire/headers.h"
+#include "tests/check.h"
+#include "tests/vectors.h"
+
+static const char *const vectors[] = { VECTOR_RC_ACK, VECTOR_ARP_REPLY, VECTOR_ARP_REQUEST };
+
+static void both_crcs_agree_with_real_hardware(void **state)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(vectors); i++) {
+		uint8_t real[IB_PACKET_MAX], ours[IB_PACKET_MAX] = { 0 };
+		size_t size = vector_decode(real, vectors[i]);
+
+		assert_true(icrc_is_valid(real, size));
+		assert_true(vcrc_is_valid(real, size));
+		memcpy(ours, real, size - IB_ICRC_SIZE - IB_VCRC_SIZE);
+		icrc_write(ours, size);
+		vcrc_write(ours, size);
+		assert_memory_equal(ours, real, size);
+	}
+}
+
+/* Flips each bit in turn. `variant` has a bit set wherever the ICRC must not notice. */
+static void check_every_bit(const char *vector, const char *variant_hex)
+{
+	uint8_t packet[IB_PACKET_MAX], variant[IB_PACKET_MAX] = { 0 };
+	size_t size = vector_decode(packet, vector);
+
+	vector_decode(variant, variant_hex);
+	for (size_t bit = 0; bit < 8 * (size - IB_VCRC_SIZE); bit++) {
+		uint8_t mask = (uint8_t)(1 << bit % 8);
+
+		/* These two say whether there is a GRH, and so which rule applies. */
+		if (bit == 8 || bit == 9)
+			continue;
+		packet[bit / 8] ^= mask;
+		assert_int_equal(icrc_is_valid(packet, size), !!(variant[bit / 8] & mask));
+		assert_false(vcrc_is_valid(packet, size));
+		packet[bit / 8] ^= mask;
+	}
+}
+
+static void local_icrc_ignores_only_the_vl_and_congestion_marks(void **state)
+{
+	check_every_bit(VECTOR_ARP_REPLY, "f000000000000000"
+					  "00000000ff");
+}
+
+static void global_icrc_also_ignores_what_routers_change(void **state)
+{
+	check_every_bit(VECTOR_ARP_REQUEST, "ffffffffffffffff"
+					    "0fffffff000000ff"
+					    "00000000000000000000000000000000"
+					    "00000000000000000000000000000000"
+					    "00000000ff");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(both_crcs_agree_with_real_hardware),
+		cmocka_unit_test(local_icrc_ignores_only_the_vl_and_congestion_marks),
+		cmocka_unit_test(global_icrc_also_ignores_what_routers_change),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,1 @@
+topo = declare_dependency(include_directories: root, dependencies: glib)

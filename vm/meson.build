@@ -1,0 +1,1 @@
+vm = declare_dependency(dependencies: dataplane)

@@ -1,0 +1,14 @@
+/* Names as people see them: which are safe, how they sort, and which one a typo meant. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The entry of the NULL-ended `names` that `typo` most likely means, or NULL if none is close. */
+const char *topo_nearest_name(const char *typo, const char *const *names);
+
+/* Like strcmp(), but runs of digits compare as numbers: h2 comes before h10. */
+int topo_compare_names(const char *a, const char *b);
+
+/* Accepts what is safe as a host name, in /etc/hosts, as a file name and as an argument. */
+bool topo_check_name(const char *name, GError **error);

@@ -1,5 +1,6 @@
 # What decides, under either driver.
 control_sources = files()
+subdir('api')
 subdir('routing')
 subdir('sm')
 subdir('workload')

@@ -1,7 +1,9 @@
 # One program for each test_NAME.c.
 unit_tests = [
+  'channel',
   'crc',
   'frame',
+  'state_dir',
 ]
 
 foreach name : unit_tests

@@ -1,0 +1,4 @@
+control_sources += files(
+  'channel.c',
+  'state_dir.c',
+)

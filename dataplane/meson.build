@@ -2,6 +2,11 @@
 dataplane_sources = files()
 subdir('base')
 subdir('wire')
+subdir('link')
+subdir('node')
+subdir('switch')
+subdir('adapter')
+subdir('virtual')
 
 dataplane_needs = [glib, dependency('libisal')]
 dataplane = declare_dependency(

@@ -1,3 +1,4 @@
 dataplane_sources += files(
   'error.c',
+  'timer.c',
 )

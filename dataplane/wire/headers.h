@@ -16,6 +16,8 @@ enum {
 	IB_ICRC_SIZE = 4,
 	IB_VCRC_SIZE = 2,
 	IB_MTU_MAX = 4096,
+	/* An MTU bounds the payload; a link allows this much around it. */
+	IB_MTU_ALLOWANCE = 126,
 	/* LRH, GRH, BTH and the longest extensions that can precede a payload. */
 	IB_HEADERS_MAX = 8 + 40 + 12 + 28,
 	IB_PACKET_MAX = IB_HEADERS_MAX + IB_MTU_MAX + IB_ICRC_SIZE + IB_VCRC_SIZE,
@@ -71,6 +73,11 @@ union ib_gid {
 	};
 } WIRE;
 static_assert(sizeof(union ib_gid) == 16, "a GID is an IPv6 address");
+
+static inline bool gids_equal(const union ib_gid *a, const union ib_gid *b)
+{
+	return a->prefix == b->prefix && a->guid == b->guid;
+}
 
 /* Local route header. */
 struct ib_lrh {

@@ -1,5 +1,6 @@
 dataplane_sources += files(
   'crc.c',
+  'datagram.c',
   'frame.c',
   'opcode.c',
 )

@@ -1,0 +1,90 @@
+/* Queue pair numbers and multicast attachments. */
+#include "dataplane/adapter/internal.h"
+
+/*
+ * A number is a slot in the adapter's table under a generation, so that a stray packet for a
+ * closed queue pair does not reach the next one in its slot.
+ */
+enum {
+	SLOT_BITS = 16,
+	SLOT_COUNT = 1 << SLOT_BITS,
+	FIRST_SLOT = 0x10,
+	GENERATIONS = 0xff, /* one short of all, which keeps clear of the multicast QPN */
+};
+
+static bool take_number(struct adapter *adapter, struct qp *qp)
+{
+	unsigned slot = FIRST_SLOT;
+
+	while (slot < adapter->qps->len && adapter->qps->pdata[slot])
+		slot++;
+	if (slot == SLOT_COUNT)
+		return false;
+	if (slot >= adapter->qps->len)
+		g_ptr_array_set_size(adapter->qps, (int)slot + 1);
+	adapter->qps->pdata[slot] = qp;
+	qp->number = adapter->qps_made++ % GENERATIONS << SLOT_BITS | slot;
+	return true;
+}
+
+bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_t number)
+{
+	struct adapter_port *end = adapter_port_of(port);
+
+	*qp = (struct qp){ .ops = ops, .port = port, .number = number };
+	if (number == QP_ANY_NUMBER)
+		return take_number(adapter_of(port->node), qp);
+	assert(number <= IB_QPN_GSI);
+	if (end->special[number])
+		return false;
+	end->special[number] = qp;
+	return true;
+}
+
+/* From one group, or from all if `mgid` is NULL. */
+static void detach(struct qp *qp, const union ib_gid *mgid)
+{
+	GArray *attachments = adapter_port_of(qp->port)->attachments;
+
+	for (unsigned i = attachments->len; i--;) {
+		const struct attachment *attachment =
+			&g_array_index(attachments, struct attachment, i);
+
+		if (attachment->qp == qp && (!mgid || gids_equal(&attachment->mgid, mgid)))
+			g_array_remove_index(attachments, i);
+	}
+}
+
+void qp_close(struct qp *qp)
+{
+	detach(qp, NULL);
+	send_leave_line(qp);
+	if (qp->number <= IB_QPN_GSI)
+		adapter_port_of(qp->port)->special[qp->number] = NULL;
+	else
+		adapter_of(qp->port->node)->qps->pdata[qp->number % SLOT_COUNT] = NULL;
+}
+
+struct qp *qp_find(const struct adapter_port *end, uint32_t number)
+{
+	if (unlikely(number <= IB_QPN_GSI))
+		return end->special[number];
+
+	const GPtrArray *qps = adapter_of(end->port->node)->qps;
+	struct qp *qp = number % SLOT_COUNT < qps->len ? qps->pdata[number % SLOT_COUNT] : NULL;
+
+	return qp && qp->number == number && qp->port == end->port ? qp : NULL;
+}
+
+void qp_attach(struct qp *qp, const union ib_gid *mgid)
+{
+	struct attachment attachment = { *mgid, qp };
+
+	detach(qp, mgid);
+	g_array_append_val(adapter_port_of(qp->port)->attachments, attachment);
+}
+
+void qp_detach(struct qp *qp, const union ib_gid *mgid)
+{
+	detach(qp, mgid);
+}

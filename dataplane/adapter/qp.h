@@ -1,0 +1,46 @@
+/* What queue pairs of every service share: a number, a port, and turns at sending. */
+#pragma once
+
+#include "dataplane/adapter/adapter.h"
+#include "dataplane/wire/frame.h"
+
+struct qp_ops {
+	/* A packet whose ICRC and P_Key are good. Its bytes last until receive_done() returns. */
+	enum drop (*receive)(struct qp *qp, const struct frame *frame);
+	/* Optional: no more packets follow at once. */
+	void (*receive_done)(struct qp *qp);
+	/* Its turn has come, after qp_send_begin() refused or qp_wait_turn(). */
+	void (*send)(struct qp *qp);
+};
+
+struct qp {
+	const struct qp_ops *ops;
+	struct port *port;
+	uint32_t number;
+	uint16_t pkey_index;
+	bool hears_own_multicast;
+
+	struct qp_line *line; /* that it waits in */
+	TAILQ_ENTRY(qp) line_link;
+};
+
+#define QP_ANY_NUMBER UINT32_MAX
+
+/* `number` is IB_QPN_SMI, IB_QPN_GSI or QP_ANY_NUMBER. False if it, or every one, is taken. */
+bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_t number);
+/* Not from within a receive() or receive_done() of any queue pair on the same port. */
+void qp_close(struct qp *qp);
+
+void qp_attach(struct qp *qp, const union ib_gid *mgid);
+void qp_detach(struct qp *qp, const union ib_gid *mgid);
+
+/*
+ * Packets are built straight into the buffers that cross the fabric, and only when the port has
+ * credit for them. Fill in `size`, `dlid` and `sl`; this adds the rest. If it refuses, the queue
+ * pair is in line, and send() is called when its turn comes.
+ */
+bool qp_send_begin(struct qp *qp, struct pkt *pkt);
+/* Adds the ICRC and sends the packet. No other packet may be begun on the port in between. */
+void qp_send_commit(struct qp *qp, const struct pkt *pkt);
+/* Has send() called soon, for packets of that SL. */
+void qp_wait_turn(struct qp *qp, unsigned sl);

@@ -1,0 +1,113 @@
+/* From the port to the queue pair that a packet is for. */
+#include "dataplane/adapter/internal.h"
+#include "dataplane/node/arrival.h"
+#include "dataplane/wire/datagram.h"
+
+/* The packets of one burst. A queue pair gets its receive_done() when the next one takes over. */
+struct delivery {
+	struct adapter_port *end;
+	struct qp *current;
+};
+
+static void switch_to(struct delivery *delivery, struct qp *qp)
+{
+	struct qp *previous = delivery->current;
+
+	delivery->current = qp;
+	if (previous && previous->ops->receive_done)
+		previous->ops->receive_done(previous);
+}
+
+/* QP0 is outside all partitions, and QP1 is in every partition of its port. */
+static bool pkey_admits(const struct qp *qp, uint16_t pkey)
+{
+	if (likely(qp->number > IB_QPN_GSI))
+		return pkeys_match(qp->port->settings.pkeys[qp->pkey_index], pkey);
+	return qp->number == IB_QPN_SMI || port_has_pkey(qp->port, pkey);
+}
+
+static enum drop deliver_to(struct delivery *delivery, struct qp *qp, const struct frame *frame)
+{
+	if (unlikely(!pkey_admits(qp, be16toh(frame->bth->pkey))))
+		return DROP_BAD_PKEY;
+	if (unlikely(qp != delivery->current))
+		switch_to(delivery, qp);
+	return qp->ops->receive(qp, frame);
+}
+
+static bool is_own(const struct qp *qp, const struct frame *frame)
+{
+	return port_has_lid(qp->port, be16toh(frame->lrh->slid)) &&
+	       deth_source_qpn(datagram_deth(frame)) == qp->number;
+}
+
+static enum drop deliver_multicast(struct delivery *delivery, const struct frame *frame)
+{
+	const GArray *attachments = delivery->end->attachments;
+	enum drop drop = DROP_NO_QP;
+
+	if (!frame->grh || bth_qpn(frame->bth) != IB_QPN_MULTICAST ||
+	    (frame->bth->opcode & IB_SERVICE_MASK) != IB_UD)
+		return DROP_BAD_HEADER;
+	for (unsigned i = 0; i < attachments->len; i++) {
+		struct attachment member = g_array_index(attachments, struct attachment, i);
+
+		if (!gids_equal(&member.mgid, &frame->grh->dgid))
+			continue;
+
+		bool skip = !member.qp->hears_own_multicast && is_own(member.qp, frame);
+		enum drop outcome = skip ? DROP_NONE : deliver_to(delivery, member.qp, frame);
+
+		/* It counts as dropped only if nobody took it. */
+		if (drop)
+			drop = outcome;
+	}
+	return drop;
+}
+
+static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
+{
+	const struct port *port = delivery->end->port;
+	struct frame frame;
+	enum drop drop = arrival_check(&frame, pkt);
+
+	if (unlikely(drop))
+		return drop;
+	if (unlikely(frame.payload_size > port->link.mtu))
+		return DROP_BAD_LENGTH;
+	if (unlikely(!port_has_lid(port, pkt->dlid))) {
+		if (lid_is_multicast(pkt->dlid))
+			return deliver_multicast(delivery, &frame);
+		if (pkt->dlid != IB_LID_PERMISSIVE || pkt->vl != IB_VL_MANAGEMENT)
+			return DROP_WRONG_LID;
+	}
+
+	struct qp *qp = delivery->current;
+
+	if (unlikely(!qp || qp->number != bth_qpn(frame.bth)))
+		qp = qp_find(delivery->end, bth_qpn(frame.bth));
+	return likely(qp) ? deliver_to(delivery, qp, &frame) : DROP_NO_QP;
+}
+
+void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned count)
+{
+	enum {
+		PREFETCH_AHEAD = 8
+	};
+	struct delivery delivery = { .end = end };
+
+	for (unsigned i = 0; i < count; i++) {
+		/* The bytes were last touched by the sender, perhaps on another core. */
+		if (i + PREFETCH_AHEAD < count) {
+			__builtin_prefetch(pkts[i + PREFETCH_AHEAD].bytes);
+			__builtin_prefetch(pkts[i + PREFETCH_AHEAD].bytes + CACHE_LINE);
+		}
+
+		enum drop drop = deliver(&delivery, &pkts[i]);
+
+		if (unlikely(drop))
+			end->port->counters.drops[drop]++;
+	}
+	switch_to(&delivery, NULL);
+	node_release(end->port->node, pkts, count);
+}

@@ -1,0 +1,31 @@
+/* What the link layer's own files share. */
+#pragma once
+
+#include "dataplane/node/node.h"
+
+static inline unsigned pkt_words(const struct pkt *pkt)
+{
+	return pkt->size / 4;
+}
+
+/* The set's lowest member, which is taken out of it. */
+static inline unsigned vls_take_first(unsigned *vls)
+{
+	unsigned vl = (unsigned)__builtin_ctz(*vls);
+
+	*vls &= *vls - 1;
+	return vl;
+}
+
+/* Frees `blocks` of the input buffer of `vl`, and has the credit sent upstream. */
+void credit_return(struct port *input, unsigned vl, unsigned blocks);
+
+/* Discards the packet at the head of `voq`, which belongs to the port's lane `index`. */
+void output_discard(struct port *port, unsigned index, struct voq *voq, enum drop drop);
+void output_discard_lane(struct port *port, unsigned index, enum drop drop);
+/* Stops the clock of PortXmitWait. */
+void output_end_wait(struct port *port);
+
+/* Makes sure that a timer runs for the packets that are queued, if their lifetime is limited. */
+void lifetime_watch(struct port *port);
+void lifetime_expire(struct timer *timer);

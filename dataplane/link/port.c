@@ -1,0 +1,146 @@
+/* A port's life: its defaults, its link and its logical state. */
+#include "dataplane/link/internal.h"
+
+static void init_sl_to_vl(struct port *port)
+{
+	const struct node *node = port->node;
+	unsigned inputs = node->type == NODE_SWITCH ? node->identity.port_count + 1u : 1;
+
+	port->sl_to_vl = g_new(struct sl_to_vl, inputs);
+	for (unsigned input = 0; input < inputs; input++)
+		for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
+			port->sl_to_vl[input].vl[sl] = sl % PORT_DATA_VLS;
+}
+
+void port_init(struct port *port, struct node *node, unsigned number)
+{
+	*port = (struct port){
+		.node = node,
+		.number = (uint8_t)number,
+		.state = PORT_DOWN,
+		.guid = node->identity.guid,
+		.link = { .rate = { LINK_SDR, 4 }, .mtu = IB_MTU_MAX },
+		.settings = {
+			.gid_prefix = IB_GID_PREFIX_DEFAULT,
+			.data_vls = PORT_DATA_VLS,
+			.neighbor_mtu = IB_MTU_MAX,
+			.hoq_life_ps = PS_NEVER,
+			.switch_life_ps = PS_NEVER,
+			.pkeys = { IB_PKEY_DEFAULT },
+		},
+		.expiry.fire = lifetime_expire,
+		.waiting_since_ps = PS_NEVER,
+	};
+	init_sl_to_vl(port);
+	arbiter_init(&port->arbiter, PORT_DATA_VLS);
+}
+
+static void clear_lane(struct lane *lane, unsigned port_count)
+{
+	for (unsigned input = 0; lane->voqs && input <= port_count; input++) {
+		if (lane->voqs[input])
+			queue_clear(&lane->voqs[input]->queue);
+		g_free(lane->voqs[input]);
+	}
+	g_free(lane->voqs);
+}
+
+void port_clear(struct port *port)
+{
+	struct node *node = port->node;
+
+	if (port->is_ready)
+		TAILQ_REMOVE(&node->driver->ready, port, ready_link);
+	node_timer_stop(node, &port->expiry);
+	for (unsigned index = 0; index < PORT_LANES; index++)
+		clear_lane(&port->lanes[index], node->identity.port_count);
+	g_free(port->sl_to_vl);
+}
+
+void port_link_up(struct port *port, struct link_traits link)
+{
+	assert(port->state == PORT_DOWN);
+	port->link = link;
+	port->settings.neighbor_mtu = link.mtu;
+	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
+		struct lane *lane = &port->lanes[vl];
+
+		/* `held_blocks` stays: packets from the last link may still be in the switch. */
+		lane->fctbs = lane->fccl = lane->abr = 0;
+		port_announce(port, vl);
+	}
+	port_set_state(port, PORT_INIT);
+}
+
+void port_link_down(struct port *port)
+{
+	port->counters.link_downed++;
+	port_set_state(port, PORT_DOWN);
+}
+
+void port_set_state(struct port *port, enum port_state state)
+{
+	if (state == port->state)
+		return;
+	port->state = state;
+	if (state == PORT_DOWN)
+		port_discard_all(port);
+	else if (state != PORT_ACTIVE)
+		for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++)
+			output_discard_lane(port, vl, DROP_INACTIVE);
+	port_notify(port, PORT_EVENT_STATE);
+}
+
+void port_discard_all(struct port *port)
+{
+	for (unsigned index = 0; index < PORT_LANES; index++)
+		output_discard_lane(port, index, DROP_INACTIVE);
+}
+
+void port_notify(struct port *port, unsigned events)
+{
+	if (port->node->ops->port_changed)
+		port->node->ops->port_changed(port, events);
+}
+
+void port_wake(struct port *port)
+{
+	if (port->is_ready)
+		return;
+	port->is_ready = true;
+	TAILQ_INSERT_TAIL(&port->node->driver->ready, port, ready_link);
+}
+
+struct port *port_next_ready(struct driver *driver)
+{
+	struct port *port = TAILQ_FIRST(&driver->ready);
+
+	if (port) {
+		TAILQ_REMOVE(&driver->ready, port, ready_link);
+		port->is_ready = false;
+	}
+	return port;
+}
+
+void port_drop(struct port *port, const struct pkt *pkts, unsigned count, enum drop drop)
+{
+	port->counters.drops[drop] += count;
+	node_release(port->node, pkts, count);
+}
+
+struct port_counters *port_counters(struct port *port)
+{
+	if (port->waiting_since_ps != PS_NEVER) {
+		output_end_wait(port);
+		port->waiting_since_ps = node_now(port->node);
+	}
+	return &port->counters;
+}
+
+bool port_has_pkey(const struct port *port, uint16_t pkey)
+{
+	for (unsigned index = 0; index < PORT_PKEYS; index++)
+		if (pkeys_match(port->settings.pkeys[index], pkey))
+			return true;
+	return false;
+}

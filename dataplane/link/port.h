@@ -1,0 +1,159 @@
+/* A port's link layer: state, credit flow control, and the queues in front of the wire. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "dataplane/base/timer.h"
+#include "dataplane/link/arbiter.h"
+#include "dataplane/link/counters.h"
+#include "dataplane/link/lane.h"
+#include "dataplane/link/rate.h"
+
+struct driver;
+
+/* The values are PortInfo's. */
+enum port_state {
+	PORT_DOWN = 1,
+	PORT_INIT,  /* only VL15 passes */
+	PORT_ARMED, /* data may come in, and the first packet of it activates the port */
+	PORT_ACTIVE,
+};
+
+enum port_event {
+	PORT_EVENT_STATE = 1 << 0,
+	PORT_EVENT_LID = 1 << 1,
+	PORT_EVENT_MANAGER = 1 << 2, /* the subnet manager's LID or SL */
+	PORT_EVENT_PKEYS = 1 << 3,
+	PORT_EVENT_REREGISTER = 1 << 4,
+};
+
+enum {
+	PORT_DATA_VLS = 8,
+	PORT_LANES = PORT_DATA_VLS + 1, /* the last is VL15 */
+	PORT_PKEYS = 32,
+};
+
+/* What the two ends of a cable agree on when the link trains. */
+struct link_traits {
+	struct link_rate rate;
+	unsigned mtu;
+};
+
+/* What the subnet manager sets, and packets obey. */
+struct port_settings {
+	uint64_t gid_prefix;
+	uint16_t lid, sm_lid;
+	uint8_t lmc, sm_sl;
+	uint8_t data_vls;
+	bool enforce_pkeys_in, enforce_pkeys_out;
+	uint8_t vl_stall_count; /* expiries in a row that stall a VL; 0 for never */
+	unsigned neighbor_mtu;
+	ps_t hoq_life_ps, switch_life_ps; /* set by port_set_lifetimes() */
+	uint16_t pkeys[PORT_PKEYS];
+};
+
+struct sl_to_vl {
+	uint8_t vl[IB_SL_COUNT];
+};
+
+struct port {
+	struct node *node;
+	void *driver_state;
+	uint8_t number;
+	enum port_state state;
+	uint64_t guid;
+	struct link_traits link;
+	struct port_settings settings;
+	/* For packets that leave here, by input port; an adapter has only the table of port 0. */
+	struct sl_to_vl *sl_to_vl;
+
+	bool is_ready; /* on the driver's list */
+	bool has_senders;
+	TAILQ_ENTRY(port) ready_link;
+	/* Sets of data VLs. */
+	unsigned queued_vls, credit_due_vls, withheld_vls;
+	struct lane lanes[PORT_LANES];
+	struct arbiter arbiter;
+	struct timer expiry;
+
+	ps_t waiting_since_ps; /* for credit; PS_NEVER while not */
+	struct port_counters counters;
+};
+
+static inline unsigned lane_index(unsigned vl)
+{
+	return vl == IB_VL_MANAGEMENT ? PORT_DATA_VLS : vl;
+}
+
+/* For the driver. */
+
+void port_link_up(struct port *port, struct link_traits link);
+void port_link_down(struct port *port);
+/* Takes a port off the driver's list, to be asked for packets and credit; NULL if none is on it. */
+struct port *port_next_ready(struct driver *driver);
+/* Takes over packets from the cable. */
+void port_receive(struct port *port, const struct pkt *pkts, unsigned count);
+/*
+ * Hands over up to `limit` packets for the cable, and no more once they reach `byte_limit`. When a
+ * limit stops it, ask again as soon as the cable has room.
+ */
+unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size_t byte_limit);
+/* Whether any packet waits for credit. */
+bool port_wants_credit(const struct port *port);
+/* The next flow-control packet to send, if one is due. */
+bool port_next_flow_control(struct port *port, struct flow_control *update);
+/* A flow-control packet that came in order with the data, so that it also makes up for losses. */
+void port_receive_flow_control(struct port *port, struct flow_control update);
+/* Only its FCCL, which may overtake data. */
+void port_receive_credit(struct port *port, unsigned vl, uint16_t fccl);
+/* Makes a flow-control packet due, as a cable must after losing a packet. */
+void port_announce(struct port *port, unsigned vl);
+
+/* For the node. */
+
+void port_init(struct port *port, struct node *node, unsigned number);
+void port_clear(struct port *port);
+void port_set_state(struct port *port, enum port_state state);
+/* Tells the node, and so its clients, of a set of enum port_event. */
+void port_notify(struct port *port, unsigned events);
+void port_wake(struct port *port);
+/* PS_NEVER lifts a limit. */
+void port_set_lifetimes(struct port *port, ps_t hoq_life_ps, ps_t switch_life_ps);
+
+/* Why a packet may not leave by `port` on `vl`, if anything. It changes nothing. */
+enum drop port_check_output(const struct port *port, unsigned vl, const struct pkt *pkt);
+/*
+ * Queues packets of one size that passed port_check_output(). Each holds its place in the buffer of
+ * `input`, unless that is NULL, until it leaves; with a `fanout`, until its last copy does.
+ */
+void port_enqueue(struct port *port, unsigned vl, struct port *input, const struct pkt *pkts,
+		  unsigned count, struct fanout *fanout);
+/* Credits back the buffer of received packets that the node consumed, or dropped, unqueued. */
+void port_free_buffer(struct port *port, const struct pkt *pkts, unsigned count);
+/* Counts packets as dropped at this port, and releases them. */
+void port_drop(struct port *port, const struct pkt *pkts, unsigned count, enum drop drop);
+void port_discard_all(struct port *port);
+
+/* Stops granting credit on a set of VLs, like a receiver that has hung; 0 resumes. */
+void port_withhold_credit(struct port *port, unsigned vls);
+
+/* Brings `xmit_wait_ps` up to now. */
+struct port_counters *port_counters(struct port *port);
+
+bool port_has_pkey(const struct port *port, uint16_t pkey);
+
+static inline bool port_has_lid(const struct port *port, uint16_t lid)
+{
+	return port->settings.lid && !((lid ^ port->settings.lid) >> port->settings.lmc);
+}
+
+static inline bool port_fits_mtu(const struct port *port, const struct pkt *pkt)
+{
+	return pkt->size <= port->settings.neighbor_mtu + IB_MTU_ALLOWANCE;
+}
+
+static inline union ib_gid port_gid(const struct port *port)
+{
+	return (union ib_gid){ .prefix = htobe64(port->settings.gid_prefix),
+			       .guid = htobe64(port->guid) };
+}

@@ -1,0 +1,3 @@
+dataplane_sources += files(
+  'node.c',
+)

@@ -1,0 +1,41 @@
+#include "dataplane/node/node.h"
+
+void node_init(struct node *node, enum node_type type, const struct node_ops *ops,
+	       struct driver *driver, const struct node_identity *identity)
+{
+	assert(identity->port_count >= 1 && identity->port_count <= NODE_PORTS_MAX);
+	*node = (struct node){
+		.ops = ops,
+		.driver = driver,
+		.type = type,
+		.identity = *identity,
+		.ports = g_new0(struct port, identity->port_count + 1),
+	};
+	for (unsigned number = 0; number <= identity->port_count; number++)
+		port_init(&node->ports[number], node, number);
+}
+
+void node_destroy(struct node *node)
+{
+	struct port *ports = node->ports;
+	unsigned port_count = node->identity.port_count;
+
+	/* Emptying one port returns credit to others, so all are emptied before any is freed. */
+	for (unsigned number = 0; number <= port_count; number++)
+		port_discard_all(&ports[number]);
+	for (unsigned number = 0; number <= port_count; number++)
+		port_clear(&ports[number]);
+	node->ops->destroy(node);
+	g_free(ports);
+}
+
+void node_log(struct node *node, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	node->driver->ops->log(node, text);
+}

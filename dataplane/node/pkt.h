@@ -1,0 +1,43 @@
+/* A packet in the fabric: a handle on its bytes, beside what a switch needs to forward it. */
+#pragma once
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/*
+ * Handles travel by value, so a switch forwards a packet without touching its bytes. Each has one
+ * owner, who passes it on or releases it. The bytes are read-only once sent, because the copies
+ * of a multicast packet share them. So what changes from hop to hop is true only here: `vl`
+ * overrides the LRH, and the VCRC is worked out by whoever shows the packet to the outside.
+ */
+struct pkt {
+	uint8_t *bytes;
+	uint16_t size; /* from the LRH through the VCRC */
+	uint16_t dlid;
+	uint16_t pkey;
+	uint8_t vl, sl;
+};
+static_assert(sizeof(struct pkt) == 16, "four handles share a cache line");
+
+/* Whether two packets differ only in their bytes, so that one decision serves both. */
+static inline bool pkts_are_alike(const struct pkt *a, const struct pkt *b)
+{
+	enum {
+		FIELDS = offsetof(struct pkt, size)
+	};
+
+	return !memcmp((const char *)a + FIELDS, (const char *)b + FIELDS, sizeof(*a) - FIELDS);
+}
+
+/* How many packets, from the first on, are alike. */
+static inline unsigned pkt_run_length(const struct pkt *pkts, unsigned count)
+{
+	unsigned length = 1;
+
+	while (length < count && pkts_are_alike(&pkts[length], pkts))
+		length++;
+	return length;
+}

@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'management.c',
+  'relay.c',
+  'switch.c',
+)

@@ -1,0 +1,172 @@
+#include "dataplane/switch/relay.h"
+
+#include "dataplane/switch/management.h"
+
+static enum drop check_input(const struct port *input, const struct pkt *pkt)
+{
+	if (unlikely(input->settings.enforce_pkeys_in) && pkt->vl != IB_VL_MANAGEMENT &&
+	    !port_has_pkey(input, pkt->pkey))
+		return DROP_PARTITION_IN;
+	return DROP_NONE;
+}
+
+static struct hop hop_through(const struct port *input, const struct port *output,
+			      const struct pkt *pkt)
+{
+	struct hop hop = { .port = output->number, .vl = IB_VL_MANAGEMENT };
+
+	if (likely(pkt->vl != IB_VL_MANAGEMENT)) {
+		hop.vl = output->sl_to_vl[input->number].vl[pkt->sl];
+		if (unlikely(hop.vl >= output->settings.data_vls)) {
+			hop.drop = DROP_NO_VL;
+			return hop;
+		}
+	}
+	hop.drop = port_check_output(output, hop.vl, pkt);
+	return hop;
+}
+
+struct hop switch_decide(const struct ib_switch *sw, const struct port *input,
+			 const struct pkt *pkt)
+{
+	const struct node *node = &sw->node;
+	uint8_t port = pkt->dlid <= sw->lft_top ? switch_lft_port(sw, pkt->dlid) : LFT_NO_PORT;
+	enum drop drop = check_input(input, pkt);
+
+	if (unlikely(drop))
+		return (struct hop){ .port = port, .drop = drop };
+	if (unlikely(pkt->dlid == IB_LID_PERMISSIVE || port_has_lid(&node->ports[0], pkt->dlid)))
+		port = 0;
+	if (unlikely(port > node->identity.port_count))
+		return (struct hop){ .port = LFT_NO_PORT, .drop = DROP_NO_ROUTE };
+	if (unlikely(port == input->number))
+		return (struct hop){ .port = port, .drop = DROP_LOOPING };
+	if (unlikely(port == 0))
+		return (struct hop){ .port = 0, .vl = pkt->vl };
+	return hop_through(input, &node->ports[port], pkt);
+}
+
+/* The port whose counter a drop belongs to. */
+static struct port *blamed_port(struct port *input, struct hop hop)
+{
+	return hop.drop >= DROP_INACTIVE ? &input->node->ports[hop.port] : input;
+}
+
+static void deliver_to_port_0(struct ib_switch *sw, struct port *input, const struct pkt *pkt)
+{
+	struct port_counters *counters = &sw->node.ports[0].counters;
+	enum drop drop = switch_manage(sw, input, pkt);
+
+	if (drop)
+		counters->drops[drop]++;
+	node_release(&sw->node, pkt, 1);
+}
+
+/* Relays packets that are alike. */
+static void relay_unicast(struct ib_switch *sw, struct port *input, const struct pkt *pkts,
+			  unsigned count)
+{
+	struct hop hop = switch_decide(sw, input, pkts);
+
+	if (likely(!hop.drop && hop.port)) {
+		port_enqueue(&sw->node.ports[hop.port], hop.vl, input, pkts, count, NULL);
+		return;
+	}
+	port_free_buffer(input, pkts, count);
+	if (hop.drop)
+		port_drop(blamed_port(input, hop), pkts, count, hop.drop);
+	else
+		for (unsigned i = 0; i < count; i++)
+			deliver_to_port_0(sw, input, &pkts[i]);
+}
+
+/* The group's ports that will take the packet. Those that will not count a drop. */
+static unsigned multicast_hops(struct ib_switch *sw, struct port *input, const struct pkt *pkt,
+			       struct hop *hops)
+{
+	const struct port_mask *mask = switch_mft_ports(sw, pkt->dlid);
+	unsigned count = 0;
+
+	node_foreach_port(output, &sw->node) {
+		if (output == input || !port_mask_has(mask, output->number))
+			continue;
+
+		struct hop hop = hop_through(input, output, pkt);
+
+		if (hop.drop)
+			blamed_port(input, hop)->counters.drops[hop.drop]++;
+		else
+			hops[count++] = hop;
+	}
+	return count;
+}
+
+static enum drop check_multicast(const struct ib_switch *sw, const struct port *input,
+				 const struct pkt *pkt)
+{
+	const uint64_t *words = switch_mft_ports(sw, pkt->dlid)->words;
+
+	if (pkt->vl == IB_VL_MANAGEMENT || !(words[0] | words[1] | words[2] | words[3]))
+		return DROP_NO_ROUTE;
+	return check_input(input, pkt);
+}
+
+static void relay_multicast(struct ib_switch *sw, struct port *input, const struct pkt *pkt)
+{
+	struct hop hops[NODE_PORTS_MAX];
+	enum drop drop = check_multicast(sw, input, pkt);
+	unsigned count = drop ? 0 : multicast_hops(sw, input, pkt, hops);
+
+	if (!count) {
+		if (drop)
+			input->counters.drops[drop]++;
+		port_free_buffer(input, pkt, 1);
+		node_release(&sw->node, pkt, 1);
+		return;
+	}
+
+	struct fanout *fanout = g_new(struct fanout, 1);
+
+	fanout->copies = count;
+	sw->node.driver->ops->buffer_share(pkt, count - 1);
+	for (unsigned i = 0; i < count; i++)
+		port_enqueue(&sw->node.ports[hops[i].port], hops[i].vl, input, pkt, 1, fanout);
+}
+
+void relay_receive(struct port *input, const struct pkt *pkts, unsigned count)
+{
+	struct ib_switch *sw = switch_of(input->node);
+
+	for (unsigned run; count; pkts += run, count -= run) {
+		if (unlikely(lid_is_multicast(pkts->dlid))) {
+			run = 1;
+			relay_multicast(sw, input, pkts);
+		} else {
+			run = pkt_run_length(pkts, count);
+			relay_unicast(sw, input, pkts, run);
+		}
+	}
+}
+
+static void send_from_port_0(struct ib_switch *sw, struct hop hop, const struct pkt *pkt)
+{
+	if (hop.drop)
+		port_drop(blamed_port(&sw->node.ports[0], hop), pkt, 1, hop.drop);
+	else
+		port_enqueue(&sw->node.ports[hop.port], hop.vl, NULL, pkt, 1, NULL);
+}
+
+void switch_send(struct ib_switch *sw, const struct pkt *pkt)
+{
+	send_from_port_0(sw, switch_decide(sw, &sw->node.ports[0], pkt), pkt);
+}
+
+void switch_send_directed(struct ib_switch *sw, unsigned port, const struct pkt *pkt)
+{
+	const struct port *ports = sw->node.ports;
+	struct hop hop = { .drop = DROP_NO_ROUTE };
+
+	if (port >= 1 && port <= sw->node.identity.port_count)
+		hop = hop_through(&ports[0], &ports[port], pkt);
+	send_from_port_0(sw, hop, pkt);
+}

@@ -1,0 +1,6 @@
+/* The relay: from an input port, through the tables, to the output queues. */
+#pragma once
+
+#include "dataplane/switch/switch.h"
+
+void relay_receive(struct port *input, const struct pkt *pkts, unsigned count);

@@ -1,0 +1,67 @@
+/* A switch knows nothing but its tables, and only management packets fill them. */
+#pragma once
+
+#include "dataplane/node/node.h"
+
+enum {
+	LFT_NO_PORT = 0xff,
+	SWITCH_MULTICAST_LIDS = IB_LID_PERMISSIVE - IB_LID_MULTICAST_BASE,
+};
+
+struct port_mask {
+	uint64_t words[4];
+};
+
+static inline bool port_mask_has(const struct port_mask *mask, unsigned port)
+{
+	return mask->words[port / 64] >> port % 64 & 1;
+}
+
+struct ib_switch {
+	struct node node;
+	/* Both tables grow as they are written, by switch_lft_entries() and switch_mft_entries().
+	 */
+	uint8_t *lft;
+	unsigned lft_size;
+	uint16_t lft_top;
+	struct port_mask *mft;
+	unsigned mft_size;
+	/* SwitchInfo's PortStateChange: a link has come up or gone down. */
+	bool port_state_changed;
+};
+
+/* What a switch does with one packet. */
+struct hop {
+	uint8_t port; /* LFT_NO_PORT if there is no route */
+	uint8_t vl;
+	enum drop drop;
+};
+
+static inline struct ib_switch *switch_of(struct node *node)
+{
+	assert(node->type == NODE_SWITCH);
+	return owner_of(node, struct ib_switch, node);
+}
+
+/* node_destroy() frees it. */
+struct ib_switch *switch_create(struct driver *driver, const struct node_identity *identity);
+
+/* Where to write `count` entries of a table. The pointer lasts until the next such call. */
+uint8_t *switch_lft_entries(struct ib_switch *sw, uint16_t first_lid, unsigned count);
+struct port_mask *switch_mft_entries(struct ib_switch *sw, uint16_t first_mlid, unsigned count);
+
+static inline uint8_t switch_lft_port(const struct ib_switch *sw, uint16_t lid)
+{
+	return lid < sw->lft_size ? sw->lft[lid] : LFT_NO_PORT;
+}
+
+const struct port_mask *switch_mft_ports(const struct ib_switch *sw, uint16_t mlid);
+
+/* The decision for a unicast packet from `input`. Traces run it too, so it changes nothing. */
+struct hop switch_decide(const struct ib_switch *sw, const struct port *input,
+			 const struct pkt *pkt);
+
+/* Takes over a packet that port 0 has made, and forwards it by its DLID. */
+void switch_send(struct ib_switch *sw, const struct pkt *pkt);
+/* The same for a directed-route packet, which leaves by the port that its path names. */
+void switch_send_directed(struct ib_switch *sw, unsigned port, const struct pkt *pkt);

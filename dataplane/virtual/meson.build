@@ -1,0 +1,4 @@
+dataplane_sources += files(
+  'wire.c',
+  'world.c',
+)

@@ -1,0 +1,119 @@
+#include "dataplane/virtual/internal.h"
+
+struct pending_job {
+	struct timer timer;
+	struct world *world;
+	struct job *job;
+};
+
+static uint8_t *buffer_take(struct node *node, unsigned vl, unsigned size)
+{
+	struct world_buffer *buffer = g_malloc(sizeof(*buffer) + size);
+
+	*buffer = (struct world_buffer){ .handles = 1 };
+	world_of(node)->buffers_in_use++;
+	return buffer->bytes;
+}
+
+static void buffer_share(const struct pkt *pkt, unsigned copies)
+{
+	world_buffer_of(pkt)->handles += copies;
+}
+
+static void buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		struct world_buffer *buffer = world_buffer_of(&pkts[i]);
+
+		if (--buffer->handles)
+			continue;
+		g_free(buffer);
+		world_of(node)->buffers_in_use--;
+	}
+}
+
+static void run_job(struct timer *timer)
+{
+	g_autofree struct pending_job *pending = owner_of(timer, struct pending_job, timer);
+
+	pending->world->jobs_pending--;
+	pending->job->work(pending->job);
+	pending->job->done(pending->job);
+}
+
+/* A job takes no fabric time. */
+static void job_start(struct node *node, struct job *job)
+{
+	struct pending_job *pending = g_new(struct pending_job, 1);
+
+	*pending =
+		(struct pending_job){ .timer.fire = run_job, .world = world_of(node), .job = job };
+	pending->world->jobs_pending++;
+	node_timer_start(node, &pending->timer, 0);
+}
+
+static void log_event(struct node *node, const char *text)
+{
+	const struct world_hooks *hooks = &world_of(node)->hooks;
+
+	if (hooks->log)
+		hooks->log(hooks->context, node, text);
+}
+
+void world_init(struct world *world)
+{
+	static const struct driver_ops ops = {
+		.buffer_take = buffer_take,
+		.buffer_share = buffer_share,
+		.buffer_release = buffer_release,
+		.job_start = job_start,
+		.log = log_event,
+	};
+
+	*world = (struct world){ .driver = { .ops = &ops, .send_ahead_blocks = 1, .slowdown = 1 } };
+	TAILQ_INIT(&world->driver.ready);
+}
+
+void world_clear(struct world *world)
+{
+	assert(timer_heap_deadline(&world->driver.timers) == PS_NEVER);
+	timer_heap_clear(&world->driver.timers);
+}
+
+static void serve_ready_ports(struct driver *driver)
+{
+	for (struct port *port; (port = port_next_ready(driver));)
+		wire_serve(port);
+}
+
+bool world_step(struct world *world, ps_t limit_ps)
+{
+	struct driver *driver = &world->driver;
+
+	/* A caller may have used a node since the last step. */
+	serve_ready_ports(driver);
+
+	ps_t when_ps = timer_heap_deadline(&driver->timers);
+
+	if (when_ps == PS_NEVER || when_ps > limit_ps)
+		return false;
+	driver->now_ps = MAX(driver->now_ps, when_ps);
+	timer_heap_fire(&driver->timers);
+	serve_ready_ports(driver);
+	return true;
+}
+
+void world_run(struct world *world, ps_t duration_ps)
+{
+	ps_t end_ps = world->driver.now_ps + duration_ps;
+
+	while (world_step(world, end_ps))
+		continue;
+	world->driver.now_ps = end_ps;
+}
+
+void world_finish_jobs(struct world *world)
+{
+	while (world->jobs_pending)
+		world_step(world, PS_NEVER);
+}

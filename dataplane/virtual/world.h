@@ -1,0 +1,48 @@
+/*
+ * The virtual-time driver: every node in one thread, under one event queue, at true link rates.
+ * The same calls give the same bytes at the same times on every run.
+ */
+#pragma once
+
+#include "dataplane/node/node.h"
+
+/* From a packet's first byte coming into a switch until it can start to leave. */
+#define WORLD_SWITCH_LATENCY_PS (100 * PS_PER_NS)
+
+/* All are optional. `port` is the sender, and the time is that of the first byte. */
+struct world_hooks {
+	void *context;
+	void (*packet)(void *context, const struct port *port, const struct pkt *pkt);
+	void (*flow_control)(void *context, const struct port *port, struct flow_control update);
+	/* Whether the cable loses this packet. */
+	bool (*loses)(void *context, const struct port *port, const struct pkt *pkt);
+	void (*log)(void *context, const struct node *node, const char *text);
+};
+
+struct world {
+	struct driver driver;
+	struct world_hooks hooks;
+	/* Buffers that have been taken and not yet released. */
+	uint64_t buffers_in_use;
+	unsigned jobs_pending;
+};
+
+static inline struct world *world_of(const struct node *node)
+{
+	return owner_of(node->driver, struct world, driver);
+}
+
+void world_init(struct world *world);
+/* Its cables must be disconnected, and its nodes destroyed. */
+void world_clear(struct world *world);
+
+void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps);
+/* Pulls the cable out of both its ports. What is on it is lost. */
+void world_disconnect(struct port *port);
+
+/* Runs the next event, unless it comes after `limit_ps`. False if it does, or none is left. */
+bool world_step(struct world *world, ps_t limit_ps);
+/* Runs every event of the next `duration_ps`, and moves the clock to its end. */
+void world_run(struct world *world, ps_t duration_ps);
+/* Completes jobs that have been started, so that their owners can be destroyed. */
+void world_finish_jobs(struct world *world);

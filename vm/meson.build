@@ -1,1 +1,13 @@
-vm = declare_dependency(dependencies: dataplane)
+# Where real programs run.
+vm_sources = files()
+subdir('netns')
+
+vm_needs = [
+  dataplane,
+  dependency('libnl-route-3.0', include_type: 'system'),
+  dependency('threads'),
+]
+vm = declare_dependency(
+  dependencies: vm_needs,
+  link_with: static_library('vm', vm_sources, dependencies: vm_needs),
+)

@@ -3,10 +3,11 @@ unit_tests = [
   'channel',
   'crc',
   'frame',
+  'netns',
   'state_dir',
 ]
 
 foreach name : unit_tests
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, cmocka])
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, vm, cmocka])
   test(name, program, suite: 'unit', env: test_env, timeout: 120)
 endforeach

@@ -32,6 +32,9 @@ bool netns_interface_create(struct netns_interface *interface,
 			    const struct netns_interface_spec *spec, GError **error);
 void netns_interface_close(struct netns_interface *interface);
 
+/* Brings up `lo` in the calling thread's network namespace. */
+bool netns_loopback_up(GError **error);
+
 /* Any process may call this at any time. Below 1,280 bytes the kernel turns IPv6 off. */
 bool netns_interface_set_mtu(const struct netns_interface *interface, unsigned mtu, GError **error);
 

@@ -10,5 +10,8 @@
  */
 bool netns_gain_privilege(int *user_fd, GError **error);
 
+/* Inside a user namespace: lets the programs that this process runs administer the network. */
+bool netns_keep_network_privilege(GError **error);
+
 /* As error_errno(), and adds the way out if errno means a refusal or a limit. */
 bool netns_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

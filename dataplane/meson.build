@@ -6,6 +6,7 @@ subdir('link')
 subdir('node')
 subdir('switch')
 subdir('adapter')
+subdir('ipoib')
 subdir('virtual')
 
 dataplane_needs = [glib, dependency('libisal')]

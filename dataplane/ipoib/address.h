@@ -1,0 +1,53 @@
+/* IPoIB's link-layer addresses and multicast GIDs, and the MACs that stand for them. */
+#pragma once
+
+#include <net/ethernet.h>
+#include <netinet/in.h>
+
+#include "dataplane/wire/headers.h"
+
+struct mac {
+	uint8_t bytes[ETH_ALEN];
+} WIRE;
+
+struct ipoib_address {
+	be32_t flags_qpn; /* the flags offer connected mode, so ours are 0 */
+	union ib_gid gid;
+} WIRE;
+static_assert(sizeof(struct ipoib_address) == 20, "RFC 4391, section 9.1.1");
+
+static inline uint32_t ipoib_address_qpn(const struct ipoib_address *address)
+{
+	return be32toh(address->flags_qpn) & IB_24_BITS;
+}
+
+static inline bool mac_is_multicast(struct mac mac)
+{
+	return mac.bytes[0] & 1;
+}
+
+static inline uint64_t mac_to_number(struct mac mac)
+{
+	uint64_t number = 0;
+
+	for (unsigned i = 0; i < ETH_ALEN; i++)
+		number = number << 8 | mac.bytes[i];
+	return number;
+}
+
+#define MAC_BROADCAST_NUMBER UINT64_C(0xffffffffffff)
+
+/* The MAC of a port's own interface, under which every other interface sees it too. */
+struct mac ipoib_mac_for_guid(uint64_t port_guid);
+/* For a sender that has not told us its GID. */
+struct mac ipoib_mac_for_stranger(uint16_t lid, uint32_t qpn);
+struct mac ipoib_mac_for_mgid(const union ib_gid *mgid);
+
+/* The link-local address that RFC 4391 gives a port's interface. */
+struct in6_addr ipoib_link_local_for_guid(uint64_t port_guid);
+
+/* Here an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
+struct in6_addr ipoib_map_ipv4(be32_t address);
+
+union ib_gid ipoib_broadcast_mgid(uint16_t pkey);
+union ib_gid ipoib_mgid_for_group(const struct in6_addr *group, uint16_t pkey);

@@ -1,0 +1,67 @@
+/*
+ * IP over InfiniBand in datagram mode (RFC 4391), for an outside that speaks Ethernet: a TAP
+ * device or a guest. One instance is a client of one adapter port, in one partition.
+ */
+#pragma once
+
+#include <linux/virtio_net.h>
+#include <sys/uio.h>
+
+#include "dataplane/ipoib/address.h"
+#include "dataplane/ipoib/counters.h"
+
+struct port;
+
+enum {
+	IPOIB_HEADER_SIZE = 4,
+	IPOIB_MTU_MAX = IB_MTU_MAX - IPOIB_HEADER_SIZE,
+	/* The longest frame in either direction: the longest IPv6 packet, behind both headers. */
+	IPOIB_FRAME_MAX = sizeof(struct virtio_net_hdr) + ETH_HLEN + 40 + UINT16_MAX,
+};
+
+/* A frame is a virtio_net_hdr, an Ethernet header and a packet. No call may destroy the caller. */
+struct ipoib_ops {
+	/*
+	 * Copies the next frame into IPOIB_FRAME_MAX bytes and returns its size. It is called only
+	 * once the last frame is out of the way. After a 0 it is not called until ipoib_wake().
+	 */
+	size_t (*pull)(void *context, uint8_t *frame);
+	/* The first piece holds both headers. The bytes last only for the call. False if lost. */
+	bool (*deliver)(void *context, const struct iovec *pieces, unsigned count);
+	/* Optional: ipoib_is_ready() or ipoib_mtu() has a new answer. */
+	void (*link_changed)(void *context);
+};
+
+struct ipoib_config {
+	struct port *port;
+	uint16_t pkey_index;
+	/*
+	 * The interface's addresses, or zeros. Their groups are joined without waiting for the
+	 * outside to report them. Addresses that are not named here work too.
+	 */
+	struct in_addr ipv4;
+	struct in6_addr ipv6, link_local;
+};
+
+struct ipoib;
+
+/* The outside's MAC must be ipoib_mac_for_guid() of the port. NULL if no queue pair is free. */
+struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib_ops *ops,
+			   void *context);
+void ipoib_destroy(struct ipoib *ipoib);
+
+/* The outside has frames to pull. */
+void ipoib_wake(struct ipoib *ipoib);
+
+/* Whether the broadcast group, and the groups of the configured addresses, are joined. */
+bool ipoib_is_ready(const struct ipoib *ipoib);
+/* The longest IP packet, as the broadcast group has it; 0 until that is first joined. */
+unsigned ipoib_mtu(const struct ipoib *ipoib);
+/* IPOIB_COUNTER_COUNT values, which the caller may reset. */
+uint64_t *ipoib_counters(struct ipoib *ipoib);
+
+/*
+ * The queue pair and GID behind a MAC that the outside has resolved, or its own; NULL for any
+ * other. With the outside's neighbour table, this leads from an IP address to a GID.
+ */
+const struct ipoib_address *ipoib_resolve(const struct ipoib *ipoib, struct mac mac);

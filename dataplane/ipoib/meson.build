@@ -1,0 +1,4 @@
+dataplane_sources += files(
+  'address.c',
+  'counters.c',
+)

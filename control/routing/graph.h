@@ -26,6 +26,11 @@ struct route_place {
 	uint8_t port;	/* of a switch */
 };
 
+static inline bool route_place_equal(struct route_place a, struct route_place b)
+{
+	return a.kind == b.kind && a.index == b.index && a.port == b.port;
+}
+
 struct route_switch {
 	uint64_t guid;
 	uint16_t lid; /* 0 if it has none */

@@ -1,2 +1,15 @@
 control_sources += files(
+  'balance.c',
+  'builder.c',
+  'choices.c',
+  'engine.c',
+  'graph.c',
+  'multicast.c',
+  'net.c',
+  'rank.c',
+  'shape.c',
+  'tables.c',
+  'tiers.c',
+  'trees.c',
+  'walk.c',
 )

@@ -19,6 +19,7 @@ enum {
 	TOPO_MAX_NAME = 63,	/* bytes: one label of a host name */
 	TOPO_MAX_LID = 0xbfff,	/* the last unicast LID */
 	TOPO_MAX_NODES = 49151, /* each needs a unicast LID */
+	TOPO_MAX_LMC = 7,
 	TOPO_MAX_TOTAL_PORTS = 2000000,
 };
 
@@ -46,7 +47,7 @@ enum topo_node_type {
 struct topo_node {
 	enum topo_node_type type;
 	char *name;	   /* unique: "leaf1", or "h1/ib0" for an adapter of a host */
-	char *description; /* byte for byte as in the file, so not always UTF-8 */
+	char *description; /* byte for byte as in the file: any length, not always UTF-8 */
 	uint64_t guid;
 	uint64_t system_guid;
 	uint32_t vendor_id;
@@ -69,7 +70,7 @@ struct topo_interface {
 	char name[16];	 /* "ib" and the rail */
 	uint32_t ipv4;	 /* in host byte order; see topo_check_addresses() */
 	unsigned ipv4_prefix;
-	uint8_t ipv6[16];
+	uint8_t ipv6[16]; /* 2001:2:0:RAIL::N, so the 16th host ends in ::10 */
 	unsigned ipv6_prefix;
 };
 
@@ -100,6 +101,9 @@ struct topo {
 	} sm;
 
 	char **warnings; /* for a person to read; NULL ends the list */
+
+	/* Private to topo/: each name's node, and each host name's first adapter. */
+	GHashTable *names;
 };
 
 void topo_free(struct topo *topo);

@@ -1,0 +1,75 @@
+/* The builder from within: what readers and the finishing steps share. Private to topo/. */
+#pragma once
+
+#include "topo/builder.h"
+
+/* In `topo_port.cable`: a cable yet to be laid names this port, so TOPO_ANY_PORT passes it by. */
+#define TOPO_RESERVED (TOPO_NONE - 1)
+
+struct topo_place {
+	const char *file; /* NULL when there is none */
+	unsigned line;	  /* 0 for the file as a whole */
+};
+
+struct topo_origin {
+	struct topo_place place;
+	bool discovered; /* read from a dump, whose flaws its user did not choose */
+};
+
+/* Until topo_close_gaps(), a removed node or host has no name, and a removed cable no nodes. */
+struct topo_builder {
+	struct topo *topo;
+	struct topo_place place; /* what is being read */
+	GArray *origins;	 /* of struct topo_origin, by node */
+	GStringChunk *strings;	 /* file names, and sm_host */
+	GPtrArray *warnings;
+	GHashTable *warning_counts; /* by format */
+	unsigned total_ports;
+	unsigned from_depth; /* how many files wait for the one being read */
+	const char *sm_host;
+	struct topo_place sm_place;
+};
+
+static inline struct topo_origin *topo_origin_of(const struct topo_builder *builder, uint32_t node)
+{
+	return &g_array_index(builder->origins, struct topo_origin, node);
+}
+
+/* builder.c */
+void topo_begin_file(struct topo_builder *builder, const char *name);
+void topo_warn(struct topo_builder *builder, struct topo_place place, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+/* A node that no host owns. Returns it, or TOPO_NONE. */
+uint32_t topo_add_node(struct topo_builder *builder, enum topo_node_type type, const char *name,
+		       unsigned port_count, GError **error);
+/* A host whose name must be new. Returns its first adapter, or TOPO_NONE. */
+uint32_t topo_add_host(struct topo_builder *builder, const char *name, unsigned port_count,
+		       GError **error);
+/* The lowest port that is neither cabled nor reserved, or 0. */
+unsigned topo_free_port(const struct topo_node *node);
+
+/* remove.c */
+bool topo_remove(struct topo_builder *builder, const char *name, GError **error);
+void topo_close_gaps(struct topo_builder *builder);
+
+/* lookup.c */
+void topo_index_name(struct topo *topo, const char *name, uint32_t node);
+uint32_t topo_node_by_name(const struct topo *topo, const char *name);
+
+/* What a name stands for, before any default is applied. */
+struct topo_target {
+	struct topo_end end; /* of a whole host, its first adapter */
+	bool whole_host;
+	bool has_port;
+};
+
+bool topo_find_target(const struct topo *topo, const char *name, struct topo_target *target,
+		      GError **error);
+/* The cabled ports among those that `target` stands for, as struct topo_end. */
+GArray *topo_cabled_ports(const struct topo *topo, struct topo_target target);
+
+/* The finishing steps, in order: subnets.c, addresses.c, guids.c, lids.c. */
+void topo_find_subnets(struct topo_builder *builder);
+void topo_assign_addresses(struct topo *topo);
+bool topo_assign_guids(struct topo_builder *builder, GError **error);
+bool topo_check_lids(struct topo_builder *builder, GError **error);

@@ -1,0 +1,45 @@
+#include "topo/model.h"
+
+void topo_free(struct topo *topo)
+{
+	if (!topo)
+		return;
+	for (uint32_t i = 0; i < topo->node_count; i++) {
+		g_free(topo->nodes[i].name);
+		g_free(topo->nodes[i].description);
+		g_free(topo->nodes[i].ports);
+	}
+	for (uint32_t i = 0; i < topo->host_count; i++) {
+		g_free(topo->hosts[i].name);
+		g_free(topo->hosts[i].adapters);
+		g_free(topo->hosts[i].interfaces);
+	}
+	g_free(topo->nodes);
+	g_free(topo->cables);
+	g_free(topo->hosts);
+	g_free(topo->sm.routing);
+	g_strfreev(topo->warnings);
+	g_hash_table_unref(topo->names);
+	g_free(topo);
+}
+
+struct topo_end topo_peer(const struct topo *topo, struct topo_end end)
+{
+	uint32_t cable = topo_port_at(topo, end)->cable;
+	const struct topo_end *ends;
+
+	if (cable == TOPO_NONE)
+		return (struct topo_end){ .node = TOPO_NONE };
+	ends = topo->cables[cable].ends;
+	return topo_end_equal(ends[0], end) ? ends[1] : ends[0];
+}
+
+const struct topo_interface *topo_interface_at(const struct topo *topo, struct topo_end end)
+{
+	uint32_t index = topo->nodes[end.node].host;
+
+	for (unsigned i = 0; index != TOPO_NONE && i < topo->hosts[index].interface_count; i++)
+		if (topo_end_equal(topo->hosts[index].interfaces[i].end, end))
+			return &topo->hosts[index].interfaces[i];
+	return NULL;
+}

@@ -1,0 +1,63 @@
+/* Which ports can reach each other: switches forward, adapters and routers do not. */
+#include "topo/draft.h"
+#include "topo/lookup.h"
+
+/* Puts `end` into the newest subnet, with all ports of its switch, and queues their peers. */
+static void join(struct topo *topo, struct topo_end end, GArray *queue)
+{
+	struct topo_node *node = &topo->nodes[end.node];
+	unsigned last = node->type == TOPO_SWITCH ? node->port_count : end.port;
+
+	if (node->ports[end.port].subnet != TOPO_NONE)
+		return;
+	for (end.port = node->type == TOPO_SWITCH ? 0 : end.port; end.port <= last; end.port++) {
+		struct topo_end peer = topo_peer(topo, end);
+
+		node->ports[end.port].subnet = topo->subnet_count - 1;
+		if (peer.node != TOPO_NONE)
+			g_array_append_val(queue, peer);
+	}
+}
+
+/* Starts a subnet at `seed`, unless it is in one already. */
+static void flood(struct topo *topo, struct topo_end seed, GArray *seeds)
+{
+	g_autoptr(GArray) queue = NULL;
+
+	if (topo_port_at(topo, seed)->subnet != TOPO_NONE)
+		return;
+	topo->subnet_count++;
+	g_array_append_val(seeds, seed);
+	queue = g_array_new(false, false, sizeof(seed));
+	join(topo, seed, queue);
+	for (unsigned i = 0; i < queue->len; i++)
+		join(topo, g_array_index(queue, struct topo_end, i), queue);
+}
+
+void topo_find_subnets(struct topo_builder *builder)
+{
+	g_autoptr(GArray) seeds = g_array_new(false, false, sizeof(struct topo_end));
+	struct topo *topo = builder->topo;
+
+	for (uint32_t i = 0; i < topo->host_count; i++) {
+		for (unsigned rail = 0; rail < topo->hosts[i].interface_count; rail++) {
+			struct topo_interface *interface = &topo->hosts[i].interfaces[rail];
+
+			flood(topo, interface->end, seeds);
+			interface->subnet = topo_port_at(topo, interface->end)->subnet;
+		}
+	}
+	for (uint32_t i = 0; i < topo->node_count; i++)
+		if (topo->nodes[i].type == TOPO_SWITCH)
+			flood(topo, (struct topo_end){ i, 0 }, seeds);
+	for (uint32_t i = 0; i < topo->cable_count; i++)
+		flood(topo, topo->cables[i].ends[0], seeds);
+
+	if (topo->subnet_count > 1)
+		topo_warn(
+			builder, builder->place,
+			"the topology holds %u subnets: %s cannot reach %s, since only switches forward; a cable between switches joins them",
+			topo->subnet_count,
+			topo_port_name(topo, g_array_index(seeds, struct topo_end, 0)).text,
+			topo_port_name(topo, g_array_index(seeds, struct topo_end, 1)).text);
+}

@@ -20,6 +20,7 @@ struct topo_origin {
 struct topo_builder {
 	struct topo *topo;
 	struct topo_place place; /* what is being read */
+	const char *path;	 /* of the newest file, whose name in `place` is for show */
 	GArray *origins;	 /* of struct topo_origin, by node */
 	GStringChunk *strings;	 /* file names, and sm_host */
 	GPtrArray *warnings;

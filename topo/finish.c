@@ -62,7 +62,7 @@ static void survey_nodes(struct topo_builder *builder)
 		topo->switch_count += topo->nodes[i].type == TOPO_SWITCH;
 		if (topo->nodes[i].type == TOPO_ROUTER)
 			topo_warn(builder, topo_origin_of(builder, i)->place,
-				  "the router %s is kept as an end node; it does not route",
+				  "%s is a router, but does not route: it is only an end node",
 				  topo->nodes[i].name);
 	}
 }

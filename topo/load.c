@@ -1,12 +1,95 @@
 #include "topo/load.h"
 
+#include <string.h>
+
 #include "topo/generate.h"
+#include "topo/input.h"
+#include "topo/readers.h"
+
+/* The first row whose pattern matches the start of any line decides. */
+static const struct format {
+	const char *pattern;
+	bool (*read)(struct topo_builder *builder, const char *text, GError **error);
+	const char *refusal;
+} formats[] = {
+	{ "(Switch|Ca|Hca|Rt)\\h*\\d+\\h*\"", .read = topo_read_dump },
+	{ "(SW|CA|RT)\\h+\\d+\\h+\\d+\\h+0x",
+	  .refusal = "port listings from ibnetdiscover -p are not supported; run it without -p" },
+	{ "SwitchName\\h*=",
+	  .refusal = "Slurm's topology.conf is not supported; give the output of ibnetdiscover" },
+	{ "[-{\\h]*+[\"']?(ibemu|from|switches|hosts|links)[\"']?\\h*:", .read = topo_read_yaml },
+};
+
+static bool has_line(const char *text, const char *pattern)
+{
+	g_autofree char *anchored = g_strconcat("^\\h*+", pattern, NULL);
+
+	return g_regex_match_simple(anchored, text,
+				    G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool read_any_format(struct topo_builder *builder, const char *text, GError **error)
+{
+	for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats);
+	     format++) {
+		if (!has_line(text, format->pattern))
+			continue;
+		return format->read ? format->read(builder, text, error)
+				    : topo_fail(error, "%s", format->refusal);
+	}
+	return topo_fail(
+		error,
+		"%s; give the output of ibnetdiscover, an ibsim net file, or YAML that starts with 'ibemu: 1'",
+		text[strspn(text, " \t\n")] ? "this is not a topology" : "the file is empty");
+}
+
+/* `text` is NULL when the door refused it, and `error` then says why. */
+static bool read_text(struct topo_builder *builder, const char *text, const char *name,
+		      GError **error)
+{
+	topo_begin_file(builder, name);
+	if (text && read_any_format(builder, text, error))
+		return true;
+	return topo_fail_at(error, builder->place.file, builder->place.line);
+}
+
+/* What is neither a generator nor a file gets the error for the one that it looks like. */
+static bool is_spec(const char *name, const char *path)
+{
+	if (topo_find_generator(name))
+		return true;
+	return !g_file_test(path, G_FILE_TEST_EXISTS) && strcspn(name, "./") >= strcspn(name, ":");
+}
+
+bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *folder,
+	       GError **error)
+{
+	bool as_given = !folder || strcmp(folder, ".") == 0 || g_path_is_absolute(spec_or_path);
+	g_autofree char *path = g_build_filename(as_given ? "" : folder, spec_or_path, NULL);
+	g_autofree char *text = NULL;
+
+	if (!*spec_or_path || is_spec(spec_or_path, path))
+		return topo_generate(builder, spec_or_path, error);
+	text = topo_read_input(path, error);
+	return read_text(builder, text, path, error);
+}
 
 struct topo *topo_load(const char *spec_or_path, GError **error)
 {
 	struct topo_builder *builder = topo_builder_new();
 
-	if (topo_generate(builder, spec_or_path, error))
+	if (topo_read(builder, spec_or_path, NULL, error))
+		return topo_builder_finish(builder, error);
+	topo_builder_free(builder);
+	return NULL;
+}
+
+struct topo *topo_load_text(const char *text, const char *name, GError **error)
+{
+	struct topo_builder *builder = topo_builder_new();
+	g_autofree char *plain = topo_decode_input(text, strlen(text), error);
+
+	if (read_text(builder, plain, name, error))
 		return topo_builder_finish(builder, error);
 	topo_builder_free(builder);
 	return NULL;

@@ -1,0 +1,16 @@
+/*
+ * One reader for each format, all filling an empty builder. A reader keeps `builder->place` at the
+ * line that it is on, and its caller puts that before any error. Private to topo/.
+ */
+#pragma once
+
+#include "topo/draft.h"
+
+/* Any generator spec or file. A relative path starts at `folder`, unless that is NULL. */
+bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *folder,
+	       GError **error);
+
+bool topo_read_yaml(struct topo_builder *builder, const char *text, GError **error);
+
+/* What ibnetdiscover prints, and the dialect of it that people type for ibsim. */
+bool topo_read_dump(struct topo_builder *builder, const char *text, GError **error);

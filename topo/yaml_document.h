@@ -1,0 +1,57 @@
+/*
+ * Checked access to a YAML document, and the sections of ours. Every call moves the builder's
+ * place to the node that it looks at. A NULL node is one that the file left out. Private to topo/.
+ */
+#pragma once
+
+#include <yaml.h>
+
+#include "topo/draft.h"
+
+struct topo_yaml {
+	struct topo_builder *builder;
+	yaml_document_t document;
+};
+
+/* On success the caller owes yaml_document_delete(). */
+bool topo_yaml_parse(struct topo_yaml *yaml, const char *text, GError **error);
+
+void topo_yaml_visit(struct topo_yaml *yaml, const yaml_node_t *node);
+
+/* Accepts a node of `type`, or an empty one. `wanted` ends the sentence "expected...". */
+bool topo_yaml_expect(struct topo_yaml *yaml, const yaml_node_t *node, yaml_node_type_t type,
+		      const char *wanted, GError **error);
+
+/* The entries of a list or mapping; anything else has none. */
+size_t topo_yaml_count(const yaml_node_t *node);
+const yaml_node_t *topo_yaml_key(struct topo_yaml *yaml, const yaml_node_t *mapping, size_t index);
+const yaml_node_t *topo_yaml_value(struct topo_yaml *yaml, const yaml_node_t *node, size_t index);
+
+/* Sets `values[i]`, which starts NULL, for each of the NULL-ended `keys`; refuses any other key. */
+bool topo_yaml_fields(struct topo_yaml *yaml, const yaml_node_t *mapping, const char *const *keys,
+		      const yaml_node_t **values, GError **error);
+
+/* These leave their result alone when `node` is NULL. `what` names the value in messages. */
+bool topo_yaml_text(struct topo_yaml *yaml, const yaml_node_t *node, const char *what,
+		    const char **text, GError **error);
+bool topo_yaml_number(struct topo_yaml *yaml, const yaml_node_t *node, const char *what,
+		      unsigned min, unsigned max, unsigned *number, GError **error);
+
+/* The names in a list such as h[1-16], or NULL. */
+GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
+
+/* yaml_nodes.c */
+bool topo_yaml_switches(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+bool topo_yaml_hosts(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+
+/* yaml_links.c. The width comes first, since a rate means a speed only at a given width. */
+#define TOPO_YAML_LINK_KEYS "width", "speed", "mtu", "length"
+enum {
+	TOPO_YAML_LINK_KEY_COUNT = 4
+};
+
+/* Changes `link` by the `values` of TOPO_YAML_LINK_KEYS. */
+bool topo_yaml_link(struct topo_yaml *yaml, const yaml_node_t *const *values,
+		    struct topo_link *link, GError **error);
+bool topo_yaml_links(struct topo_yaml *yaml, const yaml_node_t *section, struct topo_link link,
+		     GError **error);

@@ -9,7 +9,9 @@ subdir('adapter')
 subdir('ipoib')
 subdir('virtual')
 
-dataplane_needs = [glib, dependency('libisal')]
+# Only for its declarations of management datagrams.
+umad_headers = dependency('libibumad').partial_dependency(compile_args: true, includes: true)
+dataplane_needs = [glib, dependency('libisal'), umad_headers]
 dataplane = declare_dependency(
   include_directories: root,
   dependencies: dataplane_needs,

@@ -3,4 +3,5 @@ dataplane_sources += files(
   'datagram.c',
   'frame.c',
   'opcode.c',
+  'sa.c',
 )

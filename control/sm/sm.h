@@ -1,0 +1,44 @@
+/*
+ * The built-in subnet manager and administrator. It is a client of one adapter port, and knows
+ * only what management packets tell it.
+ */
+#pragma once
+
+#include "control/routing/engine.h"
+#include "dataplane/node/node.h"
+
+struct sm;
+
+struct sm_options {
+	enum route_engine engine;
+	/* Rounded up to 4.096 us times a power of two, and at most 2.1 s. 0 or PS_NEVER for none.
+	 */
+	ps_t hoq_life_ps;
+	/* Optional: a sweep has ended, well or badly. It must not destroy the manager. */
+	void (*swept)(void *context);
+	void *context;
+};
+
+struct sm_status {
+	bool is_up;	  /* the last sweep made every port that it found active */
+	bool is_sweeping; /* or about to */
+	unsigned sweeps;
+	enum route_engine engine; /* that made the tables */
+	/* Why that is not the engine asked for, or why the subnet is not up; otherwise NULL. */
+	const char *notice;
+	unsigned switches, end_ports;
+	unsigned silent_ports; /* whose link is up, but whose far end did not answer */
+	unsigned groups;
+	uint64_t gets, sets; /* SMPs so far, without retries */
+};
+
+/* It sweeps at once, and whenever its own link comes up. NULL if the port has a manager. */
+struct sm *sm_create(struct port *port, const struct sm_options *options);
+/* The subnet goes on as it was set. A routing job that is under way frees itself when done. */
+void sm_destroy(struct sm *sm);
+
+/* Discovers the subnet again, after any sweep that is under way, and sets what has changed. */
+void sm_sweep(struct sm *sm);
+
+/* The notice lasts until the manager next runs. */
+struct sm_status sm_status(const struct sm *sm);

@@ -1,0 +1,69 @@
+/* The subnet administrator's records. MCMemberRecord is rdma-core's. */
+#pragma once
+
+#include "dataplane/wire/mad.h"
+
+struct ib_path_record {
+	be64_t service_id;
+	union ib_gid dgid, sgid;
+	be16_t dlid, slid;
+	be32_t flow_hop; /* FlowLabel above an 8-bit HopLimit */
+	uint8_t traffic_class;
+	uint8_t reversible_count; /* PATH_REVERSIBLE, PATH_COUNT */
+	be16_t pkey;
+	be16_t qos_sl;			/* QoSClass above a 4-bit SL */
+	uint8_t mtu, rate, packet_life; /* each SA_SELECTOR and SA_VALUE */
+	uint8_t preference;
+	uint8_t reserved[6];
+} WIRE;
+static_assert(sizeof(struct ib_path_record) == 64, "a PathRecord is sixteen words");
+
+enum {
+	PATH_REVERSIBLE = 0x80,
+	PATH_COUNT = 0x7f,
+	PATH_SL = 0x0f,
+	SA_SELECTOR = 0xc0,
+	SA_VALUE = 0x3f,
+	MCM_SCOPE = 0xf0,
+	MCM_JOIN_STATE = 0x0f,
+	IB_MGID_FIRST_BYTE = 0xff,
+};
+
+/* The component mask of a PathRecord. */
+enum {
+	PATH_HAS_SERVICE_ID = 3 << 0,
+	PATH_HAS_DGID = 1 << 2,
+	PATH_HAS_SGID = 1 << 3,
+	PATH_HAS_DLID = 1 << 4,
+	PATH_HAS_SLID = 1 << 5,
+	PATH_HAS_TRAFFIC_CLASS = 1 << 10,
+	PATH_HAS_REVERSIBLE = 1 << 11,
+	PATH_HAS_COUNT = 1 << 12,
+	PATH_HAS_PKEY = 1 << 13,
+	PATH_HAS_SL = 1 << 15,
+	PATH_HAS_MTU_SELECTOR = 1 << 16,
+	PATH_HAS_MTU = 1 << 17,
+	PATH_HAS_RATE_SELECTOR = 1 << 18,
+	PATH_HAS_RATE = 1 << 19,
+	PATH_HAS_LIFE_SELECTOR = 1 << 20,
+	PATH_HAS_LIFE = 1 << 21,
+};
+
+/* The reliable multi-packet protocol, which frames a table even if it has only one segment. */
+enum {
+	RMPP_TYPE_DATA = 1,
+	RMPP_FLAG_FIRST = 1 << 1,
+	RMPP_FLAG_LAST = 1 << 2,
+};
+
+#define SA_STATUS(name) (UMAD_SA_STATUS_##name << MAD_CLASS_STATUS_SHIFT)
+
+static inline uint8_t sa_exactly(unsigned value)
+{
+	return bits_of(SA_SELECTOR, UMAD_SA_SELECTOR_EXACTLY) | bits_of(SA_VALUE, value);
+}
+
+/* Records give nominal rates, such as 40 Gb/s for 4X QDR. 0 for a code that has none. */
+unsigned sa_rate_to_mbps(unsigned code);
+/* The code of the highest rate that is not above `mbps`, or else of the lowest. */
+unsigned sa_rate_from_mbps(unsigned mbps);

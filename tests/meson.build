@@ -11,3 +11,4 @@ test_env = environment({
 })
 
 subdir('unit')
+subdir('fabric')

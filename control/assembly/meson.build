@@ -1,2 +1,4 @@
 control_sources += files(
+  'nodes.c',
+  'virtual_fabric.c',
 )

@@ -1,2 +1,4 @@
 control_sources += files(
+  'pattern.c',
+  'traffic.c',
 )

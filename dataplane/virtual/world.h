@@ -37,6 +37,12 @@ void world_init(struct world *world);
 void world_clear(struct world *world);
 
 void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps);
+
+static inline bool world_is_connected(const struct port *port)
+{
+	return port->driver_state != NULL;
+}
+
 /* Pulls the cable out of both its ports. What is on it is lost. */
 void world_disconnect(struct port *port);
 

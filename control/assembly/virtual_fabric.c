@@ -1,0 +1,42 @@
+#include "control/assembly/virtual_fabric.h"
+
+#include "control/assembly/nodes.h"
+
+void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
+{
+	const struct topo_cable *plan = &fabric->topo->cables[cable];
+
+	world_connect(virtual_fabric_port(fabric, plan->ends[0]),
+		      virtual_fabric_port(fabric, plan->ends[1]), assembly_link(plan),
+		      assembly_cable_delay_ps(plan));
+}
+
+void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
+{
+	world_init(&fabric->world);
+	fabric->topo = topo;
+	fabric->nodes = g_new(struct node *, topo->node_count);
+	for (uint32_t index = 0; index < topo->node_count; index++) {
+		fabric->nodes[index] = assembly_node(topo, index, &fabric->world.driver);
+		/* The world leaves this to its owner, and it leads back to the node's number. */
+		fabric->nodes[index]->driver_state = &fabric->nodes[index];
+	}
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		virtual_fabric_connect(fabric, cable);
+}
+
+void virtual_fabric_clear(struct virtual_fabric *fabric)
+{
+	const struct topo *topo = fabric->topo;
+
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
+		struct port *port = virtual_fabric_port(fabric, topo->cables[cable].ends[0]);
+
+		if (world_is_connected(port))
+			world_disconnect(port);
+	}
+	for (uint32_t index = 0; index < topo->node_count; index++)
+		node_destroy(fabric->nodes[index]);
+	g_free(fabric->nodes);
+	world_clear(&fabric->world);
+}

@@ -1,0 +1,16 @@
+lab_sources = files(
+  'lab.c',
+)
+lab = declare_dependency(
+  dependencies: [control, cmocka],
+  link_with: static_library('lab', lab_sources, dependencies: [control, cmocka]),
+)
+
+# One program for each test_NAME.c.
+fabric_tests = [
+]
+
+foreach name : fabric_tests
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: lab)
+  test(name, program, suite: 'fabric', env: test_env, timeout: 300)
+endforeach

@@ -21,3 +21,5 @@ dataplane = declare_dependency(
     dependencies: dataplane_needs,
   ),
 )
+
+subdir('live')

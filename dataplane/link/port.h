@@ -98,6 +98,13 @@ void port_receive(struct port *port, const struct pkt *pkts, unsigned count);
  * limit stops it, ask again as soon as the cable has room.
  */
 unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size_t byte_limit);
+
+static inline bool port_has_output(const struct port *port)
+{
+	return port->queued_vls || port->has_senders ||
+	       port->lanes[lane_index(IB_VL_MANAGEMENT)].last;
+}
+
 /* Whether any packet waits for credit. */
 bool port_wants_credit(const struct port *port);
 /* The next flow-control packet to send, if one is due. */

@@ -33,7 +33,7 @@ struct driver {
 	ps_t now_ps;
 	struct timer_heap timers;
 	/* Ports that have packets or credit to send; see port_next_ready(). */
-	TAILQ_HEAD(, port) ready;
+	TAILQ_HEAD(port_list, port) ready;
 	/* How far an adapter may build packets ahead of the wire, on each VL. */
 	unsigned send_ahead_blocks;
 	/* Links run at 1/slowdown of their rate, so timeouts must be as much longer. At least 1. */

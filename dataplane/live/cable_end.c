@@ -1,0 +1,251 @@
+/* Where a port meets its cable: moves packets and credit between the two, past any taps. */
+#include "dataplane/live/internal.h"
+#include "dataplane/live/pacer.h"
+#include "dataplane/live/strand.h"
+
+enum {
+	BURST = 256
+};
+
+/* How long a link that a lossless capture holds back waits before it looks again. */
+#define TAP_RETRY_PS (500 * PS_PER_US)
+
+struct tap_point {
+	struct tap *tap;
+	unsigned ring, point;
+};
+
+struct cable_end {
+	struct worker *worker;
+	struct port *port;
+	struct strand *out, *in;
+	struct neighbour *neighbour;
+	unsigned slot, peer_slot;
+	bool is_paced;
+	struct pacer pacer;
+	struct timer retry;
+	GSList *taps; /* of struct tap_point */
+};
+
+/* After the receiver has made credit or room. The fence pairs with the one in await(). */
+static void satisfy(struct cable_end *end, enum strand_want want)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	if (atomic_load_explicit(&end->in->wants, memory_order_relaxed) & want) {
+		atomic_fetch_and(&end->in->wants, ~(unsigned)want);
+		worker_ring(end->worker, end->neighbour, end->peer_slot);
+	}
+}
+
+/* The sender must look once more after this, for what came just before. */
+static void await(struct cable_end *end, enum strand_want want)
+{
+	atomic_fetch_or(&end->out->wants, want);
+	atomic_thread_fence(memory_order_seq_cst);
+}
+
+static void read_credit(struct cable_end *end)
+{
+	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
+		uint16_t fccl = atomic_load_explicit(&end->out->fccl[vl], memory_order_acquire);
+
+		if (fccl != end->port->lanes[vl].fccl)
+			port_receive_credit(end->port, vl, fccl);
+	}
+}
+
+void cable_end_receive(struct cable_end *end)
+{
+	struct pkt pkts[BURST];
+	unsigned left;
+	unsigned count =
+		rte_ring_sc_dequeue_burst_elem(end->in->ring, pkts, sizeof(*pkts), BURST, &left);
+
+	if (count) {
+		satisfy(end, STRAND_WANTS_ROOM);
+		port_receive(end->port, pkts, count);
+	}
+	/* The rest waits until this burst has gone on its way, and other cables have had a turn. */
+	if (left)
+		doorbell_ring(end->worker->setup.doorbell, end->slot);
+	port_wake(end->port);
+}
+
+static void send_credit(struct cable_end *end)
+{
+	struct flow_control update;
+	bool sent = false;
+
+	for (; port_next_flow_control(end->port, &update); sent = true) {
+		for (const GSList *item = end->taps; unlikely(item); item = item->next) {
+			const struct tap_point *at = item->data;
+
+			tap_flow_control(at->tap, at->ring, at->point, update);
+		}
+		atomic_store_explicit(&end->in->fccl[update.vl], update.fccl, memory_order_release);
+	}
+	if (sent)
+		satisfy(end, STRAND_WANTS_CREDIT);
+}
+
+/* How many packets the ring can take. If none, the receiver will ring when it has made room. */
+static unsigned ring_room(struct cable_end *end)
+{
+	unsigned room = rte_ring_free_count(end->out->ring);
+
+	if (likely(room))
+		return room;
+	await(end, STRAND_WANTS_ROOM);
+	return rte_ring_free_count(end->out->ring);
+}
+
+static unsigned taps_room(const struct cable_end *end)
+{
+	unsigned room = UINT_MAX;
+
+	for (const GSList *item = end->taps; item; item = item->next) {
+		const struct tap_point *at = item->data;
+		unsigned own = tap_room(at->tap, at->ring);
+
+		room = MIN(room, own);
+	}
+	return room;
+}
+
+static void put_on_cable(struct cable_end *end, const struct pkt *pkts, unsigned count)
+{
+	/* Taps come first: once a packet is on the ring, its bytes may be gone at any moment. */
+	for (const GSList *item = end->taps; unlikely(item); item = item->next) {
+		const struct tap_point *at = item->data;
+
+		tap_packets(at->tap, at->ring, at->point, pkts, count);
+	}
+	rte_ring_sp_enqueue_bulk_elem(end->out->ring, pkts, sizeof(*pkts), count, NULL);
+	worker_ring(end->worker, end->neighbour, end->peer_slot);
+}
+
+static unsigned transmit_paced(struct cable_end *end, struct pkt *pkts, unsigned limit)
+{
+	struct driver *driver = &end->worker->driver;
+	size_t allowance = pacer_allowance(&end->pacer, driver->now_ps);
+	unsigned count = 0;
+
+	if (allowance) {
+		size_t bytes = 0;
+
+		count = port_transmit(end->port, pkts, limit, allowance);
+		for (unsigned i = 0; i < count; i++)
+			bytes += pkts[i].size;
+		pacer_charge(&end->pacer, bytes);
+	}
+	if (end->pacer.is_busy)
+		timer_start(&driver->timers, &end->retry, end->pacer.free_ps);
+	return count;
+}
+
+static void send_packets(struct cable_end *end, unsigned limit)
+{
+	struct pkt pkts[BURST];
+
+	read_credit(end);
+
+	unsigned count = end->is_paced ? transmit_paced(end, pkts, limit)
+				       : port_transmit(end->port, pkts, limit, SIZE_MAX);
+
+	if (count)
+		put_on_cable(end, pkts, count);
+	if (count == limit)
+		port_wake(end->port);
+	if (port_wants_credit(end->port)) {
+		await(end, STRAND_WANTS_CREDIT);
+		read_credit(end);
+	}
+}
+
+void cable_end_send(struct cable_end *end)
+{
+	unsigned limit = unlikely(end->taps) ? taps_room(end) : BURST;
+
+	if (unlikely(!limit)) {
+		node_timer_start(end->port->node, &end->retry, TAP_RETRY_PS);
+		return;
+	}
+	send_credit(end);
+	if (!port_has_output(end->port))
+		return;
+
+	unsigned room = ring_room(end);
+
+	if (room)
+		send_packets(end, MIN(MIN(limit, BURST), room));
+}
+
+static void try_again(struct timer *timer)
+{
+	port_wake(owner_of(timer, struct cable_end, retry)->port);
+}
+
+void worker_plug(struct worker *worker, struct port *port, const struct plug *plug)
+{
+	struct cable_end *end = g_new(struct cable_end, 1);
+
+	*end = (struct cable_end){
+		.worker = worker,
+		.port = port,
+		.out = &plug->cable->strands[plug->side],
+		.in = &plug->cable->strands[!plug->side],
+		.neighbour = g_hash_table_lookup(worker->neighbours, plug->peer_doorbell),
+		.slot = plug->slot,
+		.peer_slot = plug->peer_slot,
+		.is_paced = worker->setup.slowdown > 0,
+		.pacer.ps_per_byte =
+			8.0 * PS_PER_US * worker->setup.slowdown / link_rate_mbps(plug->link.rate),
+		.retry.fire = try_again,
+	};
+	assert(end->neighbour && !worker->ends[plug->slot] && !port->driver_state);
+	worker->ends[plug->slot] = end;
+	port->driver_state = end;
+	port_link_up(port, plug->link);
+	/* The far end may have been plugged first, and rung in vain. */
+	doorbell_ring(worker->setup.doorbell, end->slot);
+}
+
+void worker_unplug(struct port *port)
+{
+	g_autofree struct cable_end *end = g_steal_pointer(&port->driver_state);
+	struct pkt pkt;
+
+	while (rte_ring_sc_dequeue_elem(end->in->ring, &pkt, sizeof(pkt)) == 0)
+		pool_release(&pkt, 1);
+	node_timer_stop(port->node, &end->retry);
+	g_slist_free_full(end->taps, g_free);
+	end->worker->ends[end->slot] = NULL;
+	port_link_down(port);
+}
+
+void worker_tap(struct port *port, struct tap *tap, unsigned ring, unsigned point)
+{
+	struct cable_end *end = port->driver_state;
+	struct tap_point at = { tap, ring, point };
+
+	if (end)
+		end->taps = g_slist_prepend(end->taps, g_memdup2(&at, sizeof(at)));
+}
+
+static void untap_end(struct cable_end *end, const struct tap *tap)
+{
+	for (GSList *item = end->taps; item; item = item->next) {
+		if (((const struct tap_point *)item->data)->tap == tap) {
+			g_free(item->data);
+			end->taps = g_slist_delete_link(end->taps, item);
+			return;
+		}
+	}
+}
+
+void worker_untap(struct worker *worker, const struct tap *tap)
+{
+	for (unsigned slot = 0; slot < 64 * worker->setup.doorbell->word_count; slot++)
+		if (worker->ends[slot])
+			untap_end(worker->ends[slot], tap);
+}

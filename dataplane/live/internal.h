@@ -1,0 +1,58 @@
+/* What the worker's own files share. */
+#pragma once
+
+#include <sys/epoll.h>
+
+#include "dataplane/live/worker.h"
+
+enum {
+	WORKER_EVENTS = 32
+};
+
+struct neighbour {
+	struct doorbell *doorbell;
+	int fd;
+	struct neighbour *next_to_wake;
+	bool must_wake;
+};
+
+struct worker {
+	struct driver driver;
+	struct worker_setup setup;
+	bool is_stopping;
+
+	struct cable_end **ends; /* by doorbell slot */
+	GHashTable *neighbours;	 /* by doorbell */
+	struct neighbour *to_wake;
+
+	int epoll_fd;
+	struct epoll_event events[WORKER_EVENTS];
+	int event_count;
+	ps_t next_poll_ps;
+
+	int job_pipe[2];
+	struct watch job_watch;
+};
+
+static inline struct worker *worker_of(const struct node *node)
+{
+	return owner_of(node->driver, struct worker, driver);
+}
+
+/* The system call, if one is needed, waits for the end of the turn. */
+static inline void worker_ring(struct worker *worker, struct neighbour *neighbour, unsigned slot)
+{
+	if (!doorbell_ring(neighbour->doorbell, slot) || neighbour->must_wake)
+		return;
+	neighbour->must_wake = true;
+	neighbour->next_to_wake = worker->to_wake;
+	worker->to_wake = neighbour;
+}
+
+/* Answers a cable's doorbell: takes its packets, and looks at its credit. */
+void cable_end_receive(struct cable_end *end);
+/* Sends a ready port's credit and a burst of its packets. */
+void cable_end_send(struct cable_end *end);
+
+bool job_init(struct worker *worker, GError **error);
+void job_start(struct node *node, struct job *job);

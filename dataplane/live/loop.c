@@ -1,0 +1,108 @@
+/* The packet loop: receive, fire timers, send, wake the neighbours; and sleep when there is
+ * nothing. */
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "dataplane/live/clock.h"
+#include "dataplane/live/internal.h"
+
+/* A worker that never runs out of packets still looks at its descriptors this often. */
+#define POLL_INTERVAL_PS (100 * PS_PER_US)
+
+static void read_clock(struct worker *worker)
+{
+	worker->driver.now_ps = clock_fabric_ps(worker->setup.origin_ns);
+}
+
+static void answer_doorbell(struct worker *worker)
+{
+	struct doorbell *doorbell = worker->setup.doorbell;
+
+	for (unsigned word = 0; word < doorbell->word_count; word++) {
+		for (uint64_t slots = doorbell_take(doorbell, word); slots; slots &= slots - 1) {
+			struct cable_end *end =
+				worker->ends[64 * word + (unsigned)__builtin_ctzll(slots)];
+
+			if (end)
+				cable_end_receive(end);
+		}
+	}
+}
+
+static void fire_timers(struct driver *driver)
+{
+	/* A timer that starts itself again at once must not keep the packets waiting. */
+	for (unsigned left = driver->timers.count;
+	     left && timer_heap_deadline(&driver->timers) <= driver->now_ps; left--)
+		timer_heap_fire(&driver->timers);
+}
+
+/* Ports that become ready meanwhile wait for the next turn. */
+static void serve_ready_ports(struct driver *driver)
+{
+	const struct port *last = TAILQ_LAST(&driver->ready, port_list);
+
+	for (struct port *port = NULL; port != last;) {
+		port = port_next_ready(driver);
+		if (port->driver_state)
+			cable_end_send(port->driver_state);
+	}
+}
+
+static void wake_neighbours(struct worker *worker)
+{
+	for (struct neighbour *each = g_steal_pointer(&worker->to_wake); each;
+	     each = each->next_to_wake) {
+		each->must_wake = false;
+		eventfd_write(each->fd, 1);
+	}
+}
+
+static int wait_for_events(struct worker *worker, ps_t deadline_ps)
+{
+	ps_t wait_ps = deadline_ps - MIN(deadline_ps, worker->driver.now_ps);
+	struct timespec wait = clock_timespec(wait_ps + PS_PER_NS - 1);
+
+	if (deadline_ps == PS_NEVER || !wait_ps)
+		return epoll_wait(worker->epoll_fd, worker->events, WORKER_EVENTS,
+				  wait_ps ? -1 : 0);
+
+	int count = epoll_pwait2(worker->epoll_fd, worker->events, WORKER_EVENTS, &wait, NULL);
+
+	/* Before Linux 5.11, and in some containers, a wait is whole milliseconds. */
+	if (count < 0 && errno != EINTR)
+		count = epoll_wait(worker->epoll_fd, worker->events, WORKER_EVENTS,
+				   (int)MIN(wait_ps / PS_PER_MS + 1, INT_MAX));
+	return count;
+}
+
+static void poll_descriptors(struct worker *worker, ps_t deadline_ps)
+{
+	worker->event_count = wait_for_events(worker, deadline_ps);
+	doorbell_wake_up(worker->setup.doorbell);
+	read_clock(worker);
+	worker->next_poll_ps = worker->driver.now_ps + POLL_INTERVAL_PS;
+	for (int i = 0; i < worker->event_count; i++) {
+		struct watch *watch = worker->events[i].data.ptr;
+
+		if (watch)
+			watch->ready(watch);
+	}
+}
+
+void worker_run(struct worker *worker)
+{
+	struct driver *driver = &worker->driver;
+
+	while (!worker->is_stopping) {
+		answer_doorbell(worker);
+		fire_timers(driver);
+		serve_ready_ports(driver);
+		wake_neighbours(worker);
+		read_clock(worker);
+		if (TAILQ_EMPTY(&driver->ready) && doorbell_fall_asleep(worker->setup.doorbell))
+			poll_descriptors(worker, timer_heap_deadline(&driver->timers));
+		else if (driver->now_ps >= worker->next_poll_ps)
+			poll_descriptors(worker, 0);
+	}
+}

@@ -1,0 +1,114 @@
+/* Setting up a worker, and the services that it gives its nodes. */
+#include <unistd.h>
+
+#include "dataplane/live/clock.h"
+#include "dataplane/live/internal.h"
+
+struct adopted {
+	struct pool *pool;
+	const char *label;
+};
+
+static uint8_t *buffer_take(struct node *node, unsigned vl, unsigned size)
+{
+	return pool_take(((const struct adopted *)node->driver_state)->pool, vl, size);
+}
+
+static void buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
+{
+	pool_release(pkts, count);
+}
+
+static void log_event(struct node *node, const char *text)
+{
+	const struct worker_setup *setup = &worker_of(node)->setup;
+
+	setup->log(setup->context, ((const struct adopted *)node->driver_state)->label, text);
+}
+
+static bool open_descriptors(struct worker *worker, GError **error)
+{
+	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (worker->epoll_fd < 0)
+		return error_errno(error, "cannot make an epoll descriptor");
+	/* Watched by its edges, an eventfd never needs to be read. */
+	return worker_watch(worker, worker->setup.doorbell_fd, WATCH_EDGE, NULL, error) &&
+	       job_init(worker, error);
+}
+
+struct worker *worker_create(const struct worker_setup *setup, GError **error)
+{
+	static const struct driver_ops ops = {
+		.buffer_take = buffer_take,
+		.buffer_share = pool_share,
+		.buffer_release = buffer_release,
+		.job_start = job_start,
+		.log = log_event,
+	};
+	g_autofree struct worker *worker = g_new0(struct worker, 1);
+
+	worker->setup = *setup;
+	if (!open_descriptors(worker, error))
+		return NULL;
+	worker->driver = (struct driver){
+		.ops = &ops,
+		.now_ps = clock_fabric_ps(setup->origin_ns),
+		.send_ahead_blocks = FLOW_WINDOW_BLOCKS,
+		.slowdown = MAX(setup->slowdown, 1),
+	};
+	TAILQ_INIT(&worker->driver.ready);
+	worker->ends = g_new0(struct cable_end *, 64 * (size_t)setup->doorbell->word_count);
+	worker->neighbours = g_hash_table_new(NULL, NULL);
+	worker_meet(worker, setup->doorbell, setup->doorbell_fd);
+	return g_steal_pointer(&worker);
+}
+
+struct driver *worker_driver(struct worker *worker)
+{
+	return &worker->driver;
+}
+
+void worker_adopt(struct worker *worker, struct node *node, struct pool *pool, const char *label)
+{
+	struct adopted adopted = { pool, label };
+
+	assert(node->driver == &worker->driver);
+	node->driver_state = g_memdup2(&adopted, sizeof(adopted));
+}
+
+void worker_meet(struct worker *worker, struct doorbell *doorbell, int doorbell_fd)
+{
+	struct neighbour neighbour = { .doorbell = doorbell, .fd = doorbell_fd };
+
+	if (g_hash_table_contains(worker->neighbours, doorbell))
+		close(doorbell_fd);
+	else
+		g_hash_table_insert(worker->neighbours, doorbell,
+				    g_memdup2(&neighbour, sizeof(neighbour)));
+}
+
+bool worker_watch(struct worker *worker, int fd, enum watch_mode mode, struct watch *watch,
+		  GError **error)
+{
+	struct epoll_event event = {
+		.events = EPOLLIN | (mode == WATCH_EDGE ? EPOLLET : 0),
+		.data.ptr = watch,
+	};
+
+	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ||
+	       error_errno(error, "cannot watch a descriptor");
+}
+
+void worker_unwatch(struct worker *worker, int fd, const struct watch *watch)
+{
+	epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+	/* Its event may be among those that are being handled. */
+	for (int i = 0; i < worker->event_count; i++)
+		if (worker->events[i].data.ptr == watch)
+			worker->events[i].data.ptr = NULL;
+}
+
+void worker_stop(struct worker *worker)
+{
+	worker->is_stopping = true;
+}

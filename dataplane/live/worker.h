@@ -1,0 +1,66 @@
+/* The live driver: one process's loop over its nodes, their cables, and its descriptors. */
+#pragma once
+
+#include "dataplane/live/cable.h"
+#include "dataplane/live/doorbell.h"
+#include "dataplane/live/pool.h"
+#include "dataplane/live/tap.h"
+#include "dataplane/node/node.h"
+
+struct worker_setup {
+	struct doorbell *doorbell;
+	int doorbell_fd; /* its eventfd, which the worker takes over */
+	uint64_t origin_ns;
+	double slowdown; /* 0 leaves links unpaced */
+	/* `label` is what worker_adopt() was given. */
+	void (*log)(void *context, const char *label, const char *text);
+	void *context;
+};
+
+/* One end of a cable. */
+struct plug {
+	struct cable *cable;
+	unsigned side;
+	struct link_traits link;
+	unsigned slot; /* of this worker's doorbell */
+	/* The far end's. This worker must have met it, unless it is its own. */
+	struct doorbell *peer_doorbell;
+	unsigned peer_slot;
+};
+
+/* Embed one in whatever owns the descriptor. */
+struct watch {
+	void (*ready)(struct watch *watch);
+};
+
+enum watch_mode {
+	WATCH_LEVEL, /* while it is readable */
+	WATCH_EDGE,  /* each time that more becomes readable */
+};
+
+struct worker;
+
+/* A worker lasts as long as its process. */
+struct worker *worker_create(const struct worker_setup *setup, GError **error);
+struct driver *worker_driver(struct worker *worker);
+
+/* For each node made with worker_driver(), before it is used. `label` must last. */
+void worker_adopt(struct worker *worker, struct node *node, struct pool *pool, const char *label);
+
+/* Learns how to wake a neighbour. Takes over the eventfd. */
+void worker_meet(struct worker *worker, struct doorbell *doorbell, int doorbell_fd);
+
+void worker_plug(struct worker *worker, struct port *port, const struct plug *plug);
+void worker_unplug(struct port *port);
+
+/* Copies what a plugged port sends into `ring` of a capture. */
+void worker_tap(struct port *port, struct tap *tap, unsigned ring, unsigned point);
+void worker_untap(struct worker *worker, const struct tap *tap);
+
+bool worker_watch(struct worker *worker, int fd, enum watch_mode mode, struct watch *watch,
+		  GError **error);
+void worker_unwatch(struct worker *worker, int fd, const struct watch *watch);
+
+/* Runs until a watch calls worker_stop(). */
+void worker_run(struct worker *worker);
+void worker_stop(struct worker *worker);

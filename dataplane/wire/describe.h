@@ -15,6 +15,11 @@ struct lid_names {
 	void *context;
 };
 
+static inline const char *lid_names_find(const struct lid_names *names, uint16_t lid)
+{
+	return names && names->name ? names->name(names->context, lid) : NULL;
+}
+
 /*
  * Each appends to `line`. `bytes` runs from the LRH through the VCRC, or is a flow-control packet,
  * and may be damaged in any way. The whole is "h1 > h16 vl 0 len 122: " and then the content, such

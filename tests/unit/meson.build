@@ -1,7 +1,10 @@
 # One program for each test_NAME.c.
 unit_tests = [
+  'capture',
   'channel',
   'crc',
+  'describe',
+  'filter',
   'frame',
   'netns',
   'state_dir',

@@ -1,0 +1,49 @@
+/* What the sink shares with its formats. */
+#pragma once
+
+#include "pcap/output.h"
+#include "pcap/sink.h"
+
+#define NS_PER_S UINT64_C(1000000000)
+
+/* One direction of one link. */
+struct capture_way {
+	char *from, *to;
+	uint64_t packets, lost;
+};
+
+struct capture_sink {
+	const struct capture_writer *writer;
+	void *writer_state;
+	struct output output;
+	struct capture_way *ways; /* by capture_way_index() */
+	unsigned way_count;
+	unsigned snaplen;
+	const struct filter *filter;
+	const struct lid_names *names;
+	uint64_t packets_left;
+	uint64_t origin_ns;
+	ps_t latest;
+	uint64_t lost;
+	uint64_t lost_untold; /* since the last record, or beyond what it could count */
+};
+
+/* A format. Each function appends to the sink's output; `begin` and `end` may be NULL. */
+struct capture_writer {
+	const char *name;
+	bool (*begin)(struct capture_sink *sink, GError **error);
+	void (*packet)(struct capture_sink *sink, const struct capture_record *record);
+	void (*end)(struct capture_sink *sink);
+};
+
+extern const struct capture_writer pcapng_writer, classic_writer, text_writer, json_writer;
+
+static inline unsigned capture_way_index(unsigned link, enum capture_direction direction)
+{
+	return 2 * link + direction;
+}
+
+static inline uint64_t capture_unix_ns(const struct capture_sink *sink, ps_t time)
+{
+	return sink->origin_ns + time / PS_PER_NS;
+}

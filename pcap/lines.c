@@ -1,0 +1,105 @@
+/* A line for each packet: words for people, or JSON for programs. */
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "dataplane/wire/dissect.h"
+#include "pcap/internal.h"
+
+static const struct capture_way *way_of(const struct capture_sink *sink,
+					const struct capture_record *record)
+{
+	return &sink->ways[capture_way_index(record->link, record->direction)];
+}
+
+static void text_losses(struct capture_sink *sink)
+{
+	if (sink->lost_untold)
+		g_string_append_printf(sink->output.buffer, "(%" PRIu64 " not captured)\n",
+				       sink->lost_untold);
+	sink->lost_untold = 0;
+}
+
+static void text_packet(struct capture_sink *sink, const struct capture_record *record)
+{
+	const struct capture_way *way = way_of(sink, record);
+	GString *buffer = sink->output.buffer;
+
+	text_losses(sink);
+	g_string_append_printf(buffer, "%" PRIu64 ".%09" PRIu64 " [%s > %s] ",
+			       record->time / PS_PER_S, record->time % PS_PER_S / PS_PER_NS,
+			       way->from, way->to);
+	describe_packet(buffer, record->bytes, record->size, sink->names);
+	g_string_append_c(buffer, '\n');
+}
+
+const struct capture_writer text_writer = { "text", NULL, text_packet, text_losses };
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+	json_object_set_new(object, key, json_integer((json_int_t)number));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, json_string(text) ?: json_null());
+}
+
+static void add_route(json_t *object, const struct ib_lrh *lrh, const struct lid_names *names)
+{
+	set_text(object, "src", lid_names_find(names, be16toh(lrh->slid)));
+	set_text(object, "dst", lid_names_find(names, be16toh(lrh->dlid)));
+	set_number(object, "slid", be16toh(lrh->slid));
+	set_number(object, "dlid", be16toh(lrh->dlid));
+	set_number(object, "vl", lrh_vl(lrh));
+	set_number(object, "sl", lrh_sl(lrh));
+}
+
+static void add_transport(json_t *object, const struct ib_bth *bth)
+{
+	set_text(object, "op", opcode_info[bth->opcode].operation);
+	set_number(object, "qp", bth_qpn(bth));
+	set_number(object, "psn", bth_psn(bth));
+	set_number(object, "pkey", be16toh(bth->pkey));
+}
+
+static void add_packet(json_t *object, const struct capture_record *record,
+		       const struct lid_names *names)
+{
+	g_autoptr(GString) info = g_string_new(NULL);
+	struct dissection packet;
+
+	dissect(&packet, record->bytes, record->size);
+	set_number(object, "len", record->size);
+	if (packet.layers & LAYER_LRH)
+		add_route(object, packet.frame.lrh, names);
+	if (packet.layers & LAYER_FLOW_CONTROL)
+		set_number(object, "vl", packet.flow_control.vl);
+	if (packet.layers & LAYER_BTH)
+		add_transport(object, packet.frame.bth);
+	describe_content(info, record->bytes, record->size);
+	set_text(object, "info", info->str);
+}
+
+static int append_to_buffer(const char *text, size_t size, void *buffer)
+{
+	g_string_append_len(buffer, text, (gssize)size);
+	return 0;
+}
+
+static void json_packet(struct capture_sink *sink, const struct capture_record *record)
+{
+	const struct capture_way *way = way_of(sink, record);
+	json_t *object = json_object();
+
+	set_number(object, "time_ns", record->time / PS_PER_NS);
+	set_text(object, "from", way->from);
+	set_text(object, "to", way->to);
+	add_packet(object, record, sink->names);
+	set_number(object, "lost_before", sink->lost_untold);
+	sink->lost_untold = 0;
+	json_dump_callback(object, append_to_buffer, sink->output.buffer, 0);
+	g_string_append_c(sink->output.buffer, '\n');
+	json_decref(object);
+}
+
+const struct capture_writer json_writer = { "json", NULL, json_packet, NULL };

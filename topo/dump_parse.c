@@ -257,20 +257,28 @@ static bool read_setting(struct parser *parser, char **groups, GError **error)
 	return topo_parse_guid(value, &next->guid, error);
 }
 
+/* Returns LINE_PATTERNS when none matches. */
+static enum pattern classify(const struct parser *parser, const char *line, GStrv *groups)
+{
+	for (enum pattern kind = 0; kind < LINE_PATTERNS; kind++) {
+		*groups = match(parser, kind, line);
+		if (*groups)
+			return kind;
+	}
+	return LINE_PATTERNS;
+}
+
 static bool read_line(struct parser *parser, const char *line, GError **error)
 {
 	struct topo_builder *builder = parser->dump->builder;
 	g_auto(GStrv) groups = NULL;
-	enum pattern kind = 0;
 
 	if (!*line || *line == '#')
 		return true;
 	if (strlen(line) > MAX_LINE_SIZE)
 		return topo_fail(error, "the line is longer than %d bytes; were line ends lost?",
 				 MAX_LINE_SIZE);
-	while (kind < LINE_PATTERNS && !groups)
-		groups = match(parser, kind++, line);
-	switch (groups ? kind - 1 : LINE_PATTERNS) {
+	switch (classify(parser, line, &groups)) {
 	case PORT:
 		return read_port(parser, groups, error);
 	case RECORD:

@@ -6,6 +6,8 @@
 #include "topo/input.h"
 #include "topo/readers.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* The first row whose pattern matches the start of any line decides. */
 static const struct format {
 	const char *pattern;
@@ -43,6 +45,15 @@ static bool read_any_format(struct topo_builder *builder, const char *text, GErr
 		text[strspn(text, " \t\n")] ? "this is not a topology" : "the file is empty");
 }
 
+/* Text copied from a web page has no-break spaces, which nobody can see in an error. */
+static void point_out_odd_space(const char *text, unsigned line, GError **error)
+{
+	for (; line > 1 && *text; text++)
+		line -= *text == '\n';
+	if (line == 1 && memmem(text, strcspn(text, "\n"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+		g_prefix_error(error, "retype the no-break spaces on this line: ");
+}
+
 /* `text` is NULL when the door refused it, and `error` then says why. */
 static bool read_text(struct topo_builder *builder, const char *text, const char *name,
 		      GError **error)
@@ -50,6 +61,8 @@ static bool read_text(struct topo_builder *builder, const char *text, const char
 	topo_begin_file(builder, name);
 	if (text && read_any_format(builder, text, error))
 		return true;
+	if (text)
+		point_out_odd_space(text, builder->place.line, error);
 	return topo_fail_at(error, builder->place.file, builder->place.line);
 }
 

@@ -25,6 +25,8 @@ static const char *syntax_advice(const yaml_parser_t *parser, const char *text)
 		at = g_utf8_find_next_char(at, NULL);
 	if (*at == '[' && strstr(parser->problem, "expected ','"))
 		return "inside [...] or {...}, quote the name, as in \"h[1-16]\"";
+	if (*at == '`')
+		return "remove the ``` lines around the text";
 	if (*at == '\t')
 		return "indent with spaces, not tabs";
 	return "check the indentation, quotes and colons here and on the line above";
@@ -53,8 +55,17 @@ static bool fail_syntax(struct topo_yaml *yaml, const yaml_parser_t *parser, con
 			 syntax_advice(parser, text));
 }
 
+static bool holds_something(const yaml_event_t *event)
+{
+	return event->type == YAML_SEQUENCE_START_EVENT ||
+	       event->type == YAML_MAPPING_START_EVENT ||
+	       (event->type == YAML_SCALAR_EVENT && event->data.scalar.length);
+}
+
 static void count_event(struct census *census, const yaml_event_t *event)
 {
+	/* A stray "---" at the end starts a document too, but an empty one. */
+	census->documents += census->depth == 0 && holds_something(event);
 	switch (event->type) {
 	case YAML_SEQUENCE_START_EVENT:
 		census->anchors += event->data.sequence_start.anchor != NULL;
@@ -62,7 +73,7 @@ static void count_event(struct census *census, const yaml_event_t *event)
 		break;
 	case YAML_MAPPING_START_EVENT:
 		census->anchors += event->data.mapping_start.anchor != NULL;
-		census->documents += census->depth++ == 0;
+		census->depth++;
 		break;
 	case YAML_SEQUENCE_END_EVENT:
 	case YAML_MAPPING_END_EVENT:

@@ -8,6 +8,11 @@ unit_tests = [
   'frame',
   'netns',
   'state_dir',
+  'topo_dump',
+  'topo_generators',
+  'topo_names',
+  'topo_random',
+  'topo_yaml',
 ]
 
 foreach name : unit_tests

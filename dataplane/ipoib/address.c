@@ -82,17 +82,14 @@ static union ib_gid make_mgid(uint16_t signature, uint16_t pkey, uint32_t group)
 	};
 }
 
-union ib_gid ipoib_broadcast_mgid(uint16_t pkey)
-{
-	return make_mgid(MGID_SIGNATURE_IPV4, pkey, INADDR_BROADCAST);
-}
-
 /* An MGID keeps 28 bits of an IPv4 group and 80 of an IPv6 group, whose scope is lost. */
 union ib_gid ipoib_mgid_for_group(const struct in6_addr *group, uint16_t pkey)
 {
+	uint32_t ipv4 = be32toh(group->s6_addr32[3]);
+
 	if (IN6_IS_ADDR_V4MAPPED(group))
 		return make_mgid(MGID_SIGNATURE_IPV4, pkey,
-				 be32toh(group->s6_addr32[3]) & 0x0fffffff);
+				 ipv4 == INADDR_BROADCAST ? ipv4 : ipv4 & 0x0fffffff);
 
 	union ib_gid mgid = make_mgid(MGID_SIGNATURE_IPV6, pkey, 0);
 

@@ -49,5 +49,5 @@ struct in6_addr ipoib_link_local_for_guid(uint64_t port_guid);
 /* Here an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
 struct in6_addr ipoib_map_ipv4(be32_t address);
 
-union ib_gid ipoib_broadcast_mgid(uint16_t pkey);
+/* The group 255.255.255.255 is the partition's broadcast group. */
 union ib_gid ipoib_mgid_for_group(const struct in6_addr *group, uint16_t pkey);

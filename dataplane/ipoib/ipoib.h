@@ -36,10 +36,9 @@ struct ipoib_config {
 	struct port *port;
 	uint16_t pkey_index;
 	/*
-	 * The interface's addresses, or zeros. Their groups are joined without waiting for the
-	 * outside to report them. Addresses that are not named here work too.
+	 * The interface's IPv6 addresses, or zeros. Their groups are joined without waiting for the
+	 * outside to report them. Other addresses work too, and IPv4's have no groups.
 	 */
-	struct in_addr ipv4;
 	struct in6_addr ipv6, link_local;
 };
 

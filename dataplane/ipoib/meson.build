@@ -1,4 +1,18 @@
 dataplane_sources += files(
   'address.c',
+  'arp.c',
+  'checksum.c',
+  'coalesce.c',
   'counters.c',
+  'destination.c',
+  'discovery.c',
+  'groups.c',
+  'inbound.c',
+  'inet.c',
+  'ipoib.c',
+  'listeners.c',
+  'neighbors.c',
+  'outbound.c',
+  'segment.c',
+  'sender.c',
 )

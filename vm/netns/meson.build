@@ -8,4 +8,5 @@ vm_sources += files(
   'probe.c',
   'setting.c',
   'sweep.c',
+  'tap_port.c',
 )

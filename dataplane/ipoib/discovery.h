@@ -1,0 +1,23 @@
+/* IPv6 neighbour discovery, whose link-layer options are 8 bytes outside and 24 in the fabric. */
+#pragma once
+
+#include "dataplane/ipoib/inet.h"
+
+struct discovery_map {
+	void *context;
+	/* Going into the fabric: the address that a MAC stands for. */
+	struct ipoib_address (*address_of)(void *context, struct mac mac);
+	/* Coming out: an address that was named, perhaps that of the packet's own sender. */
+	void (*heard)(void *context, const struct ipoib_address *address, bool is_sender);
+};
+
+bool discovery_is_message(const struct inet_packet *packet);
+
+/*
+ * Each writes the translated message with a new checksum, and returns its size. That is 0 if it
+ * is malformed, does not fit, or had a wrong checksum that was not left to us (`is_unsummed`).
+ */
+unsigned discovery_to_ipoib(uint8_t *to, unsigned capacity, const struct inet_packet *packet,
+			    bool is_unsummed, const struct discovery_map *map);
+unsigned discovery_to_ethernet(uint8_t *to, unsigned capacity, const struct inet_packet *packet,
+			       const struct discovery_map *map);

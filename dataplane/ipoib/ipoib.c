@@ -1,0 +1,106 @@
+/* An interface's life, and how it follows its port. */
+#include "dataplane/ipoib/internal.h"
+
+void ipoib_update_link(struct ipoib *ipoib)
+{
+	const struct sa_destination *broadcast = &ipoib->groups.broadcast;
+	unsigned mtu = broadcast->mtu ? MIN(broadcast->mtu, IB_MTU_MAX) - IPOIB_HEADER_SIZE : 0;
+	bool is_ready = groups_are_ready(ipoib);
+	bool changed = mtu != ipoib->mtu || is_ready != ipoib->is_ready;
+
+	ipoib->ud.qkey = broadcast->qkey;
+	ipoib->mtu = mtu;
+	ipoib->is_ready = is_ready;
+	if (changed && ipoib->ops->link_changed)
+		ipoib->ops->link_changed(ipoib->context);
+}
+
+static uint16_t current_pkey(const struct ipoib *ipoib)
+{
+	return ipoib->ud.qp.port->settings.pkeys[ipoib->ud.qp.pkey_index];
+}
+
+/* A new manager knows nothing of us, but the old one's tables still carry traffic meanwhile. */
+static void start_over(struct ipoib *ipoib)
+{
+	const struct port *port = ipoib->ud.qp.port;
+	bool keep_using = port->state == PORT_ACTIVE && ipoib->pkey == current_pkey(ipoib);
+
+	ipoib->pkey = current_pkey(ipoib);
+	ipoib->address = (struct ipoib_address){ htobe32(ipoib->ud.qp.number), port_gid(port) };
+	groups_reset(ipoib, keep_using);
+	neighbors_reset(ipoib, keep_using);
+	ipoib_update_link(ipoib);
+}
+
+static void port_changed(struct port_watcher *watcher, unsigned events)
+{
+	struct ipoib *ipoib = owner_of(watcher, struct ipoib, watcher);
+
+	if (events != PORT_EVENT_PKEYS || ipoib->pkey != current_pkey(ipoib))
+		start_over(ipoib);
+}
+
+static void listeners_changed(struct listeners *listeners, const struct in6_addr *group,
+			      bool listens)
+{
+	groups_listen(owner_of(listeners, struct ipoib, listeners), group, listens);
+}
+
+struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib_ops *ops,
+			   void *context)
+{
+	static const struct qp_ops qp_ops = {
+		.receive = inbound_receive,
+		.receive_done = inbound_receive_done,
+		.send = sender_take_turn,
+	};
+	struct ipoib *ipoib = g_new0(struct ipoib, 1);
+
+	assert(config->pkey_index < PORT_PKEYS);
+	if (!qp_open(&ipoib->ud.qp, &qp_ops, config->port, QP_ANY_NUMBER)) {
+		g_free(ipoib);
+		return NULL;
+	}
+	ipoib->ud.qp.pkey_index = config->pkey_index;
+	ipoib->ops = ops;
+	ipoib->context = context;
+	ipoib->mac = ipoib_mac_for_guid(config->port->guid);
+	ipoib->listeners.changed = listeners_changed;
+	ipoib->watcher.changed = port_changed;
+	mad_client_open(&ipoib->mad, config->port);
+	inbound_init(ipoib);
+	sender_init(ipoib);
+	neighbors_init(ipoib);
+	groups_init(ipoib, config);
+	adapter_watch(config->port, &ipoib->watcher);
+	start_over(ipoib);
+	return ipoib;
+}
+
+void ipoib_destroy(struct ipoib *ipoib)
+{
+	adapter_unwatch(ipoib->ud.qp.port, &ipoib->watcher);
+	listeners_clear(&ipoib->listeners);
+	groups_clear(ipoib);
+	neighbors_clear(ipoib);
+	sender_clear(ipoib);
+	mad_client_close(&ipoib->mad);
+	qp_close(&ipoib->ud.qp);
+	g_free(ipoib);
+}
+
+bool ipoib_is_ready(const struct ipoib *ipoib)
+{
+	return ipoib->is_ready;
+}
+
+unsigned ipoib_mtu(const struct ipoib *ipoib)
+{
+	return ipoib->mtu;
+}
+
+uint64_t *ipoib_counters(struct ipoib *ipoib)
+{
+	return ipoib->counters;
+}

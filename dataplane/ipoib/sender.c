@@ -1,0 +1,123 @@
+/* Turns at sending. A frame is pulled only when the one before it is wholly in the port's hands. */
+#include "dataplane/ipoib/internal.h"
+
+enum {
+	/* Frames that are dropped or held use no credit, so credit alone does not end a turn. */
+	FRAMES_PER_TURN = 256
+};
+
+#define RESUME_PS PS_PER_US
+
+/* False if the port has no room for the rest. */
+static bool send_packet(struct ipoib *ipoib)
+{
+	struct sender *sender = &ipoib->sender;
+
+	sender->to.qkey = ipoib->ud.qkey;
+	while (sender->is_busy) {
+		unsigned size = IPOIB_HEADER_SIZE + segmenter_next_size(&sender->segmenter);
+		uint8_t *payload = ud_send_begin(&ipoib->ud, &sender->to, size);
+
+		if (!payload)
+			return false;
+		*(struct ipoib_header *)payload =
+			(struct ipoib_header){ sender->segmenter.type, 0 };
+		sender->is_busy = segmenter_write(&sender->segmenter, payload + IPOIB_HEADER_SIZE);
+		ud_send_commit(&ipoib->ud);
+		ipoib->counters[IPOIB_XMIT_PACKETS]++;
+		ipoib->counters[IPOIB_XMIT_BYTES] += size;
+	}
+	if (unlikely(sender->held)) {
+		held_packet_free(ipoib, sender->held);
+		sender->held = NULL;
+	}
+	return true;
+}
+
+static void take_released(struct sender *sender)
+{
+	sender->held = STAILQ_FIRST(&sender->released);
+	STAILQ_REMOVE_HEAD(&sender->released, link);
+	sender->segmenter = sender->held->segmenter;
+	sender->to = sender->held->to;
+	sender->is_busy = true;
+}
+
+static void pull_frame(struct ipoib *ipoib)
+{
+	struct sender *sender = &ipoib->sender;
+	size_t size = ipoib->ops->pull(ipoib->context, sender->frame);
+
+	if (!size) {
+		sender->outside_has_frames = false;
+		return;
+	}
+
+	enum ipoib_counter drop = outbound_accept(ipoib, sender->frame, size);
+
+	ipoib->counters[IPOIB_XMIT_FRAMES]++;
+	if (unlikely(drop))
+		ipoib->counters[drop]++;
+}
+
+static bool may_pull(const struct ipoib *ipoib)
+{
+	return ipoib->sender.outside_has_frames && groups_can_broadcast(ipoib);
+}
+
+void sender_take_turn(struct qp *qp)
+{
+	struct ipoib *ipoib = ipoib_of_qp(qp);
+	struct sender *sender = &ipoib->sender;
+
+	for (unsigned frames = 0; send_packet(ipoib); frames++) {
+		if (unlikely(frames == FRAMES_PER_TURN)) {
+			node_timer_start(ipoib_node(ipoib), &sender->resume, RESUME_PS);
+			return;
+		}
+		if (unlikely(!STAILQ_EMPTY(&sender->released)))
+			take_released(sender);
+		else if (may_pull(ipoib))
+			pull_frame(ipoib);
+		else
+			return;
+	}
+}
+
+/* A packet under way already has its place in line. */
+void sender_kick(struct ipoib *ipoib)
+{
+	if (!ipoib->sender.is_busy && (may_pull(ipoib) || !STAILQ_EMPTY(&ipoib->sender.released)))
+		qp_wait_turn(&ipoib->ud.qp, ipoib->groups.broadcast.sl);
+}
+
+static void resume(struct timer *timer)
+{
+	sender_kick(owner_of(timer, struct ipoib, sender.resume));
+}
+
+void ipoib_wake(struct ipoib *ipoib)
+{
+	ipoib->sender.outside_has_frames = true;
+	sender_kick(ipoib);
+}
+
+void sender_init(struct ipoib *ipoib)
+{
+	STAILQ_INIT(&ipoib->sender.released);
+	ipoib->sender.resume.fire = resume;
+	ipoib->sender.frame = g_malloc(IPOIB_FRAME_MAX);
+}
+
+void sender_clear(struct ipoib *ipoib)
+{
+	struct sender *sender = &ipoib->sender;
+
+	node_timer_stop(ipoib_node(ipoib), &sender->resume);
+	g_free(sender->held);
+	while (!STAILQ_EMPTY(&sender->released)) {
+		take_released(sender);
+		g_free(sender->held);
+	}
+	g_free(sender->frame);
+}

@@ -163,7 +163,7 @@ static unsigned dissect_mad(struct dissected_mad *found, const uint8_t *bytes, u
 
 	if (size < MAD_SIZE)
 		return 0;
-	memcpy(&mad.header, bytes, sizeof(mad.header));
+	memcpy(&mad, bytes, sizeof(mad));
 	*found = (struct dissected_mad){
 		.class = mad.header.mgmt_class,
 		.method = mad.header.method,

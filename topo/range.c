@@ -109,7 +109,7 @@ GPtrArray *topo_expand(const char *list, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) name = g_string_new(NULL);
-	struct expansion expansion = { .list = list, .name = name, .names = names };
+	struct expansion expansion = { .list = list, .name = name, .names = names, .rest = list };
 
 	for (const char *text = list; expand_name(&expansion, text, error);
 	     text = expansion.rest + 1) {

@@ -1,4 +1,5 @@
 #include "dataplane/adapter/internal.h"
+#include "dataplane/adapter/mad_service.h"
 
 /* An adapter consumes packets as they come, so their credit goes back at once. */
 static void receive(struct port *port, const struct pkt *pkts, unsigned count)
@@ -22,9 +23,11 @@ static void destroy(struct node *node)
 	struct adapter *adapter = adapter_of(node);
 
 	node_foreach_port(port, node) {
+		mad_service_destroy(mad_service_of(port));
 		send_clear(adapter_port_of(port));
 		g_array_unref(adapter_port_of(port)->attachments);
 	}
+	agent_destroy(adapter->agent);
 	g_ptr_array_unref(adapter->qps);
 	g_free(adapter->ports);
 	g_free(adapter);
@@ -41,6 +44,7 @@ struct adapter *adapter_create(struct driver *driver, const struct node_identity
 	struct adapter *adapter = g_new0(struct adapter, 1);
 
 	node_init(&adapter->node, NODE_ADAPTER, &ops, driver, identity);
+	adapter->agent = agent_create(&adapter->node);
 	adapter->qps = g_ptr_array_new();
 	adapter->ports = g_new0(struct adapter_port, identity->port_count + 1);
 	node_foreach_port(port, &adapter->node) {
@@ -51,6 +55,7 @@ struct adapter *adapter_create(struct driver *driver, const struct node_identity
 		end->attachments = g_array_new(false, false, sizeof(struct attachment));
 		TAILQ_INIT(&end->watchers);
 		send_init(end);
+		mad_service_create(port, adapter->agent);
 	}
 	return adapter;
 }

@@ -17,8 +17,9 @@ TAILQ_HEAD(qp_line, qp);
 /* What an adapter keeps for each port, beside the link layer's part. */
 struct adapter_port {
 	struct port *port;
-	struct qp *special[2]; /* QP0 and QP1 */
-	GArray *attachments;   /* of queue pairs to multicast groups */
+	struct qp *special[2];	 /* QP0 and QP1 */
+	struct mad_service *mad; /* which owns them */
+	GArray *attachments;	 /* of queue pairs to multicast groups */
 	TAILQ_HEAD(, port_watcher) watchers;
 
 	struct qp_line lines[PORT_LANES];
@@ -35,6 +36,7 @@ struct adapter_port {
 
 struct adapter {
 	struct node node;
+	struct agent *agent;
 	struct adapter_port *ports; /* by number */
 	GPtrArray *qps;		    /* by the low bits of their numbers */
 	uint32_t qps_made;

@@ -1,7 +1,10 @@
 dataplane_sources += files(
   'adapter.c',
+  'mad.c',
+  'mad_send.c',
   'qp.c',
   'receive.c',
+  'sa_client.c',
   'send.c',
   'ud.c',
 )

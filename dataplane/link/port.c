@@ -144,3 +144,11 @@ bool port_has_pkey(const struct port *port, uint16_t pkey)
 			return true;
 	return false;
 }
+
+uint16_t port_pkey_index(const struct port *port, uint16_t pkey)
+{
+	for (unsigned index = 0; index < PORT_PKEYS; index++)
+		if (pkeys_match(port->settings.pkeys[index], pkey))
+			return (uint16_t)index;
+	return 0;
+}

@@ -148,6 +148,8 @@ void port_withhold_credit(struct port *port, unsigned vls);
 struct port_counters *port_counters(struct port *port);
 
 bool port_has_pkey(const struct port *port, uint16_t pkey);
+/* Of the entry that matches `pkey`; 0 if none does. */
+uint16_t port_pkey_index(const struct port *port, uint16_t pkey);
 
 static inline bool port_has_lid(const struct port *port, uint16_t lid)
 {

@@ -1,3 +1,4 @@
+#include "dataplane/agent/agent.h"
 #include "dataplane/switch/relay.h"
 
 static void port_changed(struct port *port, unsigned events)
@@ -10,6 +11,7 @@ static void destroy(struct node *node)
 {
 	struct ib_switch *sw = switch_of(node);
 
+	agent_destroy(sw->agent);
 	g_free(sw->lft);
 	g_free(sw->mft);
 	g_free(sw);
@@ -25,6 +27,7 @@ struct ib_switch *switch_create(struct driver *driver, const struct node_identit
 	struct ib_switch *sw = g_new0(struct ib_switch, 1);
 
 	node_init(&sw->node, NODE_SWITCH, &ops, driver, identity);
+	sw->agent = agent_create(&sw->node);
 	/* A base port 0 has no link to train, and is always active. */
 	sw->node.ports[0].state = PORT_ACTIVE;
 	return sw;

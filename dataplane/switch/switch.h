@@ -19,6 +19,7 @@ static inline bool port_mask_has(const struct port_mask *mask, unsigned port)
 
 struct ib_switch {
 	struct node node;
+	struct agent *agent;
 	/* Both tables grow as they are written, by switch_lft_entries() and switch_mft_entries().
 	 */
 	uint8_t *lft;

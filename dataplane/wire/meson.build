@@ -11,4 +11,5 @@ dataplane_sources += files(
   'frame.c',
   'opcode.c',
   'sa.c',
+  'smp.c',
 )

@@ -1,6 +1,8 @@
 /* The subnet administrator's records. MCMemberRecord is rdma-core's. */
 #pragma once
 
+#include <string.h>
+
 #include "dataplane/wire/mad.h"
 
 struct ib_path_record {
@@ -22,6 +24,7 @@ enum {
 	PATH_REVERSIBLE = 0x80,
 	PATH_COUNT = 0x7f,
 	PATH_SL = 0x0f,
+	PATH_FLOW_LABEL = 0xfffff,
 	SA_SELECTOR = 0xc0,
 	SA_VALUE = 0x3f,
 	MCM_SCOPE = 0xf0,
@@ -61,6 +64,20 @@ enum {
 static inline uint8_t sa_exactly(unsigned value)
 {
 	return bits_of(SA_SELECTOR, UMAD_SA_SELECTOR_EXACTLY) | bits_of(SA_VALUE, value);
+}
+
+static inline struct umad_sa_mcmember_record sa_member_record(const union mad *mad)
+{
+	struct umad_sa_mcmember_record record;
+
+	memcpy(&record, mad->sa.data, sizeof(record));
+	return record;
+}
+
+/* rdma-core's own function for this overflows an int from SL 8 on. */
+static inline be32_t sa_sl_flow_hop(uint32_t sl, uint32_t flow_label, uint8_t hop_limit)
+{
+	return htobe32(sl << 28 | (flow_label & PATH_FLOW_LABEL) << 8 | hop_limit);
 }
 
 /* Records give nominal rates, such as 40 Gb/s for 4X QDR. 0 for a code that has none. */

@@ -17,6 +17,10 @@ enum {
 	SMP_MFT_BLOCK_MASK = 0x1ff,
 };
 
+struct ib_mft_block {
+	be16_t masks[SMP_MFT_BLOCK];
+} WIRE;
+
 struct ib_node_info {
 	uint8_t base_version, class_version, node_type, port_count;
 	be64_t system_guid, node_guid, port_guid;
@@ -34,7 +38,7 @@ static inline uint8_t node_info_local_port(const struct ib_node_info *info)
 struct ib_switch_info {
 	be16_t linear_fdb_cap, random_fdb_cap, multicast_fdb_cap, linear_fdb_top;
 	uint8_t default_port, default_multicast_primary_port, default_multicast_other_port;
-	uint8_t life_state; /* SI_LIFE_TIME, SI_PORT_STATE_CHANGE, SI_OPTIMIZED_SL_TO_VL */
+	uint8_t life_state; /* SI_LIFE_TIME, SI_PORT_STATE_CHANGE */
 	be16_t lids_per_port, partition_enforcement_cap;
 	uint8_t capabilities; /* SI_CAN_ENFORCE_IN, SI_CAN_ENFORCE_OUT */
 	uint8_t reserved;
@@ -45,7 +49,6 @@ static_assert(sizeof(struct ib_switch_info) == 20, "SwitchInfo is five words");
 enum {
 	SI_LIFE_TIME = 0xf8,
 	SI_PORT_STATE_CHANGE = 0x04,
-	SI_OPTIMIZED_SL_TO_VL = 0x01,
 	SI_CAN_ENFORCE_IN = 0x80,
 	SI_CAN_ENFORCE_OUT = 0x40,
 };
@@ -114,6 +117,17 @@ enum {
 enum {
 	PI_NO_CHANGE
 };
+
+enum ib_width {
+	IB_WIDTH_1X = 1 << 0,
+	IB_WIDTH_4X = 1 << 1,
+	IB_WIDTH_8X = 1 << 2,
+	IB_WIDTH_12X = 1 << 3,
+	IB_WIDTH_2X = 1 << 4,
+};
+
+/* The nominal rate, such as 40 Gb/s for 4X QDR; 0 if the codes are unknown. */
+unsigned port_info_rate_mbps(const struct ib_port_info *info);
 
 enum ib_physical_state {
 	IB_PHYSICAL_SLEEP = 1,

@@ -1,0 +1,86 @@
+#include "dataplane/agent/internal.h"
+
+struct agent *agent_create(struct node *node)
+{
+	unsigned ports = node->identity.port_count + 1u;
+	struct agent *agent = g_malloc0(sizeof(*agent) + ports * sizeof(*agent->ports));
+
+	agent->node = node;
+	agent->switch_life = IB_LIFETIME_INFINITE;
+	for (unsigned number = 0; number < ports; number++) {
+		agent->ports[number].down_default_state = IB_PHYSICAL_POLLING;
+		agent->ports[number].hoq_life = IB_LIFETIME_INFINITE;
+	}
+	return agent;
+}
+
+void agent_destroy(struct agent *agent)
+{
+	for (unsigned number = 0; number <= agent->node->identity.port_count; number++)
+		g_free(agent->ports[number].pma_base);
+	g_free(agent);
+}
+
+enum drop agent_unpack(union mad *mad, const struct frame *frame)
+{
+	if (frame->payload_size != MAD_SIZE)
+		return DROP_BAD_MAD;
+	memcpy(mad, frame->payload, MAD_SIZE);
+	return mad_is_smp(mad) == (bth_qpn(frame->bth) == IB_QPN_SMI) ? DROP_NONE : DROP_BAD_MAD;
+}
+
+static bool has_agent(const union mad *mad)
+{
+	return mad_is_smp(mad) || mad->header.mgmt_class == UMAD_CLASS_PERF_MGMT;
+}
+
+/* SMInfo is the one attribute that only a subnet manager can give. */
+bool agent_serves(const union mad *mad)
+{
+	return has_agent(mad) && mad_is_get_or_set(mad) &&
+	       !(mad_is_smp(mad) && mad_attribute(mad) == UMAD_SM_ATTR_SM_INFO);
+}
+
+static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad *mad)
+{
+	const union mad request = *mad;
+	bool is_smp = mad_is_smp(mad);
+	struct agent_call call = {
+		.agent = agent,
+		.node = agent->node,
+		.arrival = arrival,
+		.modifier = mad_modifier(mad),
+		.answer = is_smp ? mad->smp.data : mad->perf.data,
+	};
+
+	if (mad->header.method == UMAD_METHOD_SET)
+		call.set = is_smp ? request.smp.data : request.perf.data;
+	memset(call.answer, 0, is_smp ? sizeof(mad->smp.data) : sizeof(mad->perf.data));
+	if (is_smp)
+		return sma_call(&call, mad_attribute(mad));
+	return pma_call(&call, mad_attribute(mad), request.perf.data);
+}
+
+static uint16_t serve(struct agent *agent, struct port *arrival, union mad *mad)
+{
+	if (mad->header.base_version != UMAD_BASE_VERSION ||
+	    (has_agent(mad) && mad->header.class_version != MAD_CLASS_VERSION))
+		return UMAD_STATUS_BAD_VERSION;
+	if (!mad_is_get_or_set(mad))
+		return UMAD_STATUS_METHOD_NOT_SUPPORTED;
+	return has_agent(mad) ? call_agent(agent, arrival, mad) : UMAD_STATUS_ATTR_NOT_SUPPORTED;
+}
+
+bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad)
+{
+	if (mad_is_response(mad) || mad->header.method == UMAD_METHOD_SEND ||
+	    mad->header.method == UMAD_METHOD_TRAP)
+		return false;
+	mad_make_response(mad, serve(agent, arrival, mad));
+	return true;
+}
+
+void agent_set_is_sm(struct agent *agent, const struct port *port, bool is_sm)
+{
+	agent->ports[port->number].is_sm = is_sm;
+}

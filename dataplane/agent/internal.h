@@ -1,0 +1,74 @@
+/* What the agents' own files share. */
+#pragma once
+
+#include "dataplane/agent/agent.h"
+#include "dataplane/wire/smp.h"
+
+/* What management can set on a port, and read back, that packets never look at. */
+struct agent_port {
+	uint64_t m_key;
+	uint16_t m_key_lease_period, m_key_violations;
+	uint8_t m_key_protect;
+	/* 0 for all that are supported. */
+	uint8_t width_enabled, speed_enabled, speed_ext_enabled, speed_ext2_enabled;
+	uint8_t down_default_state, init_type_reply;
+	uint8_t hoq_life, subnet_timeout, error_thresholds;
+	bool is_sm;
+	/* The link layer's counts never go back, so clearing one records where it stood. */
+	uint64_t p_key_violations_base, q_key_violations_base;
+	struct pma_counts *pma_base; /* NULL until a counter is cleared */
+	be64_t alias_guids[SMP_GUID_BLOCK - 1];
+};
+
+struct agent {
+	struct node *node;
+	/* SwitchInfo. */
+	uint8_t switch_life;
+	uint8_t default_port, default_multicast_primary_port, default_multicast_other_port;
+	struct agent_port ports[]; /* by number */
+};
+
+/* One Get or Set. Its handler writes the attribute as it now is, and returns a MAD status. */
+struct agent_call {
+	struct agent *agent;
+	struct node *node;
+	struct port *arrival;
+	uint32_t modifier;
+	const void *set; /* the attribute that came; NULL in a Get */
+	void *answer;	 /* zeroed */
+};
+
+enum {
+	AGENT_OK = UMAD_STATUS_SUCCESS,
+	AGENT_INVALID = UMAD_STATUS_INVALID_ATTR_VALUE,
+	AGENT_RESPONSE_TIME = 16, /* as a lifetime: 268 ms */
+};
+
+static inline bool call_is_to_switch(const struct agent_call *call)
+{
+	return call->node->type == NODE_SWITCH;
+}
+
+/* The port that a number names, or NULL. On an adapter, 0 is the one that the call came in by. */
+static inline struct port *call_port(const struct agent_call *call, unsigned number)
+{
+	if (number > call->node->identity.port_count)
+		return NULL;
+	return number || call_is_to_switch(call) ? &call->node->ports[number] : call->arrival;
+}
+
+static inline struct agent_port *call_kept(const struct agent_call *call, const struct port *port)
+{
+	return &call->agent->ports[port->number];
+}
+
+uint16_t sma_call(const struct agent_call *call, uint16_t attribute);
+/* Even a Get of counters has data, which names the port. */
+uint16_t pma_call(const struct agent_call *call, uint16_t attribute, const void *request);
+
+uint16_t sma_port_info(const struct agent_call *call);
+uint16_t sma_pkey_table(const struct agent_call *call);
+uint16_t sma_sl_to_vl_table(const struct agent_call *call);
+uint16_t sma_vl_arbitration_table(const struct agent_call *call);
+uint16_t sma_linear_table(const struct agent_call *call);
+uint16_t sma_multicast_table(const struct agent_call *call);

@@ -8,11 +8,13 @@
 #include "control/routing/tiers.h"
 #include "control/routing/trees.h"
 #include "dataplane/base/error.h"
+#include "topo/names.h"
 
 static const char *const engine_names[] = {
 	[ROUTE_FTREE] = "ftree",
 	[ROUTE_UPDN] = "updn",
 	[ROUTE_MINHOP] = "minhop",
+	NULL,
 };
 
 const char *route_engine_name(enum route_engine engine)
@@ -22,12 +24,16 @@ const char *route_engine_name(enum route_engine engine)
 
 bool route_engine_parse(const char *name, enum route_engine *engine, GError **error)
 {
-	for (unsigned i = 0; i < G_N_ELEMENTS(engine_names); i++) {
+	for (unsigned i = 0; engine_names[i]; i++) {
 		if (strcmp(name, engine_names[i]) == 0) {
 			*engine = i;
 			return true;
 		}
 	}
+	const char *nearest = topo_nearest_name(name, engine_names);
+	if (nearest)
+		return error_input(error, "there is no routing engine '%s'; did you mean %s?", name,
+				   nearest);
 	return error_input(error, "there is no routing engine '%s'; choose ftree, updn or minhop",
 			   name);
 }

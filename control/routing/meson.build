@@ -2,7 +2,9 @@ control_sources += files(
   'balance.c',
   'builder.c',
   'choices.c',
+  'credit_loop.c',
   'engine.c',
+  'from_topo.c',
   'graph.c',
   'multicast.c',
   'net.c',
@@ -11,5 +13,6 @@ control_sources += files(
   'tables.c',
   'tiers.c',
   'trees.c',
+  'verify.c',
   'walk.c',
 )

@@ -1,0 +1,18 @@
+/* Which switch output ports wait for credit on which, and whether they do so in a cycle. */
+#pragma once
+
+#include "control/routing/graph.h"
+
+/* One for each port id: the output ports, at the far end of its cable, that its packets go on to.
+ */
+struct route_waits {
+	uint64_t ports[4];
+};
+
+static inline void route_waits_add(struct route_waits *waits, unsigned next_port)
+{
+	waits->ports[next_port / 64] |= UINT64_C(1) << (next_port % 64);
+}
+
+/* Returns the output ports of one cycle in order, as struct route_place, or an empty array. */
+GArray *route_find_credit_loop(const struct route_graph *graph, const struct route_waits *waits);

@@ -2,16 +2,14 @@
 
 #include <string.h>
 
-/* The loader picks a clone for the processor. Every arm64 has its vectors. */
+/* On x86-64 the loader picks a clone for the processor. Every arm64 has 16-byte vectors. */
 #ifdef __x86_64__
 #define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
+#define LANES 4
 #else
 #define FOR_EACH_PROCESSOR
+#define LANES 2
 #endif
-
-enum {
-	LANES = 4
-};
 
 typedef uint64_t lanes_t __attribute__((vector_size(LANES * 8), aligned(1), may_alias));
 

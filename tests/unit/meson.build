@@ -6,6 +6,8 @@ unit_tests = [
   'describe',
   'filter',
   'frame',
+  'ipoib_offload',
+  'ipoib_translate',
   'netns',
   'state_dir',
   'topo_dump',

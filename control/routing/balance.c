@@ -1,6 +1,8 @@
 #include "control/routing/balance.h"
 
 #define MAX_PASSES 8
+/* Passes end with one that makes less than this fraction of the moves so far. */
+#define PROGRESS_DIVISOR 16
 /* A link is crowded when it has more than its share and this fraction of it. */
 #define SLACK_DIVISOR 32
 
@@ -217,6 +219,7 @@ static unsigned improve_target(struct route_balance *balance, uint32_t target)
 void route_balance_improve(struct route_balance *balance)
 {
 	const struct route_graph *graph = balance->graph;
+	unsigned all_moves = 0;
 
 	for (unsigned pass = 0; pass < MAX_PASSES && set_limits(balance); pass++) {
 		unsigned moves = 0;
@@ -224,7 +227,8 @@ void route_balance_improve(struct route_balance *balance)
 		for (uint32_t sw = 0; sw < graph->switch_count; sw++)
 			if (graph->switches[sw].end_port_count)
 				moves += improve_target(balance, sw);
-		if (moves == 0)
+		all_moves += moves;
+		if (moves <= all_moves / PROGRESS_DIVISOR)
 			break;
 	}
 }

@@ -307,6 +307,11 @@ struct channel *state_dir_connect(const struct state_dir *dir, GError **error)
 int state_dir_create_log(const struct state_dir *dir, GError **error)
 {
 	unlinkat(dir->fd, LOG_FILE, 0);
+	return state_dir_append_to_log(dir, error);
+}
+
+int state_dir_append_to_log(const struct state_dir *dir, GError **error)
+{
 	return open_file(dir, LOG_FILE, O_WRONLY | O_CREAT | O_APPEND, error);
 }
 

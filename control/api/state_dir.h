@@ -40,6 +40,7 @@ struct channel *state_dir_connect(const struct state_dir *dir, GError **error);
 
 /* Each returns a descriptor or -1. A new log replaces the last run's, and is open to append. */
 int state_dir_create_log(const struct state_dir *dir, GError **error);
+int state_dir_append_to_log(const struct state_dir *dir, GError **error);
 int state_dir_open_log(const struct state_dir *dir, GError **error);
 
 /* Appends "TIME NODE: text" in one write, so that processes can share the descriptor. */

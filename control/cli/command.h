@@ -1,0 +1,86 @@
+/* The command table. Parsing, --help, the man page and completion are all read from it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "control/api/channel.h"
+#include "dataplane/base/error.h"
+
+enum {
+	COMMAND_MAX_FLAGS = 24,
+	EXIT_IBEMU_FAILED = 125, /* from a command whose other statuses are its program's */
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL_BASE = 128,
+};
+
+enum flag_type {
+	FLAG_SWITCH, /* takes no value */
+	FLAG_TEXT,
+	FLAG_PATH,
+	FLAG_INTEGER,  /* from `min` to `max` */
+	FLAG_SIZE,     /* the same, in bytes, with K, M or G */
+	FLAG_REAL,     /* from `min` to `max` */
+	FLAG_DURATION, /* seconds, or with a unit */
+};
+
+struct flag {
+	const char *name;
+	char letter;
+	enum flag_type type;
+	const char *value_name;
+	const char *help;
+	const char *key;	  /* the member of the supervisor's request that it fills, if any */
+	const char *const *words; /* values to complete; NULL ends the list */
+	uint64_t min, max;
+};
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define FLAGS(...) ((const struct flag *const[]){ __VA_ARGS__, NULL })
+
+extern const struct flag flag_name, flag_sl, flag_json, flag_help;
+
+/* What a command's operands name, for completion. */
+enum operand_type {
+	OPERAND_NONE,
+	OPERAND_TOPOLOGY,
+	OPERAND_NODE,
+	OPERAND_SWITCH,
+	OPERAND_HOST,
+	OPERAND_COMMAND,
+};
+
+struct call;
+
+struct command {
+	const char *name;
+	const char *operands; /* as the synopsis shows them */
+	const char *summary;
+	const char *description; /* paragraphs, parted by newlines */
+	const char *example;	 /* lines */
+	const struct flag *const *flags;
+	unsigned min_operands, max_operands;
+	enum operand_type operand_type;
+	const char *const *operand_words; /* further first operands to complete */
+	bool takes_program;		  /* CMD... follows the operands */
+	bool is_hidden;
+	/* Returns the exit status. If it sets `error`, that is printed, and decides the status. */
+	int (*run)(const struct call *call, GError **error);
+};
+
+extern const struct command command_up, command_down, command_list, command_logs, command_run,
+	command_exec, command_shell, command_status, command_trace, command_routes,
+	command_counters, command_capture, command_traffic, command_doctor, command_help,
+	command_completion, command_complete, command_manual;
+
+/* NULL ends the list. */
+extern const struct command *const commands[];
+
+/* Fails with the nearest name. */
+const struct command *command_find(const char *name, GError **error);
+
+/* For `return exit_status(succeeded)`. */
+static inline int exit_status(bool succeeded)
+{
+	return succeeded ? 0 : IBEMU_ERROR_FAILED;
+}

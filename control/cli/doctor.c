@@ -1,0 +1,109 @@
+/* The doctor command. */
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+#include "control/supervisor/supervisor.h"
+#include "vm/netns/probe.h"
+
+/* Each returns what it found, or NULL and an error that gives the way out. */
+static char *try_state_folder(GError **error)
+{
+	g_autoptr(state_dir_t) dir = state_dir_create("default", error);
+
+	return dir ? g_path_get_dirname(dir->path) : NULL;
+}
+
+static char *try_hosts(GError **error)
+{
+	struct netns_probe found;
+
+	if (!netns_probe(&found, error))
+		return NULL;
+	return g_strconcat(
+		"namespaces and TAP devices work",
+		found.user_namespace ? ", inside a user namespace" : "",
+		found.own_sysfs ? "" : "; /sys/class/net on a host will not show its interfaces",
+		NULL);
+}
+
+static char *try_dpdk(GError **error)
+{
+	return supervisor_probe(error) ? g_strdup("starts without hugepages") : NULL;
+}
+
+static const struct {
+	const char *name;
+	char *(*try)(GError **error);
+} needs[] = {
+	{ "state", try_state_folder },
+	{ "hosts", try_hosts },
+	{ "dpdk", try_dpdk },
+};
+
+/* The fabric runs without these; the examples use them. */
+static const struct {
+	const char *program, *package;
+} tools[] = {
+	{ "ping", "iputils-ping" },
+	{ "iperf3", "iperf3" },
+	{ "tshark", "tshark" },
+};
+
+static void add_check(json_t *checks, const char *name, const char *state, const char *detail)
+{
+	json_array_append_new(checks, json_pack("{s:s, s:s, s:o}", "check", name, "state", state,
+						"detail", channel_text(detail)));
+}
+
+static bool check_needs(json_t *checks)
+{
+	bool all_met = true;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *found = needs[i].try(&error);
+
+		add_check(checks, needs[i].name, found ? "ok" : "failed",
+			  found ? found : error->message);
+		all_met &= found != NULL;
+	}
+	return all_met;
+}
+
+static void check_tools(json_t *checks)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+		g_autofree char *path = g_find_program_in_path(tools[i].program);
+		g_autofree char *advice =
+			g_strconcat("optional; apt-get install ", tools[i].package, NULL);
+
+		add_check(checks, tools[i].program, path ? "ok" : "missing", path ? path : advice);
+	}
+}
+
+static void show_checks(const json_t *report)
+{
+	display_table(stdout, WORDS("check", "state", "detail"), json_object_get(report, "checks"));
+	printf("\nThis machine %s run a fabric.\n",
+	       member_is_true(report, "ok") ? "can" : "cannot");
+}
+
+static int doctor(const struct call *call, GError **error)
+{
+	g_autoptr(json_t) checks = json_array();
+	bool ok = check_needs(checks);
+	g_autoptr(json_t) report = json_pack("{s:b, s:O}", "ok", ok, "checks", checks);
+
+	check_tools(checks);
+	client_report(call, report, show_checks);
+	return exit_status(ok);
+}
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.summary = "Check that this machine can run a fabric",
+	.description = "Tries each thing that ibemu needs, and says what this machine lacks and "
+		       "how to get it. Exits with 1 if a fabric cannot run.",
+	.example = "ibemu doctor",
+	.flags = FLAGS(&flag_json, &flag_help),
+	.run = doctor,
+};

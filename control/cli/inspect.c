@@ -1,0 +1,104 @@
+/* The status and counters commands. */
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+
+static void show_status(const json_t *report)
+{
+	g_autoptr(json_t) ports =
+		display_flatten(json_object_get(report, "nodes"), "ports", "node");
+
+	display_fields(WORDS("name", "topology", "routing", "sm", "supervisor_pid"), report);
+	putchar('\n');
+	display_table(stdout,
+		      WORDS("name", "type", "pid", "state", "lid", "guid", "interface", "ip"),
+		      ports);
+	putchar('\n');
+	display_table(stdout, WORDS("a", "b", "state", "speed"), json_object_get(report, "links"));
+}
+
+static int status(const struct call *call, GError **error)
+{
+	g_autoptr(json_t) report =
+		client_call(call, call_request(call, "status"), CLIENT_TIMEOUT_MS, error);
+
+	if (report)
+		client_report(call, report, show_status);
+	return 0;
+}
+
+const struct command command_status = {
+	.name = "status",
+	.summary = "Show nodes, addresses and links",
+	.description = "Shows each switch and host port with its process, LID, GUID and IP "
+		       "address, and each link with its state: active, init (up, but not activated "
+		       "by a subnet manager) or down.",
+	.example = "ibemu status --json",
+	.flags = FLAGS(&flag_name, &flag_json, &flag_help),
+	.run = status,
+};
+
+/* An interface has many counters, most of them zero; the others share one column. */
+static json_t *interface_row(json_t *interface)
+{
+	json_t *row = json_copy(interface);
+	json_t *moved = json_object();
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(interface, key, value)
+		if (json_integer_value(value) && !g_str_equal(key, "kernel_tx_dropped"))
+			json_object_set(moved, key, value);
+	json_object_set_new(row, "ipoib", moved);
+	return row;
+}
+
+static void show_counters(const json_t *report)
+{
+	g_autoptr(json_t) rows = json_array();
+	json_t *interface;
+	size_t i;
+
+	display_table(stdout,
+		      WORDS("node", "port", "xmit_packets", "rcv_packets", "xmit_bytes",
+			    "rcv_bytes", "xmit_wait", "xmit_discards", "rcv_errors", "drops"),
+		      json_object_get(report, "ports"));
+	json_array_foreach(json_object_get(report, "interfaces"), i, interface)
+		json_array_append_new(rows, interface_row(interface));
+	if (json_array_size(rows))
+		putchar('\n');
+	display_table(stdout, WORDS("node", "interface", "kernel_tx_dropped", "ipoib"), rows);
+}
+
+static const struct flag flag_reset = {
+	.name = "reset",
+	.help = "Set the counters to zero after showing them",
+	.key = "reset",
+};
+
+static int counters(const struct call *call, GError **error)
+{
+	json_t *request = call_request(call, "counters");
+	g_autoptr(json_t) report = NULL;
+
+	client_add_operand(request, "node", call, 0);
+	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
+	if (report)
+		client_report(call, report, show_counters);
+	return 0;
+}
+
+const struct command command_counters = {
+	.name = "counters",
+	.operands = "[NODE]",
+	.summary = "Show port counters",
+	.description =
+		"Shows the counters of every cabled port, or of one node's, with each kind of drop "
+		"by name. xmit_wait rises while a port has a packet but no credit to send it.\n"
+		"For hosts, kernel_tx_dropped counts what the kernel dropped before the adapter, "
+		"where losslessness begins.",
+	.example = "ibemu counters leaf1 --reset",
+	.flags = FLAGS(&flag_reset, &flag_name, &flag_json, &flag_help),
+	.max_operands = 1,
+	.operand_type = OPERAND_NODE,
+	.run = counters,
+};

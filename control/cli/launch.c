@@ -1,0 +1,197 @@
+#include "control/cli/launch.h"
+
+#include <sys/socket.h>
+
+#include "control/cli/capture_output.h"
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+#include "control/cli/quantity.h"
+#include "control/routing/engine.h"
+#include "control/supervisor/supervisor.h"
+#include "dataplane/base/time.h"
+#include "topo/load.h"
+
+const char *const launch_topologies[] = {
+	"fat-tree", "leaf-spine", "single", "chain", "ring", NULL
+};
+
+const struct flag flag_sm = {
+	.name = "sm",
+	.type = FLAG_TEXT,
+	.value_name = "builtin|none",
+	.help = "The subnet manager (default: builtin). With none, links come up but nothing is "
+		"routed",
+	.words = WORDS("builtin", "none"),
+};
+
+const struct flag flag_routing = {
+	.name = "routing",
+	.type = FLAG_TEXT,
+	.value_name = "ENGINE",
+	.help = "ftree, updn or minhop (default: the file's, else ftree)",
+	.words = WORDS("ftree", "updn", "minhop"),
+};
+
+const struct flag flag_hoq_life = {
+	.name = "hoq-life",
+	.type = FLAG_DURATION,
+	.value_name = "TIME",
+	.help = "Discard a packet that waits this long at the head of a switch's queue (default: "
+		"never)",
+};
+
+const struct flag flag_slowdown = {
+	.name = "slowdown",
+	.type = FLAG_REAL,
+	.value_name = "N",
+	.help = "Run every link at 1/N of its rate, so that links and not the CPU are the "
+		"bottleneck",
+	.min = 1,
+	.max = 1000000000,
+};
+
+const struct flag flag_pack = {
+	.name = "pack",
+	.type = FLAG_TEXT,
+	.value_name = "N|all",
+	.help = "Put N nodes in each process (default: 1, or more in a large fabric)",
+	.words = WORDS("all"),
+};
+
+const struct flag flag_capture = {
+	.name = "capture",
+	.type = FLAG_PATH,
+	.value_name = "FILE",
+	.help = "Record every link from the first packet, losing none",
+};
+
+const struct flag flag_link_layer = {
+	.name = "link-layer",
+	.type = FLAG_TEXT,
+	.value_name = "KIND",
+	.help = "infiniband; ethernet is not supported",
+	.words = WORDS("infiniband"),
+};
+
+const struct flag flag_adaptive = { .name = "adaptive", .help = "Adaptive routing: not supported" };
+
+const struct flag flag_sm_args = {
+	.name = "sm-args",
+	.type = FLAG_TEXT,
+	.value_name = "ARGS",
+	.help = "Arguments for OpenSM: not supported",
+};
+
+static bool check_supported(const struct call *call, GError **error)
+{
+	const char *layer = call_text(call, &flag_link_layer);
+
+	if (g_strcmp0(call_text(call, &flag_sm), "opensm") == 0 || call_has(call, &flag_sm_args))
+		return error_input(
+			error,
+			"OpenSM (--sm opensm, --sm-args) is not supported; use --sm builtin");
+	if (call_has(call, &flag_adaptive))
+		return error_input(error, "--adaptive is not supported: routes are static");
+	if (layer && !g_str_equal(layer, "infiniband"))
+		return error_input(error, "--link-layer %s is not supported; use infiniband",
+				   layer);
+	return true;
+}
+
+static bool parse_manager(const struct call *call, struct supervisor_options *options,
+			  GError **error)
+{
+	const char *manager = call_text(call, &flag_sm);
+	enum route_engine engine;
+
+	if (manager && !g_strv_contains(flag_sm.words, manager))
+		return error_input(error, "--sm takes builtin or none, not '%s'", manager);
+	options->manager = g_strcmp0(manager, "none") != 0;
+	options->routing = call_text(call, &flag_routing);
+	options->hoq_life_ps = (ps_t)(call_value(call, &flag_hoq_life)->real * (double)PS_PER_S);
+	if (!options->manager && (options->routing || options->hoq_life_ps))
+		return error_input(error, "--routing and --hoq-life are settings of the subnet "
+					  "manager, which --sm none leaves out");
+	return !options->routing || route_engine_parse(options->routing, &engine, error);
+}
+
+static bool parse_pack(const char *text, unsigned *pack, GError **error)
+{
+	uint64_t nodes = UINT_MAX;
+
+	if (!text)
+		return true;
+	if (!g_str_equal(text, "all") && (!quantity_parse_integer(text, &nodes) || !nodes))
+		return error_input(error, "--pack takes a number of nodes, or 'all', not '%s'",
+				   text);
+	*pack = MIN(nodes, UINT_MAX);
+	return true;
+}
+
+static bool parse_options(const struct call *call, struct supervisor_options *options,
+			  GError **error)
+{
+	options->source = call->operand_count ? call->operands[0] : TOPO_DEFAULT_SPEC;
+	options->slowdown = call_value(call, &flag_slowdown)->real;
+	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
+		return error_input(error,
+				   "--capture needs a file; `ibemu capture -w -` writes to a pipe");
+	return state_dir_check_name(options->name, error) && check_supported(call, error) &&
+	       parse_manager(call, options, error) &&
+	       parse_pack(call_text(call, &flag_pack), &options->pack, error);
+}
+
+static bool capture_everything(struct channel *channel, const char *path, GError **error)
+{
+	g_autoptr(json_t) request = json_pack("{s:s, s:b, s:b, s:b}", "call", "capture", "all",
+					      true, "lossless", true, "detach", true);
+	g_autoptr(json_t) armed = capture_output_to_file(channel, request, path, error);
+
+	return armed != NULL;
+}
+
+static json_t *start(const struct call *call, struct channel *channel, GError **error)
+{
+	const char *capture = call_text(call, &flag_capture);
+	const json_t *notice;
+	json_t *report;
+	size_t i;
+
+	if (capture && !capture_everything(channel, capture, error))
+		return NULL;
+	report = channel_call(channel, json_pack("{s:s}", "call", "start"), CHANNEL_FOREVER, error);
+	json_array_foreach(json_object_get(report, "notices"), i, notice)
+		display_notice("%s", json_string_value(notice));
+	return report;
+}
+
+/* Has the supervisor end, and waits for that, so that a failed start leaves nothing behind. */
+static void abandon(struct channel *channel)
+{
+	shutdown(channel_fd(channel), SHUT_WR);
+	json_decref(channel_receive(channel, NULL, CLIENT_TIMEOUT_MS, NULL));
+}
+
+struct channel *launch_fabric(const struct call *call, const char *name, json_t **report,
+			      GError **error)
+{
+	struct supervisor_options options = { .name = name };
+	g_autoptr(topo_t) topo = NULL;
+	g_autoptr(channel_t) channel = NULL;
+
+	if (!parse_options(call, &options, error))
+		return NULL;
+	options.topo = topo = topo_load(options.source, error);
+	if (!topo)
+		return NULL;
+	for (char **warning = topo->warnings; warning && *warning; warning++)
+		display_notice("warning: %s", *warning);
+	channel = supervisor_launch(&options, error);
+	if (!channel)
+		return NULL;
+	*report = start(call, channel, error);
+	if (*report)
+		return g_steal_pointer(&channel);
+	abandon(channel);
+	return NULL;
+}

@@ -1,0 +1,21 @@
+/* Starts a fabric from the flags that `up` and `run` share. */
+#pragma once
+
+#include "control/cli/call.h"
+
+extern const struct flag flag_sm, flag_routing, flag_hoq_life, flag_slowdown, flag_pack,
+	flag_capture, flag_link_layer, flag_adaptive, flag_sm_args;
+
+#define LAUNCH_FLAGS \
+	&flag_sm, &flag_routing, &flag_hoq_life, &flag_slowdown, &flag_pack, &flag_capture, \
+		&flag_link_layer, &flag_adaptive, &flag_sm_args
+
+/* Generators, to complete. */
+extern const char *const launch_topologies[];
+
+/*
+ * Returns when the hosts can talk, with the supervisor's report. The fabric ends when the channel
+ * closes, unless it is detached first.
+ */
+struct channel *launch_fabric(const struct call *call, const char *name, json_t **report,
+			      GError **error);

@@ -1,0 +1,29 @@
+cli_sources = files(
+  'call.c',
+  'capture.c',
+  'capture_output.c',
+  'client.c',
+  'command.c',
+  'completion.c',
+  'display.c',
+  'doctor.c',
+  'exec.c',
+  'help.c',
+  'inspect.c',
+  'launch.c',
+  'lifecycle.c',
+  'logs.c',
+  'manual.c',
+  'paths.c',
+  'program.c',
+  'quantity.c',
+  'run.c',
+  'server.c',
+  'traffic.c',
+)
+
+cli_needs = [supervisor, control, vm]
+cli = declare_dependency(
+  dependencies: cli_needs,
+  link_with: static_library('cli', cli_sources, dependencies: cli_needs),
+)

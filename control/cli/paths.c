@@ -1,0 +1,161 @@
+/* The trace and routes commands. */
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+
+static const struct flag flag_send = {
+	.name = "send",
+	.help = "Confirm the answer with a packet",
+	.key = "send",
+};
+
+static bool is_delivered(const json_t *trace)
+{
+	return member_is_true(trace, "delivered") &&
+	       !json_is_false(json_object_get(trace, "confirmed"));
+}
+
+static void show_trace(const json_t *trace)
+{
+	const json_t *hops = json_object_get(trace, "hops");
+	size_t count = json_array_size(hops);
+
+	display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
+		     member_integer(trace, "slid"), member_text(trace, "dst"),
+		     member_integer(trace, "dlid"), member_integer(trace, "sl"));
+	display_table(stdout, WORDS("switch", "in_port", "out_port", "vl", "next"), hops);
+	if (!member_is_true(trace, "delivered"))
+		display_line("not delivered: %s", member_text(trace, "reason"));
+	else if (!is_delivered(trace))
+		display_line("the tables lead there, but the packet did not arrive; see `ibemu "
+			     "counters`");
+	else
+		display_line("delivered across %zu switch%s%s", count, count == 1 ? "" : "es",
+			     member_is_true(trace, "confirmed") ? ", and confirmed with a packet"
+								: "");
+}
+
+static int trace(const struct call *call, GError **error)
+{
+	json_t *request = call_request(call, "trace");
+	g_autoptr(json_t) report = NULL;
+
+	client_add_operand(request, "src", call, 0);
+	client_add_operand(request, "dst", call, 1);
+	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
+	if (report)
+		client_report(call, report, show_trace);
+	return exit_status(is_delivered(report));
+}
+
+const struct command command_trace = {
+	.name = "trace",
+	.operands = "SRC DST",
+	.summary = "Explain a path, hop by hop",
+	.description = "Follows a packet from SRC to DST through the switches' own tables. Exits "
+		       "with 1, and says why, if it would not be delivered.",
+	.example = "ibemu trace h1 h16 --send",
+	.flags = FLAGS(&flag_sl, &flag_send, &flag_name, &flag_json, &flag_help),
+	.min_operands = 2,
+	.max_operands = 2,
+	.operand_type = OPERAND_NODE,
+	.run = trace,
+};
+
+/* Multicast LIDs are known by their hexadecimal form, from 0xc000 up. */
+static json_t *multicast_rows(const json_t *switches)
+{
+	json_t *rows = display_flatten(switches, "multicast", "switch");
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row)
+		json_object_set_new(row, "mlid", json_sprintf("%#llx", member_integer(row, "lid")));
+	return rows;
+}
+
+static void show_routes(const json_t *report)
+{
+	const json_t *switches = json_object_get(report, "switches");
+	g_autoptr(json_t) unicast = display_flatten(switches, "routes", "switch");
+	g_autoptr(json_t) multicast = multicast_rows(switches);
+
+	if (!json_array_size(unicast))
+		display_notice("no switch has a route; a subnet manager (`ibemu up --sm builtin`) "
+			       "sets them");
+	display_table(stdout, WORDS("switch", "lid", "port", "destination"), unicast);
+	if (json_array_size(multicast))
+		putchar('\n');
+	display_table(stdout, WORDS("switch", "mlid", "ports"), multicast);
+}
+
+static void show_credit_loop(const json_t *loop)
+{
+	g_autoptr(GString) ports = g_string_new(NULL);
+	const json_t *port;
+	size_t i;
+
+	if (!json_array_size(loop)) {
+		display_line("credit loop: none");
+		return;
+	}
+	json_array_foreach(loop, i, port)
+		g_string_append_printf(ports, "%s -> ", json_string_value(port));
+	display_line("credit loop: %s%s", ports->str, json_string_value(json_array_get(loop, 0)));
+	display_line("  each of these ports can wait for the next, for ever; --routing updn has no "
+		     "such loop");
+}
+
+static void show_verdict(const json_t *report)
+{
+	long long pairs = member_integer(report, "pairs");
+	const json_t *pair;
+	size_t i;
+
+	display_line("reachable: %lld of %lld pairs", pairs - member_integer(report, "unreachable"),
+		     pairs);
+	json_array_foreach(json_object_get(report, "broken"), i, pair)
+		display_line("  %s to %s: %s", member_text(pair, "src"), member_text(pair, "dst"),
+			     member_text(pair, "reason"));
+	show_credit_loop(json_object_get(report, "credit_loop"));
+	display_line("paths on a link between switches: %lld to %lld",
+		     member_integer(report, "min_link_load"),
+		     member_integer(report, "max_link_load"));
+	display_line("switches on the longest path: %lld", member_integer(report, "max_hops"));
+}
+
+static const struct flag flag_verify = {
+	.name = "verify",
+	.help = "Check reachability, credit loops and balance",
+};
+
+static int routes(const struct call *call, GError **error)
+{
+	bool verify = call_has(call, &flag_verify);
+	g_autoptr(json_t) report = NULL;
+	json_t *request;
+
+	if (verify && call->operand_count)
+		return exit_status(call_fail(
+			call, error, "--verify checks the whole fabric, and takes no switch"));
+	request = call_request(call, verify ? "verify" : "routes");
+	client_add_operand(request, "switch", call, 0);
+	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
+	if (report)
+		client_report(call, report, verify ? show_verdict : show_routes);
+	return exit_status(!verify || member_is_true(report, "ok"));
+}
+
+const struct command command_routes = {
+	.name = "routes",
+	.operands = "[SWITCH]",
+	.summary = "Show or verify forwarding tables",
+	.description = "Shows the unicast and multicast forwarding tables, as the switches hold "
+		       "them. With --verify, judges them instead, and exits with 1 if a pair "
+		       "cannot be reached or there is a credit loop.",
+	.example = "ibemu routes leaf1\n"
+		   "ibemu routes --verify",
+	.flags = FLAGS(&flag_verify, &flag_name, &flag_json, &flag_help),
+	.max_operands = 1,
+	.operand_type = OPERAND_SWITCH,
+	.run = routes,
+};

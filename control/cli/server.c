@@ -1,0 +1,131 @@
+#include "control/cli/server.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "control/api/state_dir.h"
+#include "control/cli/command.h"
+#include "control/cli/display.h"
+#include "control/cli/program.h"
+
+enum {
+	READY_TIMEOUT_S = 30,
+	READY_POLL_US = 5000,
+	LOG_LINE_BYTES = 4096
+};
+
+/* A row of /proc/net/tcp starts "N: LOCAL_ADDRESS:PORT PEER_ADDRESS:PORT STATE". */
+static unsigned count_sockets(const char *table, unsigned port, const char *state)
+{
+	g_autofree char *pattern = g_strdup_printf("*: *:%04X *:0000 %s *", port, state);
+	g_autofree char *text = NULL;
+	g_auto(GStrv) rows = NULL;
+	unsigned count = 0;
+
+	if (!g_file_get_contents(table, &text, NULL, NULL))
+		return 0;
+	rows = g_strsplit(text, "\n", 0);
+	for (char **row = rows; *row; row++)
+		count += g_pattern_match_simple(pattern, *row);
+	return count;
+}
+
+/* Reads the kernel's tables: a trial connection would use up a server that serves only one. */
+static unsigned count_listeners(unsigned port)
+{
+	static const char listening[] = "0A", unconnected[] = "07";
+
+	return count_sockets("/proc/self/net/tcp", port, listening) +
+	       count_sockets("/proc/self/net/tcp6", port, listening) +
+	       count_sockets("/proc/self/net/udp", port, unconnected) +
+	       count_sockets("/proc/self/net/udp6", port, unconnected);
+}
+
+/* Holds none of the caller's descriptors, so that a pipeline around ibemu can end. */
+static _Noreturn void relay_output(const struct server *server, int output, pid_t pid)
+{
+	g_autofree char *name = g_path_get_basename(server->words[0]);
+	char line[LOG_LINE_BYTES];
+
+	setsid();
+	dup2(output, STDIN_FILENO);
+	dup2(server->log_fd, STDOUT_FILENO);
+	closefrom(STDERR_FILENO);
+	while (fgets(line, sizeof(line), stdin))
+		state_dir_log(STDOUT_FILENO, server->host, "%s[%d]: %s", name, pid,
+			      g_strchomp(line));
+	_exit(0);
+}
+
+static void leave_terminal(void *unused)
+{
+	setsid();
+}
+
+static bool spawn(const struct server *server, GPid *pid, GError **error)
+{
+	int output[2];
+	bool started;
+
+	if (pipe2(output, O_CLOEXEC) < 0)
+		return error_errno(error, "cannot make a pipe");
+	started = g_spawn_async_with_fds(
+		NULL, (char **)server->words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+		leave_terminal, NULL, pid, -1, output[1], output[1], error);
+	close(output[1]);
+	if (started) {
+		pid_t relay = fork();
+
+		if (relay == 0)
+			relay_output(server, output[0], *pid);
+		started = relay > 0 || error_errno(error, "cannot start a process for the output");
+	}
+	close(output[0]);
+	return started;
+}
+
+static int wait_until_ready(const struct server *server, pid_t pid, unsigned others, GError **error)
+{
+	int64_t deadline_us = g_get_monotonic_time() + READY_TIMEOUT_S * G_TIME_SPAN_SECOND;
+	int wait_status;
+
+	while (count_listeners(server->ready_port) <= others) {
+		/* A daemon's first process ends well, and leaves the listening to its child. */
+		if (waitpid(pid, &wait_status, WNOHANG) == pid && wait_status != 0) {
+			display_notice("%s failed before it listened on port %u; `ibemu logs %s` "
+				       "has its output",
+				       server->words[0], server->ready_port, server->host);
+			return program_exit_status(wait_status);
+		}
+		if (g_get_monotonic_time() > deadline_us)
+			return exit_status(
+				error_failed(error,
+					     "%s (process %d) did not listen on port %u within %d "
+					     "s; `ibemu logs %s` has its output",
+					     server->words[0], pid, server->ready_port,
+					     READY_TIMEOUT_S, server->host));
+		g_usleep(READY_POLL_US);
+	}
+	return 0;
+}
+
+int server_start(const struct server *server, GError **error)
+{
+	unsigned others = server->ready_port ? count_listeners(server->ready_port) : 0;
+	g_autoptr(GError) failure = NULL;
+	GPid pid = 0;
+	int status;
+
+	if (!spawn(server, &pid, &failure)) {
+		display_notice("%s", failure->message);
+		return g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
+			       ? EXIT_NOT_FOUND
+			       : EXIT_CANNOT_RUN;
+	}
+	status = server->ready_port ? wait_until_ready(server, pid, others, error) : 0;
+	if (status == 0)
+		printf("%d\n", pid);
+	return status;
+}

@@ -1,0 +1,14 @@
+/* A program left running on the host that the caller has entered. */
+#pragma once
+
+#include "dataplane/base/error.h"
+
+struct server {
+	char *const *words;
+	const char *host;
+	int log_fd;	     /* the fabric's log, which gets the program's output */
+	unsigned ready_port; /* a TCP or UDP port to wait for, or 0 */
+};
+
+/* Prints the program's process id and returns 0; or the status with which it failed early. */
+int server_start(const struct server *server, GError **error);

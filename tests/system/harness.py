@@ -1,0 +1,128 @@
+"""Drives the real program, as a user would."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+SOURCE_DIR = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("IBEMU_PROGRAM", SOURCE_DIR / "build/ibemu"))
+
+# Only a hang comes near this; no test asserts how long anything takes.
+TIMEOUT_S = 120
+
+
+def wait_until(condition):
+    """Returns the first true result of condition()."""
+    deadline = time.monotonic() + TIMEOUT_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def peer(*arguments):
+    """The command that runs a role of peer.py."""
+    return [sys.executable, Path(__file__).with_name("peer.py"), *arguments]
+
+
+def real_dump(name):
+    path = SOURCE_DIR.parent / "shared/topologies" / name
+    if not path.exists():
+        pytest.skip(f"{name} is another project's file, and is not beside this checkout")
+    return path
+
+
+class Ibemu:
+    """The program, with fabrics of its own under `folder`, which is also where it runs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.state = folder / "state"
+        self.env = {**os.environ, "IBEMU_RUNTIME_DIR": str(self.state), "LC_ALL": "C"}
+        self.env["PATH"] = f"{PROGRAM.parent}:{self.env['PATH']}"
+        self.env.pop("IBEMU_FABRIC", None)
+        self.started = []
+
+    def start(self, *words, **options):
+        """Leaves the command running."""
+        defaults = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+            "cwd": self.folder,
+            "env": self.env,
+        }
+        self.started.append(subprocess.Popen([PROGRAM, *map(str, words)], **defaults | options))
+        return self.started[-1]
+
+    def __call__(self, *words, status=0, **options):
+        return finish(self.start(*words, **options), status)
+
+    def json(self, command, *words, **options):
+        return json.loads(self(command, "--json", *words, **options).stdout)
+
+    def on(self, host, *words, **options):
+        return self("exec", host, "--", *words, **options)
+
+    def serve(self, host, port, *words):
+        return int(self("exec", "-d", "--ready", port, host, "--", *words).stdout)
+
+    def ping(self, source, *arguments, **options):
+        return self.on(source, "ping", "-c", 1, "-W", 30, *arguments, **options)
+
+    def ping_each(self, source, targets):
+        script = 'for host; do ping -n -q -c 1 -W 30 "$host" || exit; done'
+        replies = self.on(source, "sh", "-c", script, "sh", *targets).stdout
+        assert replies.count(" 1 received") == len(targets)
+
+    def nodes(self, kind):
+        return {node["name"]: node for node in self.json("status")["nodes"] if node["type"] == kind}
+
+    def counters(self):
+        return {f"{port['node']}:{port['port']}": port for port in self.json("counters")["ports"]}
+
+    def total(self, counter):
+        return sum(port[counter] for port in self.counters().values())
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.wait()
+        self("down", "--all")
+        # pytest shows this if the test failed.
+        for log in self.state.glob("*/log"):
+            print(f"{log}:", *log.read_text(errors="replace").splitlines()[-40:], sep="\n")
+
+
+def finish(process, status=0):
+    stdout, stderr = process.communicate(timeout=TIMEOUT_S)
+    assert process.returncode == status, f"{process.args}\n{stdout}\n{stderr}"
+    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+
+class Processes:
+    """Watches processes by descriptor, so that a reused id cannot mislead."""
+
+    def __init__(self, pids):
+        self.pids = {os.pidfd_open(pid): pid for pid in set(pids)}
+
+    def alive(self):
+        ended, _, _ = select.select(list(self.pids), [], [], 0)
+        for descriptor in ended:
+            os.close(descriptor)
+            del self.pids[descriptor]
+        return sorted(self.pids.values())
+
+
+def family(pid):
+    """A process and its descendants."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for listed in lists for child in listed.read_text().split()]
+    return [pid] + [member for child in children for member in family(child)]

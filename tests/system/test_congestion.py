@@ -1,0 +1,83 @@
+"""Credits, pacing and deadlock, on a live fabric under built-in traffic."""
+
+import pytest
+
+RING = "ring:switches=5"
+TWO_ALONG = ("traffic", "shift", "--shift", 2)
+# Paced links keep every cable of the ring full, whatever the scheduler does.
+PACED = ("--slowdown", 1000)
+
+
+def assert_intact(report):
+    assert report["received"] == report["sent"] > 0
+    assert report["corrupt"] == report["reordered"] == 0
+
+
+@pytest.mark.parametrize(
+    "pattern, flow_count", [("h1 h16", 1), ("permutation", 16), ("all-to-all", 240), ("shift", 16)]
+)
+def test_each_pattern_sends_its_count(fat_tree, pattern, flow_count):
+    report = fat_tree.json("traffic", *pattern.split(), "--count", 20, "--size", "8K")
+    assert_intact(report)
+    assert report["sent"] == flow_count * 20 * 2
+
+
+def test_incast_loses_nothing_and_waits_along_the_tree(ibemu):
+    ibemu("up", *PACED)
+    assert_intact(ibemu.json("traffic", "incast", "h16", "--count", 400))
+    counters = ibemu.counters()
+    assert not any(port["xmit_discards"] or port["drops"] for port in counters.values())
+    # The last hop is the root of the tree: it runs at full rate, and all before it wait.
+    for hop in ibemu.json("trace", "h1", "h16")["hops"][:-1]:
+        assert counters[f"{hop['switch']}:{hop['out_port']}"]["xmit_wait"] > 0
+
+
+def test_incast_at_full_speed_loses_nothing(fat_tree):
+    assert_intact(fat_tree.json("traffic", "incast", "--size", 64, "--duration", "300ms"))
+
+
+def test_slowdown_bounds_the_rate(ibemu):
+    ibemu("up", "single:hosts=2", "--slowdown", 10000)
+    report = ibemu.json("traffic", "h1", "h2", "--count", 1000)
+    assert_intact(report)
+    # A busy machine can only make it slower. The margin is for the first burst.
+    assert 0 < report["gbps"] <= 1.1 * 400 / 10000
+
+
+def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
+    ibemu("up", RING, "--routing", "minhop", *PACED)
+    verdict = ibemu.json("routes", "--verify", status=1)
+    assert verdict["unreachable"] == 0
+    assert {port.split(":")[0] for port in verdict["credit_loop"]} == set(ibemu.nodes("switch"))
+    assert " -> ".join(verdict["credit_loop"]) in ibemu("routes", "--verify", status=1).stdout
+
+    report = ibemu.json(*TWO_ALONG, "--count", 2000, status=1)
+    assert report["deadlock"]
+    assert report["stuck"] == report["sent"] - report["received"] > 0
+    assert ibemu.total("xmit_discards") == 0
+
+
+def test_hoq_life_moves_the_ring_by_discards(ibemu):
+    ibemu("up", RING, "--routing", "minhop", "--hoq-life", "10ms", *PACED)
+    report = ibemu.json(*TWO_ALONG, "--count", 2000, status=1)
+    assert not report["deadlock"]
+    assert report["sent"] == 5 * 2000
+    assert ibemu.total("xmit_discards") == report["lost"] == report["sent"] - report["received"] > 0
+
+
+def test_updn_cures_the_ring(ibemu):
+    ibemu("up", RING, "--routing", "updn", *PACED)
+    assert ibemu.json("routes", "--verify")["credit_loop"] == []
+    assert_intact(ibemu.json(*TWO_ALONG, "--count", 2000))
+
+
+def test_a_deadlocked_lane_does_not_block_another(ibemu):
+    ibemu("up", RING, "--routing", "minhop", *PACED)
+    assert ibemu.json(*TWO_ALONG, "--count", 2000, "--sl", 1, status=1)["deadlock"]
+    assert_intact(ibemu.json("traffic", "h1", "h3", "--count", 200, "--sl", 0))
+    ibemu.ping("h1", "h3")
+
+
+def test_ftree_falls_back_on_a_ring_and_says_so(ibemu):
+    assert "updn" in ibemu("up", RING).stderr
+    assert ibemu.json("status")["routing"] == "updn"

@@ -1,0 +1,191 @@
+"""However a fabric ends, nothing of it stays."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PROGRAM, SOURCE_DIR, TIMEOUT_S, Processes, family, finish, wait_until
+from wire import tshark
+
+# Leaves its session and its parent, and ignores polite signals.
+DAEMON = "trap '' TERM HUP INT; setsid sleep 1000 </dev/null >/dev/null 2>&1 & echo $!"
+WAIT_FOR_SIGNAL = ("sh", "-c", "echo ready; exec sleep 1000")
+
+
+def machine_state():
+    """What a fabric must not change, even while it runs."""
+    return (
+        sorted(os.listdir("/dev/shm")),
+        sorted(os.listdir("/sys/class/net")),
+        Path("/proc/sysvipc/shm").read_text(),
+        Path("/proc/self/mountinfo").read_text(),
+        Path("/etc/hosts").read_text(),
+    )
+
+
+def populate(ibemu):
+    """Returns the supervisor, and every process of the fabric with programs on its hosts."""
+    status = ibemu.json("status")
+    daemon = int(ibemu.on("h1", "sh", "-c", DAEMON).stdout)
+    server = ibemu.serve("h2", 5201, "iperf3", "--server")
+    members = family(status["supervisor_pid"])
+    assert {node["pid"] for node in status["nodes"]} < set(members)
+    return status["supervisor_pid"], Processes(members + [daemon, server])
+
+
+def assert_next_up_works(ibemu):
+    ibemu("up", "single:hosts=2")
+    ibemu.ping("h1", "h2")
+
+
+def test_down_leaves_nothing_but_the_log(ibemu):
+    before = machine_state()
+    ibemu("up")
+    _, processes = populate(ibemu)
+    assert machine_state() == before
+    ibemu("down")
+    wait_until(lambda: not processes.alive())
+    assert machine_state() == before
+    assert sorted(os.listdir(ibemu.state / "default")) == ["lock", "log"]
+    assert ibemu.json("list")["fabrics"] == []
+    assert ibemu("logs").stdout
+    assert_next_up_works(ibemu)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_all_ends_with_the_supervisor(ibemu, how):
+    before = machine_state()
+    ibemu("up")
+    supervisor, processes = populate(ibemu)
+    os.kill(supervisor, how)
+    wait_until(lambda: not processes.alive())
+    assert machine_state() == before
+    assert_next_up_works(ibemu)
+
+
+def test_up_works_straight_after_a_kill(pair):
+    supervisor, processes = populate(pair)
+    watched = Processes([supervisor])
+    os.kill(supervisor, signal.SIGKILL)
+    wait_until(lambda: not watched.alive())
+    assert_next_up_works(pair)
+    wait_until(lambda: not processes.alive())
+
+
+@pytest.mark.parametrize(
+    "how, status", [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
+def test_all_ends_with_run(ibemu, how, status):
+    run = ibemu.start("run", "--name", "default", "--", *WAIT_FOR_SIGNAL)
+    assert run.stdout.readline() == "ready\n"
+    _, processes = populate(ibemu)
+    run.send_signal(how)
+    finish(run, status)
+    wait_until(lambda: not processes.alive())
+    assert_next_up_works(ibemu)
+
+
+def test_ctrl_c_during_up_leaves_nothing(ibemu):
+    # Opening a pipe that has no reader holds `up` between its launch and its start.
+    os.mkfifo(ibemu.folder / "pipe")
+    up = ibemu.start("up", "--capture", "pipe")
+    (fabric,) = wait_until(lambda: ibemu.json("list")["fabrics"])
+    processes = Processes(family(fabric["supervisor_pid"]))
+    up.send_signal(signal.SIGINT)
+    finish(up, -signal.SIGINT)
+    wait_until(lambda: not processes.alive())
+    assert_next_up_works(ibemu)
+
+
+def test_down_ends_a_program_in_the_foreground(pair):
+    program = pair.start("exec", "h1", "--", *WAIT_FOR_SIGNAL)
+    assert program.stdout.readline() == "ready\n"
+    pair("down")
+    assert program.wait(TIMEOUT_S) < 0
+
+
+def test_two_fabrics_run_side_by_side(ibemu):
+    ibemu("up", "single:hosts=2", "--name", "a")
+    ibemu("up", "single:hosts=3", "--name", "b")
+    assert [(f["name"], f["hosts"]) for f in ibemu.json("list")["fabrics"]] == [("a", 2), ("b", 3)]
+    assert "a, b" in ibemu("status", status=1).stderr
+    ibemu.ping("h1", "h2", env=ibemu.env | {"IBEMU_FABRIC": "a"})
+    ibemu("down", "--name", "a")
+    ibemu("--name", "b", "exec", "h1", "ping", "-c", 1, "h3")
+    ibemu("down", "--all")
+    assert ibemu.json("list")["fabrics"] == []
+
+
+def test_of_two_ups_at_once_one_wins(ibemu):
+    ups = [ibemu.start("up", "single:hosts=2") for _ in range(2)]
+    assert sorted(up.wait(TIMEOUT_S) for up in ups) == [0, 1]
+    ibemu.ping("h1", "h2")
+
+
+def test_run_saves_artifacts_when_its_program_fails(ibemu):
+    script = "ibemu exec h1 -- ping -c 1 h2 && exit 7"
+    flags = ("--artifacts", "out", "--capture", "run.pcapng")
+    ibemu("run", "single:hosts=2", *flags, "--", "sh", "-c", script, status=7)
+    out = ibemu.folder / "out"
+    assert sorted(os.listdir(out)) == ["counters.json", "ibemu.log", "run.pcapng", "status.json"]
+    assert all(
+        port["xmit_packets"] for port in json.loads((out / "counters.json").read_text())["ports"]
+    )
+    assert tshark(out / "run.pcapng", "icmp")
+    assert ibemu.json("list")["fabrics"] == []
+
+
+def test_run_leaves_the_default_fabric_alone(pair):
+    pair("run", "single:hosts=3", "--", "ibemu", "trace", "h1", "h3")
+    assert list(pair.nodes("host")) == ["h1", "h2"]
+
+
+def test_the_demo_leaves_a_small_capture(ibemu):
+    shown = ibemu("run", "--", SOURCE_DIR / "examples/demo.sh").stdout
+    assert "4 received" in shown and "receiver" in shown and "across 5 switches" in shown
+    capture = ibemu.folder / "demo.pcapng"
+    assert capture.stat().st_size < 10 << 20
+    assert {"ARP", "ICMP"} < {
+        protocol for (protocol,) in tshark(capture, "frame", "_ws.col.Protocol")
+    }
+
+
+# Most machines open /dev/net/tun to all. A private mount namespace makes this one do so too.
+AS_NOBODY = """
+    mount -t tmpfs tmpfs /dev/net && mknod -m 666 /dev/net/tun c 10 200 &&
+    exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+"""
+ORDINARY_SESSION = f"""
+    ibemu doctor >&2 && ibemu up >&2 || exit
+    trap 'ibemu down' EXIT
+    ibemu exec h1 -- ping -c 1 -W 30 h16 >&2 &&
+    ibemu exec h1 -- id -u &&
+    ibemu exec h2 -- sh -c '{DAEMON.replace("''", '""')}'
+"""
+
+
+def test_an_ordinary_user_runs_a_fabric():
+    is_root = os.geteuid() == 0
+    user = 65534 if is_root else os.geteuid()
+    prefix = ["unshare", "--mount", "sh", "-c", AS_NOBODY, "sh"] if is_root else []
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copy(PROGRAM, home)
+        shutil.chown(home, user)
+        env = {"PATH": f"{home}:/usr/bin:/bin", "IBEMU_RUNTIME_DIR": f"{home}/state"}
+        command = [*prefix, "sh", "-c", ORDINARY_SESSION]
+        shown = subprocess.check_output(command, cwd=home, env=env, timeout=TIMEOUT_S)
+    user_on_host, daemon = map(int, shown.split())
+    assert user_on_host == user
+    wait_until(lambda: not is_running(daemon))
+
+
+def is_running(pid):
+    try:
+        return bool(Processes([pid]).alive())
+    except ProcessLookupError:
+        return False

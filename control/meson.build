@@ -11,3 +11,14 @@ control = declare_dependency(
   dependencies: control_needs,
   link_with: static_library('control', control_sources, dependencies: control_needs),
 )
+
+# The processes of a live fabric.
+supervisor_sources = files()
+subdir('shard')
+subdir('supervisor')
+
+supervisor_needs = [control, live, vm]
+supervisor = declare_dependency(
+  dependencies: supervisor_needs,
+  link_with: static_library('supervisor', supervisor_sources, dependencies: supervisor_needs),
+)

@@ -52,7 +52,7 @@ ps_t assembly_cable_delay_ps(const struct topo_cable *cable)
 	       (cable->link.length_mm ? cable->link.length_mm : DEFAULT_LENGTH_MM);
 }
 
-static struct topo_end port_in_subnet(const struct topo_host *host, uint32_t subnet)
+struct topo_end assembly_host_port(const struct topo_host *host, uint32_t subnet)
 {
 	for (unsigned i = 0; i < host->interface_count; i++)
 		if (host->interfaces[i].subnet == subnet)
@@ -65,8 +65,8 @@ struct topo_end assembly_manager_port(const struct topo *topo, uint32_t subnet)
 	struct topo_end end = { .node = TOPO_NONE };
 
 	if (topo->sm.host != TOPO_NONE)
-		end = port_in_subnet(&topo->hosts[topo->sm.host], subnet);
+		end = assembly_host_port(&topo->hosts[topo->sm.host], subnet);
 	for (uint32_t host = 0; end.node == TOPO_NONE && host < topo->host_count; host++)
-		end = port_in_subnet(&topo->hosts[host], subnet);
+		end = assembly_host_port(&topo->hosts[host], subnet);
 	return end;
 }

@@ -162,7 +162,7 @@ struct traffic *traffic_open(struct port *port)
 	if (!qp_open(&traffic->ud.qp, &ops, port, QP_ANY_NUMBER))
 		return NULL;
 	traffic->ud.qkey = TRAFFIC_QKEY;
-	traffic->tally.started_ps = PS_NEVER;
+	traffic->tally = TRAFFIC_TALLY_EMPTY;
 	traffic->end.fire = time_is_up;
 	traffic->expected = g_array_new(false, true, sizeof(uint64_t));
 	return g_steal_pointer(&traffic);
@@ -207,4 +207,16 @@ void traffic_start(struct traffic *traffic, const struct traffic_plan *plan)
 const struct traffic_tally *traffic_tally(const struct traffic *traffic)
 {
 	return &traffic->tally;
+}
+
+void traffic_tally_add(struct traffic_tally *sum, const struct traffic_tally *part)
+{
+	sum->sent += part->sent;
+	sum->received += part->received;
+	sum->corrupt += part->corrupt;
+	sum->reordered += part->reordered;
+	sum->received_bytes += part->received_bytes;
+	sum->started_ps = MIN(sum->started_ps, part->started_ps);
+	sum->last_received_ps = MAX(sum->last_received_ps, part->last_received_ps);
+	sum->is_sending |= part->is_sending;
 }

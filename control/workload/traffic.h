@@ -33,6 +33,10 @@ struct traffic_tally {
 	bool is_sending;
 };
 
+#define TRAFFIC_TALLY_EMPTY ((struct traffic_tally){ .started_ps = PS_NEVER })
+
+void traffic_tally_add(struct traffic_tally *sum, const struct traffic_tally *part);
+
 /* Both ends of the traffic of one adapter port. It receives from the start. */
 struct traffic;
 

@@ -1,0 +1,72 @@
+/* Calls that put cables into a shard's ports, and taps on its cables. */
+#include "control/assembly/nodes.h"
+#include "control/shard/internal.h"
+
+/* "doorbells" lists neighbours, and each comes with its eventfd. */
+json_t *shard_meet(struct shard_call *call, GError **error)
+{
+	json_t *address;
+	size_t i;
+
+	json_array_foreach(json_object_get(call->request, "doorbells"), i, address)
+		worker_meet(call->shard->worker, (void *)(uintptr_t)json_integer_value(address),
+			    g_steal_fd(&call->fds.fd[i]));
+	return NULL;
+}
+
+json_t *shard_plug(struct shard_call *call, GError **error)
+{
+	const struct shard *shard = call->shard;
+	json_t *end;
+	size_t i;
+
+	json_array_foreach(json_object_get(call->request, "ends"), i, end) {
+		const struct plug plug = {
+			.cable = address_at(end, "memory"),
+			.side = (unsigned)number_at(end, "side"),
+			.link = assembly_link(&shard->topo->cables[number_at(end, "cable")]),
+			.slot = (unsigned)number_at(end, "slot"),
+			.peer_doorbell = address_at(end, "peer_doorbell"),
+			.peer_slot = (unsigned)number_at(end, "peer_slot"),
+		};
+
+		worker_plug(shard->worker, shard_port(shard, end), &plug);
+	}
+	return NULL;
+}
+
+json_t *shard_unplug(struct shard_call *call, GError **error)
+{
+	struct port *port = shard_port(call->shard, call->request);
+
+	worker_unplug(port);
+	node_log(port->node, "the link on port %u is down", port->number);
+	return NULL;
+}
+
+json_t *shard_tap(struct shard_call *call, GError **error)
+{
+	struct tap *tap = tap_attach(call->fds.fd, error);
+	json_t *point;
+	size_t i;
+
+	if (!tap)
+		return NULL;
+	call->shard->taps[number_at(call->request, "number")] = tap;
+	json_array_foreach(json_object_get(call->request, "points"), i, point)
+		worker_tap(shard_port(call->shard, point), tap,
+			   (unsigned)number_at(call->request, "ring"),
+			   (unsigned)number_at(point, "point"));
+	return NULL;
+}
+
+json_t *shard_untap(struct shard_call *call, GError **error)
+{
+	struct tap *tap = g_steal_pointer(&call->shard->taps[number_at(call->request, "number")]);
+
+	if (tap) {
+		worker_untap(call->shard->worker, tap);
+		tap_detach(tap);
+	}
+	return NULL;
+}

@@ -1,0 +1,197 @@
+/* What runs on a shard's adapters from the start: IPoIB on every host port, and subnet managers. */
+#include "control/assembly/nodes.h"
+#include "control/shard/internal.h"
+#include "control/sm/sm.h"
+#include "topo/lookup.h"
+#include "vm/netns/tap_port.h"
+
+struct interface {
+	const struct topo_interface *plan;
+	const struct netns_interface *device;
+	struct port *port;
+	struct tap_port *tap;
+	struct watch watch;
+	uint64_t kernel_dropped_before; /* at the last reset */
+};
+
+struct manager {
+	struct sm *sm;
+	uint32_t subnet;
+};
+
+static void tap_readable(struct watch *watch)
+{
+	tap_port_readable(owner_of(watch, struct interface, watch)->tap);
+}
+
+static void set_mtu(void *context, unsigned mtu)
+{
+	const struct interface *interface = context;
+	g_autoptr(GError) error = NULL;
+
+	if (!netns_interface_set_mtu(interface->device, mtu, &error))
+		node_log(interface->port->node, "%s", error->message);
+}
+
+static void log_readiness(void *context, bool ready)
+{
+	const struct interface *interface = context;
+
+	node_log(interface->port->node, "%s %s the broadcast group", interface->plan->name,
+		 ready ? "has joined" : "has lost");
+}
+
+static bool start_interface(struct shard *shard, const struct topo_interface *plan, GError **error)
+{
+	uint32_t host = shard->topo->nodes[plan->end.node].host;
+	struct interface *interface = g_new(struct interface, 1);
+
+	*interface = (struct interface){
+		.plan = plan,
+		.device = &netns_keeper_host(shard->plan->keeper, host)->interfaces[plan->rail],
+		.port = &shard->nodes[plan->end.node]->ports[plan->end.port],
+		.watch.ready = tap_readable,
+	};
+
+	struct tap_port_config config = {
+		.ipoib = { .port = interface->port,
+			   .link_local = ipoib_link_local_for_guid(interface->port->guid) },
+		.tap_fd = interface->device->tap_fd,
+		.context = interface,
+		.mtu_changed = set_mtu,
+		.ready_changed = log_readiness,
+	};
+
+	memcpy(&config.ipoib.ipv6, plan->ipv6, sizeof(config.ipoib.ipv6));
+	interface->tap = tap_port_create(&config);
+	assert(interface->tap);
+	g_ptr_array_add(shard->interfaces, interface);
+	return worker_watch(shard->worker, config.tap_fd, WATCH_EDGE, &interface->watch, error);
+}
+
+static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
+{
+	for (unsigned port = 1; port <= shard->topo->nodes[node].port_count; port++) {
+		const struct topo_interface *plan =
+			topo_interface_at(shard->topo, (struct topo_end){ node, port });
+
+		if (plan && !start_interface(shard, plan, error))
+			return false;
+	}
+	return true;
+}
+
+static void start_managers(struct shard *shard, const json_t *settings)
+{
+	const struct sm_options options = {
+		.engine = (enum route_engine)number_at(settings, "engine"),
+		.hoq_life_ps = (ps_t)number_at(settings, "hoq_life_ps"),
+	};
+
+	for (uint32_t subnet = 0; subnet < shard->topo->subnet_count; subnet++) {
+		struct topo_end end = assembly_manager_port(shard->topo, subnet);
+
+		if (end.node == TOPO_NONE || !shard->nodes[end.node])
+			continue;
+
+		struct manager manager = {
+			sm_create(&shard->nodes[end.node]->ports[end.port], &options), subnet
+		};
+
+		g_ptr_array_add(shard->managers, g_memdup2(&manager, sizeof(manager)));
+	}
+}
+
+json_t *shard_start(struct shard_call *call, GError **error)
+{
+	struct shard *shard = call->shard;
+	const json_t *manager = json_object_get(call->request, "manager");
+
+	for (unsigned i = 0; i < shard->plan->nodes->len; i++)
+		if (!start_interfaces(shard, shard_node_index(shard, i), error))
+			return NULL;
+	if (manager)
+		start_managers(shard, manager);
+	return NULL;
+}
+
+static json_t *describe_manager(const struct manager *manager)
+{
+	struct sm_status status = sm_status(manager->sm);
+
+	return json_pack("{si sb sb ss so}", "subnet", manager->subnet, "up", status.is_up,
+			 "sweeping", status.is_sweeping, "routing",
+			 route_engine_name(status.engine), "notice", channel_text(status.notice));
+}
+
+json_t *shard_progress(struct shard_call *call, GError **error)
+{
+	const struct shard *shard = call->shard;
+	json_t *managers = json_array(), *waiting = json_array();
+
+	for (unsigned i = 0; i < shard->managers->len; i++)
+		json_array_append_new(managers, describe_manager(shard->managers->pdata[i]));
+	for (unsigned i = 0; i < shard->interfaces->len; i++) {
+		const struct interface *interface = shard->interfaces->pdata[i];
+
+		if (!ipoib_is_ready(tap_port_ipoib(interface->tap)))
+			json_array_append_new(
+				waiting,
+				json_string(
+					topo_port_name(shard->topo, interface->plan->end).text));
+	}
+	return json_pack("{so so}", "managers", managers, "waiting", waiting);
+}
+
+static void add_ipoib_counters(json_t *row, const uint64_t *counters)
+{
+	json_t *drops = json_object();
+
+	for (enum ipoib_counter counter = 0; counter < IPOIB_COUNTER_COUNT; counter++) {
+		bool is_drop = ipoib_counter_is_drop(counter);
+
+		if (!is_drop || counters[counter])
+			json_object_set_new(is_drop ? drops : row, ipoib_counter_info[counter].name,
+					    json_integer((json_int_t)counters[counter]));
+	}
+	json_object_set_new(row, "drops", drops);
+}
+
+static json_t *describe_interface(const struct shard *shard, struct interface *interface,
+				  bool reset, GError **error)
+{
+	uint64_t *counters = ipoib_counters(tap_port_ipoib(interface->tap));
+	uint64_t dropped;
+
+	if (!netns_interface_tx_dropped(interface->device, &dropped, error))
+		return NULL;
+
+	json_t *row = json_pack("{ss ss sI}", "node",
+				topo_owner_name(shard->topo, interface->plan->end.node),
+				"interface", interface->plan->name, "kernel_tx_dropped",
+				(json_int_t)(dropped - interface->kernel_dropped_before));
+
+	add_ipoib_counters(row, counters);
+	if (reset) {
+		memset(counters, 0, IPOIB_COUNTER_COUNT * sizeof(*counters));
+		interface->kernel_dropped_before = dropped;
+	}
+	return row;
+}
+
+/* The counters of the interfaces on "node". One that a user has deleted is left out. */
+json_t *shard_interfaces(struct shard_call *call, GError **error)
+{
+	const struct shard *shard = call->shard;
+	bool reset = json_is_true(json_object_get(call->request, "reset"));
+	json_t *rows = json_array();
+
+	for (unsigned i = 0; i < shard->interfaces->len; i++) {
+		struct interface *interface = shard->interfaces->pdata[i];
+
+		if (interface->plan->end.node == number_at(call->request, "node"))
+			json_array_append_new(rows,
+					      describe_interface(shard, interface, reset, NULL));
+	}
+	return rows;
+}

@@ -1,0 +1,57 @@
+/* What a shard's own files share. */
+#pragma once
+
+#include "control/shard/shard.h"
+
+struct shard {
+	const struct shard_plan *plan;
+	const struct topo *topo;
+	struct worker *worker;
+	struct channel *channel;
+	struct watch channel_watch;
+
+	struct node **nodes; /* by index in the topology; NULL for those of other shards */
+	GPtrArray *interfaces;
+	GPtrArray *managers;
+	GHashTable *traffic_runs;
+	struct tap *taps[TAP_NUMBERS];
+};
+
+/* The supervisor makes the calls, so their arguments are trusted. A handler may take `fds`. */
+struct shard_call {
+	struct shard *shard;
+	json_t *request;
+	struct channel_fds fds;
+};
+
+typedef json_t *shard_handler(struct shard_call *call, GError **error);
+
+static inline json_int_t number_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static inline void *address_at(const json_t *object, const char *key)
+{
+	return (void *)(uintptr_t)number_at(object, key);
+}
+
+static inline uint32_t shard_node_index(const struct shard *shard, unsigned position)
+{
+	return g_array_index(shard->plan->nodes, uint32_t, position);
+}
+
+/* The port that an object's "node" and "port" name. */
+static inline struct port *shard_port(const struct shard *shard, const json_t *object)
+{
+	return &shard->nodes[number_at(object, "node")]->ports[number_at(object, "port")];
+}
+
+/* cabling.c */
+shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
+/* clients.c */
+shard_handler shard_start, shard_progress, shard_interfaces;
+/* reports.c */
+shard_handler shard_ports, shard_counters, shard_drops, shard_tables, shard_decide;
+/* traffic.c */
+shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shard_traffic_close;

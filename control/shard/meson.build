@@ -1,0 +1,7 @@
+supervisor_sources += files(
+  'cabling.c',
+  'clients.c',
+  'reports.c',
+  'shard.c',
+  'traffic.c',
+)

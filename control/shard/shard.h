@@ -1,0 +1,38 @@
+/*
+ * A shard is one process of a live fabric: a switch, a host, or several when packed. The supervisor
+ * forks it, and from then on reaches it only by calls on its channel.
+ */
+#pragma once
+
+#include "control/api/channel.h"
+#include "control/workload/traffic.h"
+#include "dataplane/live/worker.h"
+#include "topo/model.h"
+#include "vm/netns/keeper.h"
+
+struct shard_plan {
+	const struct topo *topo;
+	const GArray *nodes;	   /* of uint32_t, indices into the topology */
+	struct pool *const *pools; /* by that index */
+	const struct netns_keeper *keeper;
+	struct doorbell *doorbell;
+	int doorbell_fd, channel_fd, log_fd;
+	uint64_t origin_ns;
+	double slowdown;
+};
+
+/* The descriptors that the process must keep, as an array of int. */
+GArray *shard_descriptors(const struct shard_plan *plan);
+
+/* Replies once when it is set up, and serves until the channel closes. Returns an exit status. */
+int shard_main(const struct shard_plan *plan);
+
+/* Shared memory has the same address in every process, so calls name it by that. */
+static inline json_int_t shard_address(const void *shared)
+{
+	return (json_int_t)(uintptr_t)shared;
+}
+
+/* The reply to "traffic-tally". */
+json_t *shard_tally_to_json(const struct traffic_tally *tally);
+struct traffic_tally shard_tally_from_json(json_t *json);

@@ -1,0 +1,115 @@
+/* A shard's part in a run of built-in traffic. Several runs, each with an "id", can overlap. */
+#include "control/shard/internal.h"
+
+static void *run_key(const struct shard_call *call)
+{
+	return GUINT_TO_POINTER(number_at(call->request, "id"));
+}
+
+static GPtrArray *find_run(const struct shard_call *call)
+{
+	return g_hash_table_lookup(call->shard->traffic_runs, run_key(call));
+}
+
+/* Opens each of "ports", and returns the [LID, QPN] of each. */
+json_t *shard_traffic_open(struct shard_call *call, GError **error)
+{
+	GPtrArray *run = g_ptr_array_new_with_free_func((GDestroyNotify)traffic_close);
+	g_autoptr(json_t) addresses = json_array();
+	json_t *end;
+	size_t i;
+
+	g_hash_table_insert(call->shard->traffic_runs, run_key(call), run);
+	json_array_foreach(json_object_get(call->request, "ports"), i, end) {
+		struct traffic *traffic = traffic_open(shard_port(call->shard, end));
+
+		if (!traffic) {
+			error_failed(error, "%s has no queue pair left; end some of its programs",
+				     call->shard->topo->nodes[number_at(end, "node")].name);
+			return NULL;
+		}
+
+		struct traffic_target address = traffic_address(traffic);
+
+		g_ptr_array_add(run, traffic);
+		json_array_append_new(addresses, json_pack("[ii]", address.lid, address.qpn));
+	}
+	return g_steal_pointer(&addresses);
+}
+
+static void start_sender(struct traffic *traffic, struct traffic_plan plan, const json_t *addresses)
+{
+	g_autofree struct traffic_target *targets =
+		g_new(struct traffic_target, json_array_size(addresses));
+	json_t *address;
+	size_t i;
+
+	json_array_foreach(addresses, i, address)
+		targets[i] = (struct traffic_target){
+			(uint16_t)json_integer_value(json_array_get(address, 0)),
+			(uint32_t)json_integer_value(json_array_get(address, 1)),
+		};
+	plan.targets = targets;
+	plan.target_count = (unsigned)json_array_size(addresses);
+	traffic_start(traffic, &plan);
+}
+
+/* "targets" has a list of addresses, perhaps empty, for each port that was opened. */
+json_t *shard_traffic_start(struct shard_call *call, GError **error)
+{
+	const json_t *settings = json_object_get(call->request, "plan");
+	ps_t duration_ps = (ps_t)number_at(settings, "duration_ps");
+	const struct traffic_plan plan = {
+		.message_size = (uint64_t)number_at(settings, "size"),
+		.mtu = (unsigned)number_at(settings, "mtu"),
+		.message_count = (uint64_t)number_at(settings, "count"),
+		.duration_ps = duration_ps ? duration_ps : PS_NEVER,
+		.sl = (uint8_t)number_at(settings, "sl"),
+	};
+	json_t *addresses;
+	size_t i;
+
+	json_array_foreach(json_object_get(call->request, "targets"), i, addresses)
+		if (json_array_size(addresses))
+			start_sender(find_run(call)->pdata[i], plan, addresses);
+	return NULL;
+}
+
+json_t *shard_traffic_tally(struct shard_call *call, GError **error)
+{
+	const GPtrArray *run = find_run(call);
+	struct traffic_tally sum = TRAFFIC_TALLY_EMPTY;
+
+	for (unsigned i = 0; i < run->len; i++)
+		traffic_tally_add(&sum, traffic_tally(run->pdata[i]));
+	return shard_tally_to_json(&sum);
+}
+
+json_t *shard_traffic_close(struct shard_call *call, GError **error)
+{
+	g_hash_table_remove(call->shard->traffic_runs, run_key(call));
+	return NULL;
+}
+
+#define TALLY_FORMAT "{sI sI sI sI sI sI sI sb}"
+
+json_t *shard_tally_to_json(const struct traffic_tally *tally)
+{
+	return json_pack(TALLY_FORMAT, "sent", tally->sent, "received", tally->received, "corrupt",
+			 tally->corrupt, "reordered", tally->reordered, "bytes",
+			 tally->received_bytes, "started", tally->started_ps, "ended",
+			 tally->last_received_ps, "sending", tally->is_sending);
+}
+
+struct traffic_tally shard_tally_from_json(json_t *json)
+{
+	struct traffic_tally tally = TRAFFIC_TALLY_EMPTY;
+	int is_sending = false;
+
+	json_unpack(json, TALLY_FORMAT, "sent", &tally.sent, "received", &tally.received, "corrupt",
+		    &tally.corrupt, "reordered", &tally.reordered, "bytes", &tally.received_bytes,
+		    "started", &tally.started_ps, "ended", &tally.last_received_ps, "sending",
+		    &is_sending);
+	tally.is_sending = is_sending;
+	return tally;
+}

@@ -1,0 +1,31 @@
+/* The API's calls, which docs/architecture.md lists, and the checks on their arguments. */
+#pragma once
+
+#include "control/supervisor/server.h"
+
+api_handler api_start, api_status, api_summary, api_enter, api_counters;
+api_handler api_routes, api_verify, api_trace, api_traffic;
+api_handler api_capture, api_capture_wait, api_capture_stop;
+
+static inline bool api_has(const struct api_call *call, const char *key)
+{
+	const json_t *value = json_object_get(call->request, key);
+
+	return value && !json_is_null(value);
+}
+
+static inline bool api_flag(const struct api_call *call, const char *key)
+{
+	return json_is_true(json_object_get(call->request, key));
+}
+
+/* Each leaves `value` alone if the argument is absent. */
+bool api_integer(const struct api_call *call, const char *key, uint64_t min, uint64_t max,
+		 uint64_t *value, GError **error);
+bool api_seconds(const struct api_call *call, const char *key, ps_t *value, GError **error);
+
+/* The rest need the argument. */
+const char *api_text(const struct api_call *call, const char *key, GError **error);
+/* With a LID replaced by its owner's name. */
+char *api_node_name(const struct api_call *call, const char *key, GError **error);
+bool api_port(const struct api_call *call, const char *key, struct topo_end *end, GError **error);

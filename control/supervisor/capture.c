@@ -1,0 +1,332 @@
+#include "control/supervisor/capture.h"
+
+#include <glib-unix.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "control/supervisor/calls.h"
+#include "control/supervisor/child.h"
+#include "control/supervisor/process.h"
+#include "control/supervisor/recorder.h"
+#include "topo/lookup.h"
+
+enum {
+	LAST_WRITES_MS = 5000
+};
+
+/* A capture stays on the fabric's list after its end, for whoever asks how it went. */
+struct capture {
+	struct fabric *fabric;
+	unsigned id, number;
+	char *label;
+	GPtrArray *processes; /* that have taps */
+	struct client *owner;
+	unsigned timer;
+
+	pid_t pid;
+	struct channel *channel; /* to the recorder; NULL once it has ended */
+	json_t *totals;
+	GError *error;
+	GPtrArray *waiters;
+};
+
+/* A call that is answered when some captures have ended. */
+struct waiter {
+	struct client *client;
+	GPtrArray *captures;
+};
+
+static void remove_taps(struct capture *capture)
+{
+	g_autoptr(json_t) request =
+		json_pack("{ss si}", "call", "untap", "number", capture->number);
+
+	for (unsigned i = 0; i < capture->processes->len; i++)
+		process_ask(capture->processes->pdata[i], request, NULL);
+	processes_await(capture->fabric, NULL);
+	g_ptr_array_set_size(capture->processes, 0);
+	g_clear_handle_id(&capture->timer, g_source_remove);
+	if (capture->owner)
+		client_forget(g_steal_pointer(&capture->owner), capture);
+}
+
+static void stop(void *data)
+{
+	struct capture *capture = data;
+
+	remove_taps(capture);
+	if (capture->channel)
+		shutdown(channel_fd(capture->channel), SHUT_WR);
+}
+
+static gboolean time_is_up(void *data)
+{
+	((struct capture *)data)->timer = 0;
+	stop(data);
+	return G_SOURCE_REMOVE;
+}
+
+static void waiter_free(void *data)
+{
+	g_autofree struct waiter *waiter = data;
+
+	for (unsigned i = 0; i < waiter->captures->len; i++)
+		g_ptr_array_remove(((struct capture *)waiter->captures->pdata[i])->waiters, waiter);
+	g_ptr_array_unref(waiter->captures);
+}
+
+static void answer_if_done(struct waiter *waiter)
+{
+	json_int_t packets = 0, lost = 0;
+	const GError *error = NULL;
+
+	for (unsigned i = 0; i < waiter->captures->len; i++) {
+		const struct capture *capture = waiter->captures->pdata[i];
+
+		if (capture->channel)
+			return;
+		packets += json_integer_value(json_object_get(capture->totals, "packets"));
+		lost += json_integer_value(json_object_get(capture->totals, "lost"));
+		error = error ? error : capture->error;
+	}
+	client_forget(waiter->client, waiter);
+	client_finish(waiter->client,
+		      error ? NULL : json_pack("{sI sI}", "packets", packets, "lost", lost), error);
+	waiter_free(waiter);
+}
+
+/* Takes the recorder's next message. Without one, the recorder is ended and the output cut short.
+ */
+static json_t *hear_recorder(const struct capture *capture, int timeout_ms, GError **error)
+{
+	g_autoptr(json_t) reply = channel_receive(capture->channel, NULL, timeout_ms, NULL);
+
+	if (reply)
+		return channel_result(reply, error);
+	error_failed(error, "%s is incomplete: its reader stopped reading, or its recorder died",
+		     capture->label);
+	return NULL;
+}
+
+static void end_recorder(struct capture *capture)
+{
+	kill(capture->pid, SIGKILL);
+	g_free(child_reap(capture->pid));
+	g_clear_pointer(&capture->channel, channel_free);
+	remove_taps(capture);
+}
+
+static void conclude(struct capture *capture)
+{
+	capture->totals = hear_recorder(capture, LAST_WRITES_MS, &capture->error);
+	end_recorder(capture);
+	if (capture->error)
+		fabric_log(capture->fabric, "capture %u failed: %s", capture->id,
+			   capture->error->message);
+	else
+		fabric_log(capture->fabric,
+			   "capture %u wrote %" JSON_INTEGER_FORMAT
+			   " packets to %s, and lost %" JSON_INTEGER_FORMAT,
+			   capture->id,
+			   json_integer_value(json_object_get(capture->totals, "packets")),
+			   capture->label,
+			   json_integer_value(json_object_get(capture->totals, "lost")));
+	for (unsigned i = capture->waiters->len; i--;)
+		answer_if_done(capture->waiters->pdata[i]);
+}
+
+static gboolean recorder_has_ended(int fd, GIOCondition condition, void *data)
+{
+	conclude(data);
+	return G_SOURCE_REMOVE;
+}
+
+void captures_end(struct fabric *fabric)
+{
+	for (unsigned i = 0; i < fabric->captures->len; i++)
+		stop(fabric->captures->pdata[i]);
+	for (unsigned i = 0; i < fabric->captures->len; i++)
+		if (((struct capture *)fabric->captures->pdata[i])->channel)
+			conclude(fabric->captures->pdata[i]);
+}
+
+static G_NORETURN void run_recorder(const struct fabric *fabric, const struct capture_order *order,
+				    int channel_fd, const int *tap_fds)
+{
+	struct capture_link *links = g_new(struct capture_link, order->cables->len);
+	struct recorder_plan plan = {
+		channel_fd,
+		order->output_fd,
+		{ tap_fds[TAP_FD_MEMORY], tap_fds[TAP_FD_WAKE] },
+		order->options,
+	};
+	const int keep[] = { channel_fd, order->output_fd, tap_fds[TAP_FD_MEMORY],
+			     tap_fds[TAP_FD_WAKE] };
+
+	for (unsigned i = 0; i < order->cables->len; i++) {
+		const struct topo_end *ends =
+			fabric->topo->cables[g_array_index(order->cables, uint32_t, i)].ends;
+
+		links[i].a = g_strdup(topo_port_name(fabric->topo, ends[0]).text);
+		links[i].b = g_strdup(topo_port_name(fabric->topo, ends[1]).text);
+	}
+	plan.options.links = links;
+	plan.options.link_count = order->cables->len;
+	plan.options.origin_ns = fabric->origin_unix_ns;
+	child_keep_only(g_array_append_vals(g_array_new(false, false, sizeof(int)), keep,
+					    G_N_ELEMENTS(keep)));
+	_exit(recorder_main(&plan));
+}
+
+static bool start_recorder(struct capture *capture, const struct capture_order *order,
+			   const int *tap_fds, GError **error)
+{
+	struct child child;
+
+	if (!child_fork(&child, "ibemu-capture", SIGTERM, error))
+		return false;
+	if (child.pid == 0)
+		run_recorder(capture->fabric, order, child.fd, tap_fds);
+	capture->pid = child.pid;
+	capture->channel = channel_new(child.fd);
+
+	g_autoptr(json_t) opened = hear_recorder(capture, LAST_WRITES_MS, error);
+
+	return opened != NULL;
+}
+
+/* Finds the processes that send on the links, and returns a list of the points in each. */
+static json_t *group_points(struct capture *capture, const GArray *cables)
+{
+	const struct fabric *fabric = capture->fabric;
+	json_t *groups = json_array();
+
+	for (unsigned point = 0; point < 2 * cables->len; point++) {
+		struct topo_end end =
+			fabric->topo->cables[g_array_index(cables, uint32_t, point / 2)]
+				.ends[point % 2];
+		struct process *process = fabric_process(fabric, end.node);
+
+		if (process->channel)
+			processes_group(capture->processes, groups, process,
+					json_pack("{si si si}", "node", end.node, "port", end.port,
+						  "point", point));
+	}
+	return groups;
+}
+
+static bool place_taps(const struct capture *capture, const json_t *groups,
+		       const struct channel_fds *fds, GError **error)
+{
+	for (unsigned ring = 0; ring < capture->processes->len; ring++) {
+		g_autoptr(json_t) request =
+			json_pack("{ss si si sO}", "call", "tap", "number", capture->number, "ring",
+				  ring, "points", json_array_get(groups, ring));
+
+		process_ask(capture->processes->pdata[ring], request, fds);
+	}
+	return processes_await(capture->fabric, error);
+}
+
+static bool arm(struct capture *capture, const struct capture_order *order, GError **error)
+{
+	g_autoptr(json_t) groups = group_points(capture, order->cables);
+	struct tap_options options = order->taps;
+	struct channel_fds fds = { .count = TAP_FDS };
+
+	options.number = capture->number;
+	options.ring_count = capture->processes->len;
+	options.point_count = 2 * order->cables->len;
+	options.origin_ns = capture->fabric->origin_ns;
+	if (!tap_create(&options, fds.fd, error))
+		return false;
+
+	bool ok = start_recorder(capture, order, fds.fd, error) &&
+		  place_taps(capture, groups, &fds, error);
+
+	channel_fds_close(&fds);
+	if (!ok && capture->channel)
+		end_recorder(capture);
+	return ok;
+}
+
+static bool choose_number(const struct fabric *fabric, unsigned *number, GError **error)
+{
+	unsigned in_use = 0;
+
+	for (unsigned i = 0; i < fabric->captures->len; i++) {
+		const struct capture *capture = fabric->captures->pdata[i];
+
+		if (capture->channel)
+			in_use |= 1u << capture->number;
+	}
+	*number = (unsigned)__builtin_ctz(~in_use);
+	return *number < TAP_NUMBERS ||
+	       error_failed(
+		       error,
+		       "%d captures are running, which is the limit; end them with `ibemu capture --stop`",
+		       TAP_NUMBERS);
+}
+
+unsigned capture_start(struct fabric *fabric, const struct capture_order *order, GError **error)
+{
+	g_autofree struct capture *capture = g_new0(struct capture, 1);
+	g_autoptr(GPtrArray) processes = g_ptr_array_new();
+	g_autofree char *label = g_strdup(order->options.label);
+
+	*capture = (struct capture){ .fabric = fabric, .label = label, .processes = processes };
+	if (!choose_number(fabric, &capture->number, error) || !arm(capture, order, error))
+		return 0;
+	capture->id = ++fabric->last_id;
+	capture->label = g_steal_pointer(&label);
+	capture->processes = g_steal_pointer(&processes);
+	capture->waiters = g_ptr_array_new();
+	capture->owner = order->owner;
+	if (order->owner)
+		client_on_hangup(order->owner, stop, capture);
+	if (order->duration_ps)
+		capture->timer = g_timeout_add((unsigned)(order->duration_ps / PS_PER_MS),
+					       time_is_up, capture);
+	g_unix_fd_add(channel_fd(capture->channel), G_IO_IN | G_IO_HUP, recorder_has_ended,
+		      capture);
+	g_ptr_array_add(fabric->captures, capture);
+	return ((const struct capture *)g_steal_pointer(&capture))->id;
+}
+
+/* Answers the call when the capture with its "id", or else each that is running, has ended. */
+static void await(const struct api_call *call, bool must_stop, GError **error)
+{
+	const GPtrArray *captures = call->fabric->captures;
+	uint64_t id = 0;
+
+	if (!api_integer(call, "id", 1, call->fabric->last_id, &id, error))
+		return;
+
+	struct waiter *waiter = g_new(struct waiter, 1);
+
+	*waiter = (struct waiter){ call->client, g_ptr_array_new() };
+	for (unsigned i = 0; i < captures->len; i++) {
+		struct capture *capture = captures->pdata[i];
+
+		if (id ? capture->id != id : !capture->channel)
+			continue;
+		g_ptr_array_add(waiter->captures, capture);
+		g_ptr_array_add(capture->waiters, waiter);
+		if (must_stop)
+			stop(capture);
+	}
+	client_on_hangup(call->client, waiter_free, waiter);
+	answer_if_done(waiter);
+}
+
+json_t *api_capture_wait(struct api_call *call, GError **error)
+{
+	await(call, false, error);
+	return NULL;
+}
+
+json_t *api_capture_stop(struct api_call *call, GError **error)
+{
+	await(call, true, error);
+	return NULL;
+}

@@ -1,0 +1,20 @@
+/* A running capture: taps in the processes that send on its links, and a recorder. */
+#pragma once
+
+#include "control/supervisor/server.h"
+#include "pcap/sink.h"
+
+struct capture_order {
+	const GArray *cables;		/* of uint32_t */
+	struct capture_options options; /* all but the links and the origin */
+	struct tap_options taps;	/* the flags only */
+	int output_fd;			/* stays the caller's */
+	ps_t duration_ps;		/* 0 for no limit */
+	struct client *owner;		/* whose hanging up ends it; NULL for none */
+};
+
+/* Returns its id once every tap is in place, or 0. */
+unsigned capture_start(struct fabric *fabric, const struct capture_order *order, GError **error);
+
+/* Completes every capture, and waits a short while for the recorders. */
+void captures_end(struct fabric *fabric);

@@ -1,0 +1,174 @@
+/* The call "capture": from its arguments to links, a filter and names for LIDs. */
+#include "control/supervisor/calls.h"
+#include "control/supervisor/capture.h"
+#include "control/supervisor/ports.h"
+#include "control/supervisor/trace.h"
+#include "topo/lookup.h"
+
+struct naming {
+	struct fabric *fabric;
+	struct topo_end *owners; /* by LID, in the subnet of the first link */
+	char *label;
+};
+
+static GArray *find_ports(struct fabric *fabric, const char *typed, GError **error)
+{
+	g_autofree char *name = typed ? ports_name_lid(fabric, typed, error) : NULL;
+
+	if (!typed)
+		error_input(error, "a port's name must be a string");
+	return name ? topo_find_ports(fabric->topo, name, error) : NULL;
+}
+
+static bool resolve_name(void *context, const char *name, GArray *lids, GError **error)
+{
+	struct fabric *fabric = ((struct naming *)context)->fabric;
+	g_autoptr(GArray) ends = find_ports(fabric, name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++) {
+		struct topo_end end = g_array_index(ends, struct topo_end, i);
+		uint16_t base = ports_lid(fabric, end);
+
+		if (!base)
+			return error_input(error, "%s has no LID yet", name);
+		for (uint16_t lid = base; lid < base + (1 << ports_view(fabric, end)->lmc); lid++)
+			g_array_append_val(lids, lid);
+		if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
+			break;
+	}
+	return ends != NULL;
+}
+
+static const char *name_lid(void *context, uint16_t lid)
+{
+	struct naming *naming = context;
+
+	if (lid > IB_LID_UNICAST_MAX || naming->owners[lid].node == TOPO_NONE)
+		return NULL;
+	g_free(naming->label);
+	naming->label = ports_label(naming->fabric, naming->owners[lid]);
+	return naming->label;
+}
+
+static void add_cable(GArray *cables, const struct topo *topo, struct topo_end end)
+{
+	uint32_t cable = topo_port_at(topo, end)->cable;
+
+	for (unsigned i = 0; i < cables->len; i++)
+		if (g_array_index(cables, uint32_t, i) == cable)
+			return;
+	if (cable != TOPO_NONE)
+		g_array_append_val(cables, cable);
+}
+
+static bool add_ports(GArray *cables, struct fabric *fabric, const json_t *names, GError **error)
+{
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(names, i, name) {
+		g_autoptr(GArray) ends = find_ports(fabric, json_string_value(name), error);
+
+		if (!ends)
+			return false;
+		for (unsigned each = 0; each < ends->len; each++)
+			add_cable(cables, fabric->topo, g_array_index(ends, struct topo_end, each));
+	}
+	return true;
+}
+
+/* Answers may come back another way, so both ways count. */
+static bool add_path(GArray *cables, const struct api_call *call, const json_t *names,
+		     GError **error)
+{
+	const struct fabric *fabric = call->fabric;
+	g_autoptr(json_t) request = json_pack("{sO? sO?}", "src", json_array_get(names, 0), "dst",
+					      json_array_get(names, 1));
+	const struct api_call path = { .fabric = call->fabric, .request = request };
+	struct topo_end ends[2];
+
+	if (!trace_end_port(&path, "src", &ends[0], error) ||
+	    !trace_end_port(&path, "dst", &ends[1], error))
+		return false;
+	for (unsigned from = 0; from < 2; from++) {
+		g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
+
+		if (!trace_path(fabric, ends[from], ends[!from], 0, hops, error))
+			return false;
+		add_cable(cables, fabric->topo, ends[from]);
+		for (unsigned i = 0; i < hops->len; i++) {
+			const struct trace_hop *hop = &g_array_index(hops, struct trace_hop, i);
+
+			add_cable(cables, fabric->topo,
+				  (struct topo_end){ hop->node, hop->out_port });
+		}
+	}
+	return true;
+}
+
+static bool choose_cables(GArray *cables, const struct api_call *call, GError **error)
+{
+	if (api_flag(call, "all"))
+		for (uint32_t cable = 0; cable < call->fabric->topo->cable_count; cable++)
+			g_array_append_val(cables, cable);
+	if (!add_ports(cables, call->fabric, json_object_get(call->request, "ports"), error) ||
+	    (api_has(call, "path") &&
+	     !add_path(cables, call, json_object_get(call->request, "path"), error)))
+		return false;
+	return cables->len ||
+	       error_input(error,
+			   "there is no link to capture; name a port, or use --path or --all");
+}
+
+static bool read_order(const struct api_call *call, struct capture_order *order, GError **error)
+{
+	const char *format = api_text(call, "format", error);
+	const char *label = json_string_value(json_object_get(call->request, "label"));
+	uint64_t snaplen = 0;
+
+	if (!format || !capture_format_parse(format, &order->options.format, error) ||
+	    !api_integer(call, "count", 0, INT64_MAX, &order->options.packet_limit, error) ||
+	    !api_integer(call, "snaplen", 0, INT32_MAX, &snaplen, error) ||
+	    !api_seconds(call, "duration_s", &order->duration_ps, error))
+		return false;
+	order->options.label = label ? label : "the capture";
+	order->options.snaplen = (unsigned)snaplen;
+	order->taps.once = api_flag(call, "once");
+	order->taps.lossless = api_flag(call, "lossless");
+	order->taps.link_packets = api_flag(call, "link_packets");
+	order->owner = api_flag(call, "detach") ? NULL : call->client;
+	order->output_fd = call->fds.count ? call->fds.fd[0] : -1;
+	return true;
+}
+
+/* Without a descriptor, it only checks the arguments, so that a mistake need not cost a file. */
+json_t *api_capture(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	g_autoptr(GArray) cables = g_array_new(false, false, sizeof(uint32_t));
+	struct capture_order order = { .cables = cables };
+
+	ports_refresh(fabric);
+	if (!read_order(call, &order, error) || !choose_cables(cables, call, error))
+		return NULL;
+
+	struct topo_end first = fabric->topo->cables[g_array_index(cables, uint32_t, 0)].ends[0];
+	g_autofree struct topo_end *owners =
+		ports_by_lid(fabric, topo_port_at(fabric->topo, first)->subnet);
+	struct naming naming = { fabric, owners, NULL };
+	const struct lid_names names = { resolve_name, name_lid, &naming };
+	const char *text = json_string_value(json_object_get(call->request, "filter"));
+	struct filter *filter = text ? filter_compile(text, &names, error) : NULL;
+
+	if (text && !filter)
+		return NULL;
+	order.options.filter = filter;
+	order.options.names = &names;
+
+	unsigned id = order.output_fd < 0 ? 0 : capture_start(fabric, &order, error);
+
+	if (filter)
+		filter_free(filter);
+	return id || order.output_fd < 0 ? json_pack("{si si}", "id", id, "links", cables->len)
+					 : NULL;
+}

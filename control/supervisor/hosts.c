@@ -1,0 +1,84 @@
+/* From the topology's hosts to namespaces, and the way into them. */
+#include "control/supervisor/calls.h"
+#include "control/supervisor/ports.h"
+#include "dataplane/ipoib/ipoib.h"
+#include "topo/lookup.h"
+
+static struct netns_interface_spec interface_spec(const struct topo *topo,
+						  const struct topo_interface *interface)
+{
+	uint64_t guid = topo_port_at(topo, interface->end)->guid;
+	struct netns_interface_spec spec = {
+		.name = interface->name,
+		.mtu = IPOIB_MTU_MAX,
+		.ipv4.s_addr = htobe32(interface->ipv4),
+		.ipv4_prefix_bits = interface->ipv4_prefix,
+		.ipv6_prefix_bits = interface->ipv6_prefix,
+		.link_local = ipoib_link_local_for_guid(guid),
+	};
+
+	memcpy(spec.mac, ipoib_mac_for_guid(guid).bytes, sizeof(spec.mac));
+	memcpy(&spec.ipv6, interface->ipv6, sizeof(spec.ipv6));
+	return spec;
+}
+
+/* Each address answers to HOST-INTERFACE, and those of the first rail to HOST too. */
+static void list_addresses(GString *text, const char *host, const struct topo_interface *interface)
+{
+	const struct address_texts addresses = interface_addresses(interface);
+	const char *const both[] = { addresses.ipv4, addresses.ipv6 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+		g_string_append_printf(text, "%s\t%s%s%s-%s\n", both[i],
+				       interface->rail ? "" : host, interface->rail ? "" : " ",
+				       host, interface->name);
+}
+
+bool hosts_start(struct fabric *fabric, GError **error)
+{
+	const struct topo *topo = fabric->topo;
+	g_autofree struct netns_host_spec *hosts = g_new(struct netns_host_spec, topo->host_count);
+	g_autoptr(GPtrArray) interfaces = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *hosts_path = g_build_filename(fabric->dir->path, "hosts", NULL);
+	g_autofree char *socket_path = g_build_filename(fabric->dir->path, "api.sock", NULL);
+
+	for (uint32_t i = 0; i < topo->host_count; i++) {
+		const struct topo_host *host = &topo->hosts[i];
+		struct netns_interface_spec *specs =
+			g_new(struct netns_interface_spec, host->interface_count);
+
+		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+			specs[rail] = interface_spec(topo, &host->interfaces[rail]);
+			list_addresses(text, host->name, &host->interfaces[rail]);
+		}
+		g_ptr_array_add(interfaces, specs);
+		hosts[i] = (struct netns_host_spec){ host->name, specs, host->interface_count };
+	}
+
+	const struct netns_keeper_spec spec = {
+		.hosts = hosts,
+		.host_count = topo->host_count,
+		.hosts_text = text->str,
+		.hosts_path = hosts_path,
+		.remove = (const char *const[]){ socket_path, NULL },
+		.user_fd = fabric->user_fd,
+		.lock_fd = fabric->lock_fd,
+	};
+
+	fabric->keeper = netns_keeper_start(&spec, error);
+	return fabric->keeper != NULL;
+}
+
+json_t *api_enter(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	g_autofree char *name = api_node_name(call, "host", error);
+	uint32_t host = name ? topo_find_host(fabric->topo, name, error) : TOPO_NONE;
+
+	if (host == TOPO_NONE)
+		return NULL;
+	call->reply_fds.count = netns_keeper_entry(fabric->keeper, host, call->reply_fds.fd);
+	return json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "user_namespace",
+			 fabric->user_fd >= 0, "managed", fabric->options.manager);
+}

@@ -1,0 +1,145 @@
+#include "control/supervisor/ports.h"
+
+#include <arpa/inet.h>
+
+#include "control/supervisor/process.h"
+#include "topo/lookup.h"
+
+static void mark_down(const struct process *process)
+{
+	const struct fabric *fabric = process->fabric;
+
+	for (unsigned i = 0; i < process->nodes->len; i++) {
+		uint32_t node = g_array_index(process->nodes, uint32_t, i);
+
+		for (unsigned port = 0; port <= fabric->topo->nodes[node].port_count; port++)
+			fabric->placements[node].ports[port].state = PORT_DOWN;
+	}
+}
+
+void ports_refresh(struct fabric *fabric)
+{
+	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "ports"));
+	json_t *rows, *row;
+	size_t process, i;
+
+	json_array_foreach(results, process, rows) {
+		mark_down(&fabric->processes[process]);
+		json_array_foreach(rows, i, row) {
+			int node = 0, port = 0, state = 0, lid = 0, lmc = 0;
+
+			json_unpack(row, "[iiiii]", &node, &port, &state, &lid, &lmc);
+			fabric->placements[node].ports[port] =
+				(struct port_view){ (enum port_state)state, (uint16_t)lid,
+						    (uint8_t)lmc };
+		}
+	}
+}
+
+uint16_t ports_lid(const struct fabric *fabric, struct topo_end end)
+{
+	if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
+		end.port = 0;
+	return ports_view(fabric, end)->lid;
+}
+
+struct topo_end *ports_by_lid(const struct fabric *fabric, uint32_t subnet)
+{
+	const struct topo *topo = fabric->topo;
+	struct topo_end *owners = g_new(struct topo_end, IB_LID_UNICAST_MAX + 1);
+
+	for (unsigned lid = 0; lid <= IB_LID_UNICAST_MAX; lid++)
+		owners[lid] = (struct topo_end){ .node = TOPO_NONE };
+	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++) {
+		unsigned last = topo->nodes[end.node].type == TOPO_SWITCH
+					? 0
+					: topo->nodes[end.node].port_count;
+
+		for (end.port = last ? 1 : 0; end.port <= last; end.port++) {
+			const struct port_view *view = ports_view(fabric, end);
+			unsigned lid_end =
+				MIN(view->lid + (1u << view->lmc), IB_LID_UNICAST_MAX + 1);
+
+			if (view->lid && topo_port_at(topo, end)->subnet == subnet)
+				for (unsigned lid = view->lid; lid < lid_end; lid++)
+					owners[lid] = end;
+		}
+	}
+	return owners;
+}
+
+char *ports_label(const struct fabric *fabric, struct topo_end end)
+{
+	const struct topo *topo = fabric->topo;
+	uint32_t host = topo->nodes[end.node].host;
+
+	if (host != TOPO_NONE && topo->hosts[host].interface_count > 1)
+		return g_strdup(topo_port_name(topo, end).text);
+	return g_strdup(topo_owner_name(topo, end.node));
+}
+
+char *ports_name_lid(struct fabric *fabric, const char *name, GError **error)
+{
+	char *rest;
+	uint64_t lid = g_ascii_strtoull(name, &rest, 10);
+
+	if (!g_ascii_isdigit(*name) || (*rest && *rest != ':') ||
+	    topo_find_node(fabric->topo, name, NULL) != TOPO_NONE)
+		return g_strdup(name);
+	ports_refresh(fabric);
+	for (uint32_t subnet = 0; lid <= IB_LID_UNICAST_MAX && subnet < fabric->topo->subnet_count;
+	     subnet++) {
+		g_autofree struct topo_end *owners = ports_by_lid(fabric, subnet);
+		struct topo_end owner = owners[lid];
+
+		if (owner.node == TOPO_NONE)
+			continue;
+		if (owner.port && !*rest)
+			return g_strdup(topo_port_name(fabric->topo, owner).text);
+		return g_strconcat(fabric->topo->nodes[owner.node].name, rest, NULL);
+	}
+	error_input(error, "no port has LID %.*s; `ibemu status` lists them", (int)(rest - name),
+		    name);
+	return NULL;
+}
+
+static bool check_active(const struct fabric *fabric, struct topo_end end, GError **error)
+{
+	const struct port_view *view = ports_view(fabric, end);
+	struct topo_port_name name = topo_port_name(fabric->topo, end);
+
+	if (view->state == PORT_ACTIVE && ports_lid(fabric, end))
+		return true;
+	if (view->state == PORT_DOWN)
+		return error_failed(error, "the link of %s is down; see `ibemu status`", name.text);
+	if (!fabric->options.manager)
+		return error_failed(error,
+				    "no subnet manager is running, so %s is not active; "
+				    "start the fabric with `ibemu up --sm builtin`",
+				    name.text);
+	return error_failed(error, "no subnet manager has activated %s; see `ibemu logs`",
+			    name.text);
+}
+
+bool ports_check_path(const struct fabric *fabric, struct topo_end source,
+		      struct topo_end destination, GError **error)
+{
+	const struct topo *topo = fabric->topo;
+
+	if (!check_active(fabric, source, error) || !check_active(fabric, destination, error))
+		return false;
+	return topo_port_at(topo, source)->subnet == topo_port_at(topo, destination)->subnet ||
+	       error_failed(error, "%s and %s are in different subnets, and no switch joins them",
+			    topo_port_name(topo, source).text,
+			    topo_port_name(topo, destination).text);
+}
+
+struct address_texts interface_addresses(const struct topo_interface *interface)
+{
+	struct address_texts texts;
+	be32_t ipv4 = htobe32(interface->ipv4);
+
+	inet_ntop(AF_INET, &ipv4, texts.ipv4, sizeof(texts.ipv4));
+	inet_ntop(AF_INET6, interface->ipv6, texts.ipv6, sizeof(texts.ipv6));
+	return texts;
+}

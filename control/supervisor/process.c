@@ -1,0 +1,165 @@
+#include "control/supervisor/process.h"
+
+#include <glib-unix.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "control/supervisor/child.h"
+
+enum {
+	ANSWER_TIMEOUT_MS = 10000,
+	/* For one that has already let a call time out, as it does while stopped in a debugger. */
+	IMPATIENT_TIMEOUT_MS = 100,
+};
+
+static gboolean notice_death(int fd, GIOCondition condition, void *data)
+{
+	struct process *process = data;
+	g_autofree char *how = NULL;
+
+	g_clear_pointer(&process->channel, channel_free);
+	kill(process->pid, SIGKILL);
+	how = child_reap(process->pid);
+	fabric_log(process->fabric, "the process of %s %s", process->name, how);
+	cabling_cut_off(process);
+	return G_SOURCE_REMOVE;
+}
+
+static G_NORETURN void run_shard(const struct process *process, int channel_fd)
+{
+	const struct fabric *fabric = process->fabric;
+	const struct shard_plan plan = {
+		.topo = fabric->topo,
+		.nodes = process->nodes,
+		.pools = fabric->pools,
+		.keeper = fabric->keeper,
+		.doorbell = process->doorbell,
+		.doorbell_fd = process->doorbell_fd,
+		.channel_fd = channel_fd,
+		.log_fd = fabric->log_fd,
+		.origin_ns = fabric->origin_ns,
+		.slowdown = fabric->options.slowdown,
+	};
+
+	child_keep_only(shard_descriptors(&plan));
+	_exit(shard_main(&plan));
+}
+
+static bool start_process(struct process *process, GError **error)
+{
+	g_autofree char *name = g_strconcat("ibemu:", process->name, NULL);
+	struct child child;
+
+	process->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (process->doorbell_fd < 0)
+		return error_errno(error,
+				   "cannot make a doorbell (see `ulimit -n`, or use --pack)");
+	if (!child_fork(&child, name, SIGKILL, error))
+		return false;
+	if (child.pid == 0)
+		run_shard(process, child.fd);
+	process->pid = child.pid;
+	process->channel = channel_new(child.fd);
+	process->replies_owed = 1;
+	process->is_asked = true;
+	g_unix_fd_add(child.fd, G_IO_HUP, notice_death, process);
+	return true;
+}
+
+bool processes_start(struct fabric *fabric, GError **error)
+{
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		if (!start_process(&fabric->processes[i], error))
+			return false;
+	return processes_await(fabric, error);
+}
+
+/* A shard owns nothing that outlasts it, so it needs no time to clean up. */
+void processes_end(struct fabric *fabric)
+{
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		if (fabric->processes[i].channel)
+			kill(fabric->processes[i].pid, SIGKILL);
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		if (fabric->processes[i].channel)
+			g_free(child_reap(fabric->processes[i].pid));
+}
+
+void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds)
+{
+	process->replies_owed++;
+	process->is_asked = true;
+	/* After half a message the channel is of no use; this makes it hang up. */
+	if (process->channel &&
+	    !channel_send(process->channel, request, fds, ANSWER_TIMEOUT_MS, NULL))
+		kill(process->pid, SIGKILL);
+}
+
+json_t *process_answer(struct process *process, GError **error)
+{
+	process->is_asked = false;
+	while (process->channel) {
+		int timeout_ms = process->is_late ? IMPATIENT_TIMEOUT_MS : ANSWER_TIMEOUT_MS;
+		g_autoptr(json_t) reply = channel_receive(process->channel, NULL, timeout_ms, NULL);
+
+		process->is_late = !reply;
+		if (!reply)
+			break;
+		/* Only the reply to the last request has anyone waiting for it. */
+		if (--process->replies_owed == 0)
+			return channel_result(reply, error);
+	}
+	error_failed(error, "the process of %s %s; see `ibemu logs`", process->name,
+		     process->channel ? "does not answer" : "has died");
+	return NULL;
+}
+
+json_t *process_call(struct process *process, json_t *request, GError **error)
+{
+	process_ask(process, request, NULL);
+	json_decref(request);
+	return process_answer(process, error);
+}
+
+json_t *processes_call(struct fabric *fabric, json_t *request)
+{
+	json_t *results = json_array();
+
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		process_ask(&fabric->processes[i], request, NULL);
+	json_decref(request);
+	for (unsigned i = 0; i < fabric->process_count; i++) {
+		json_t *result = process_answer(&fabric->processes[i], NULL);
+
+		json_array_append_new(results, result ? result : json_null());
+	}
+	return results;
+}
+
+bool processes_await(struct fabric *fabric, GError **error)
+{
+	bool ok = true;
+
+	for (unsigned i = 0; i < fabric->process_count; i++) {
+		struct process *process = &fabric->processes[i];
+
+		if (!process->is_asked)
+			continue;
+
+		g_autoptr(json_t) result = process_answer(process, ok ? error : NULL);
+
+		ok = ok && result;
+	}
+	return ok;
+}
+
+void processes_group(GPtrArray *processes, json_t *groups, struct process *process, json_t *item)
+{
+	unsigned index = processes->len;
+
+	if (!g_ptr_array_find(processes, process, &index)) {
+		g_ptr_array_add(processes, process);
+		json_array_append_new(groups, json_array());
+	}
+	json_array_append_new(json_array_get(groups, index), item);
+}

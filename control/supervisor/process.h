@@ -1,0 +1,32 @@
+/* Starting, asking and ending the processes that run nodes. */
+#pragma once
+
+#include "control/supervisor/fabric.h"
+
+bool processes_start(struct fabric *fabric, GError **error);
+void processes_end(struct fabric *fabric);
+
+/*
+ * Asking takes two steps, so that many processes can work at once. process_ask() borrows its
+ * arguments, and `fds` may be NULL. A failure to send shows in process_answer().
+ */
+void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds);
+json_t *process_answer(struct process *process, GError **error);
+
+/* Both steps. Takes over `request`. */
+json_t *process_call(struct process *process, json_t *request, GError **error);
+
+/*
+ * Asks every process, and returns an array of the results, by process. One that has died or does
+ * not answer has null there. Takes over `request`.
+ */
+json_t *processes_call(struct fabric *fabric, json_t *request);
+
+/* Waits for the answers of all that have been asked, and fails with the first error. */
+bool processes_await(struct fabric *fabric, GError **error);
+
+/*
+ * For sorting work by the process that does it. Adds `item`, which it takes over, to the list in
+ * `groups` that has the index of `process` in `processes`; both grow if it is new.
+ */
+void processes_group(GPtrArray *processes, json_t *groups, struct process *process, json_t *item);

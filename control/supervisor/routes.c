@@ -1,0 +1,191 @@
+/* The calls "routes" and "verify", on the tables that the switches really hold. */
+#include "control/routing/from_topo.h"
+#include "control/routing/verify.h"
+#include "control/supervisor/calls.h"
+#include "control/supervisor/ports.h"
+#include "control/supervisor/process.h"
+#include "topo/lookup.h"
+
+static json_t *fetch_tables(const struct fabric *fabric, uint32_t node, GError **error)
+{
+	return process_call(fabric_process(fabric, node),
+			    json_pack("{ss si}", "call", "tables", "node", node), error);
+}
+
+static uint8_t *linear_table(const json_t *tables, size_t *size)
+{
+	return g_base64_decode(json_string_value(json_object_get(tables, "linear")), size);
+}
+
+static json_t *describe_routes(const struct fabric *fabric, uint32_t node, const json_t *tables)
+{
+	g_autofree struct topo_end *owners =
+		ports_by_lid(fabric, fabric->topo->nodes[node].ports[0].subnet);
+	size_t size;
+	g_autofree uint8_t *ports = linear_table(tables, &size);
+	json_t *routes = json_array();
+
+	for (size_t lid = 0; lid < size; lid++) {
+		if (ports[lid] == ROUTE_NO_PORT)
+			continue;
+
+		g_autofree char *label =
+			owners[lid].node == TOPO_NONE ? NULL : ports_label(fabric, owners[lid]);
+
+		json_array_append_new(routes, json_pack("{si si ss?}", "lid", (int)lid, "port",
+							ports[lid], "destination", label));
+	}
+	return routes;
+}
+
+static bool add_switch(json_t *switches, const struct fabric *fabric, uint32_t node, GError **error)
+{
+	g_autoptr(json_t) tables = fetch_tables(fabric, node, error);
+
+	if (!tables)
+		return false;
+	json_array_append_new(switches,
+			      json_pack("{ss si so sO}", "name", fabric->topo->nodes[node].name,
+					"lid", ports_lid(fabric, (struct topo_end){ node, 0 }),
+					"routes", describe_routes(fabric, node, tables),
+					"multicast", json_object_get(tables, "multicast")));
+	return true;
+}
+
+json_t *api_routes(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	const struct topo *topo = fabric->topo;
+	g_autoptr(json_t) switches = json_array();
+	struct topo_end named = { .node = TOPO_NONE };
+
+	if (api_has(call, "switch") && !api_port(call, "switch", &named, error))
+		return NULL;
+	if (named.node != TOPO_NONE && topo->nodes[named.node].type != TOPO_SWITCH) {
+		error_input(error, "%s is not a switch, and only switches have forwarding tables",
+			    topo_owner_name(topo, named.node));
+		return NULL;
+	}
+	ports_refresh(fabric);
+	for (uint32_t node = 0; node < topo->node_count; node++) {
+		bool is_wanted = named.node == TOPO_NONE
+					 ? fabric_process(fabric, node)->channel != NULL
+					 : node == named.node;
+
+		if (topo->nodes[node].type == TOPO_SWITCH && is_wanted &&
+		    !add_switch(switches, fabric, node, error))
+			return NULL;
+	}
+	return json_pack("{sO}", "switches", switches);
+}
+
+/* The reports of all subnets, together. */
+struct verdict {
+	uint64_t pairs, unreachable;
+	json_t *broken, *credit_loop;
+	uint32_t max_load, min_load;
+	unsigned max_hops;
+};
+
+static struct route_address address_of(struct topo_end end, void *context)
+{
+	const struct port_view *view = ports_view(context, end);
+
+	return (struct route_address){ view->lid, view->lmc };
+}
+
+static bool link_is_up(struct topo_end end, void *context)
+{
+	return ports_view(context, end)->state == PORT_ACTIVE;
+}
+
+/* A switch that has died routes nothing. */
+static struct route_tables *read_tables(const struct fabric *fabric,
+					const struct route_graph *graph)
+{
+	struct route_tables *tables = route_tables_new(graph);
+
+	for (uint32_t sw = 0; sw < graph->switch_count; sw++) {
+		uint32_t node = topo_node_by_guid(fabric->topo, graph->switches[sw].guid);
+		g_autoptr(json_t) reply = fetch_tables(fabric, node, NULL);
+		size_t size = 0;
+		g_autofree uint8_t *ports = reply ? linear_table(reply, &size) : NULL;
+
+		if (ports)
+			memcpy(route_table(tables, sw), ports, MIN(size, tables->size));
+	}
+	return tables;
+}
+
+static json_t *describe_broken(const struct fabric *fabric, const struct route_graph *graph,
+			       const struct route_broken_pair *pair)
+{
+	const struct topo *topo = fabric->topo;
+	g_autofree char *source =
+		ports_label(fabric, route_place_in_topo(graph, pair->source, topo));
+	g_autofree char *destination =
+		ports_label(fabric, route_place_in_topo(graph, pair->destination, topo));
+	g_autoptr(GString) reason = g_string_new(route_outcome_text(pair->outcome));
+
+	if (!fabric->options.manager)
+		g_string_assign(
+			reason,
+			"no subnet manager is running; start one with `ibemu up --sm builtin`");
+	else if (pair->fault.kind == ROUTE_SWITCH)
+		g_string_append_printf(
+			reason, ", at %s",
+			topo->nodes[route_place_in_topo(graph, pair->fault, topo).node].name);
+	return json_pack("{ss ss ss}", "src", source, "dst", destination, "reason", reason->str);
+}
+
+static void add_report(struct verdict *verdict, const struct fabric *fabric,
+		       const struct route_graph *graph, const struct route_report *report)
+{
+	const struct route_reach *reach = &report->end_ports;
+
+	verdict->pairs += reach->pair_count;
+	verdict->unreachable += reach->broken_count;
+	verdict->max_load = MAX(verdict->max_load, report->max_paths);
+	verdict->min_load = MIN(verdict->min_load, report->min_paths);
+	verdict->max_hops = MAX(verdict->max_hops, report->longest_path);
+	for (unsigned i = 0; i < reach->example_count; i++)
+		json_array_append_new(verdict->broken,
+				      describe_broken(fabric, graph, &reach->examples[i]));
+	if (json_array_size(verdict->credit_loop))
+		return;
+	for (unsigned i = 0; i < report->credit_loop->len; i++) {
+		struct route_place place =
+			g_array_index(report->credit_loop, struct route_place, i);
+		struct topo_end end = route_place_in_topo(graph, place, fabric->topo);
+
+		json_array_append_new(verdict->credit_loop,
+				      json_string(topo_port_name(fabric->topo, end).text));
+	}
+}
+
+json_t *api_verify(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	g_autoptr(json_t) broken = json_array();
+	g_autoptr(json_t) loop = json_array();
+	struct verdict verdict = { .broken = broken, .credit_loop = loop, .min_load = UINT32_MAX };
+
+	ports_refresh(fabric);
+	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
+		g_autoptr(route_graph) graph = route_graph_from_topo(
+			fabric->topo, subnet, address_of, link_is_up, fabric, error);
+
+		if (!graph)
+			return NULL;
+
+		g_autoptr(route_tables) tables = read_tables(fabric, graph);
+		g_autoptr(route_report) report = route_verify(graph, tables);
+
+		add_report(&verdict, fabric, graph, report);
+	}
+	return json_pack(
+		"{sb sI sI sO sO sI sI si}", "ok", !verdict.unreachable && !json_array_size(loop),
+		"pairs", verdict.pairs, "unreachable", verdict.unreachable, "broken", broken,
+		"credit_loop", loop, "max_link_load", (json_int_t)verdict.max_load, "min_link_load",
+		(json_int_t)MIN(verdict.min_load, verdict.max_load), "max_hops", verdict.max_hops);
+}

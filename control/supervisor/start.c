@@ -1,0 +1,155 @@
+/* The call "start": starts the managers and IPoIB, and answers when the hosts can talk. */
+#include "control/supervisor/calls.h"
+#include "control/supervisor/process.h"
+
+enum {
+	POLL_MS = 4,
+	/* The time allowed: a base, a share for each node, and what slow links add for each. */
+	PATIENCE_MS = 30000,
+	PATIENCE_PER_NODE_MS = 20,
+	SLOWDOWN_PER_MS_PER_NODE = 50,
+};
+
+struct waiting {
+	struct fabric *fabric;
+	struct client *client;
+	int64_t deadline_us;
+	unsigned source;
+};
+
+/* What all processes report, together. */
+struct progress {
+	json_t *notices;
+	const char *routing;
+	const char *failure; /* a manager has given up */
+	const char *late;    /* a port whose IPoIB is not ready */
+	const char *silent;  /* a process that does not answer */
+	bool is_sweeping;
+};
+
+static void add_manager(struct progress *progress, const json_t *manager)
+{
+	json_t *notice = json_object_get(manager, "notice");
+
+	if (json_is_true(json_object_get(manager, "sweeping")))
+		progress->is_sweeping = true;
+	else if (!json_is_true(json_object_get(manager, "up")))
+		progress->failure =
+			json_is_string(notice) ? json_string_value(notice) : "it gave no reason";
+	else if (json_is_string(notice))
+		json_array_append(progress->notices, notice);
+	if (!progress->routing)
+		progress->routing = json_string_value(json_object_get(manager, "routing"));
+}
+
+static void gather(struct progress *progress, const struct fabric *fabric, const json_t *results)
+{
+	json_t *result, *manager;
+	size_t process, i;
+
+	json_array_foreach(results, process, result) {
+		if (json_is_null(result))
+			progress->silent = fabric->processes[process].name;
+		json_array_foreach(json_object_get(result, "managers"), i, manager)
+			add_manager(progress, manager);
+		if (!progress->late && fabric->options.manager)
+			progress->late = json_string_value(
+				json_array_get(json_object_get(result, "waiting"), 0));
+	}
+}
+
+/* Returns the reply; or NULL, with an error unless it is too early to tell. */
+static json_t *judge(const struct waiting *waiting, GError **error)
+{
+	struct fabric *fabric = waiting->fabric;
+	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "progress"));
+	g_autoptr(json_t) notices = json_array();
+	struct progress progress = { .notices = notices };
+	bool is_overdue = g_get_monotonic_time() > waiting->deadline_us;
+
+	gather(&progress, fabric, results);
+	if (progress.silent)
+		error_failed(error, "the process of %s has failed; see `ibemu logs`",
+			     progress.silent);
+	else if (progress.failure)
+		error_failed(error, "the subnet manager failed: %s; see `ibemu logs`",
+			     progress.failure);
+	else if (progress.is_sweeping && is_overdue)
+		error_failed(error, "the subnet manager has not finished; see `ibemu logs`");
+	else if (progress.late && is_overdue)
+		error_failed(error, "%s has not joined the broadcast group; see `ibemu logs`",
+			     progress.late);
+	else if (!progress.is_sweeping && !progress.late)
+		return json_pack("{si si si si ss? sO}", "switches", fabric->topo->switch_count,
+				 "hosts", fabric->topo->host_count, "links",
+				 fabric->topo->cable_count, "processes", fabric->process_count,
+				 "routing", progress.routing, "notices", notices);
+	return NULL;
+}
+
+static void stop_waiting(void *data)
+{
+	g_autofree struct waiting *waiting = data;
+
+	g_source_remove(waiting->source);
+}
+
+static gboolean poll_progress(void *data)
+{
+	struct waiting *waiting = data;
+	g_autoptr(GError) error = NULL;
+	json_t *result = judge(waiting, &error);
+
+	if (!result && !error) {
+		/* Asking wakes every process, so leave them time to work in between. */
+		waiting->source = g_timeout_add(POLL_MS + waiting->fabric->process_count / 8,
+						poll_progress, waiting);
+		return G_SOURCE_REMOVE;
+	}
+	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
+	client_forget(waiting->client, waiting);
+	client_finish(waiting->client, result, error);
+	g_free(waiting);
+	return G_SOURCE_REMOVE;
+}
+
+static int64_t patience_us(const struct fabric *fabric)
+{
+	double per_node_ms =
+		PATIENCE_PER_NODE_MS + fabric->options.slowdown / SLOWDOWN_PER_MS_PER_NODE;
+
+	return (int64_t)(1000 * (PATIENCE_MS + fabric->topo->node_count * per_node_ms));
+}
+
+static bool start_clients(struct fabric *fabric, GError **error)
+{
+	g_autoptr(json_t) request = json_pack("{ss}", "call", "start");
+
+	if (fabric->options.manager)
+		json_object_set_new(request, "manager",
+				    json_pack("{si sI}", "engine", fabric->engine, "hoq_life_ps",
+					      (json_int_t)fabric->options.hoq_life_ps));
+	fabric->is_started = true;
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		process_ask(&fabric->processes[i], request, NULL);
+	return processes_await(fabric, error);
+}
+
+json_t *api_start(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+
+	if (!fabric->is_started && !start_clients(fabric, error))
+		return NULL;
+
+	struct waiting *waiting = g_new(struct waiting, 1);
+
+	*waiting = (struct waiting){
+		.fabric = fabric,
+		.client = call->client,
+		.deadline_us = g_get_monotonic_time() + patience_us(fabric),
+		.source = g_timeout_add(POLL_MS, poll_progress, waiting),
+	};
+	client_on_hangup(call->client, stop_waiting, waiting);
+	return NULL;
+}

@@ -1,0 +1,184 @@
+/* The calls "summary", "status" and "counters". */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "control/assembly/nodes.h"
+#include "control/supervisor/calls.h"
+#include "control/supervisor/ports.h"
+#include "control/supervisor/process.h"
+#include "dataplane/live/clock.h"
+#include "topo/lookup.h"
+
+static const char *const state_names[] = {
+	[PORT_DOWN] = "down",
+	[PORT_INIT] = "init",
+	[PORT_ARMED] = "init",
+	[PORT_ACTIVE] = "active",
+};
+
+static json_t *describe_fabric(const struct fabric *fabric)
+{
+	return json_pack("{ss so si}", "name", fabric->options.name, "topology",
+			 channel_text(fabric->options.source), "supervisor_pid", getpid());
+}
+
+json_t *api_summary(struct api_call *call, GError **error)
+{
+	const struct fabric *fabric = call->fabric;
+	json_t *summary = describe_fabric(fabric);
+
+	json_object_update_new(
+		summary, json_pack("{si si sI}", "switches", fabric->topo->switch_count, "hosts",
+				   fabric->topo->host_count, "uptime_s",
+				   (json_int_t)(clock_fabric_ps(fabric->origin_ns) / PS_PER_S)));
+	return summary;
+}
+
+static json_t *describe_port(const struct fabric *fabric, struct topo_end end)
+{
+	const struct topo_interface *interface = topo_interface_at(fabric->topo, end);
+	const struct address_texts addresses =
+		interface ? interface_addresses(interface) : (struct address_texts){ 0 };
+	g_autofree char *guid =
+		g_strdup_printf("0x%016" PRIx64, topo_port_at(fabric->topo, end)->guid);
+
+	return json_pack("{ss ss si ss? ss? ss? ss}", "name",
+			 topo_port_name(fabric->topo, end).text, "guid", guid, "lid",
+			 ports_lid(fabric, end), "ip", interface ? addresses.ipv4 : NULL, "ipv6",
+			 interface ? addresses.ipv6 : NULL, "interface",
+			 interface ? interface->name : NULL, "state",
+			 state_names[ports_view(fabric, end)->state]);
+}
+
+static json_t *describe_node(const struct fabric *fabric, uint32_t node, const char *type,
+			     json_t *ports)
+{
+	const struct process *process = fabric_process(fabric, node);
+	const char *state = !process->channel  ? "dead"
+			    : process->is_late ? "unresponsive"
+					       : "running";
+
+	return json_pack("{ss ss si ss so}", "name", topo_owner_name(fabric->topo, node), "type",
+			 type, "pid", process->pid, "state", state, "ports", ports);
+}
+
+static json_t *describe_nodes(const struct fabric *fabric)
+{
+	const struct topo *topo = fabric->topo;
+	json_t *nodes = json_array();
+
+	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++)
+		if (topo->nodes[end.node].type == TOPO_SWITCH)
+			json_array_append_new(
+				nodes, describe_node(fabric, end.node, "switch",
+						     json_pack("[o]", describe_port(fabric, end))));
+	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
+	     host++) {
+		json_t *ports = json_array();
+
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
+			json_array_append_new(ports,
+					      describe_port(fabric, host->interfaces[rail].end));
+		json_array_append_new(nodes,
+				      describe_node(fabric, host->adapters[0], "host", ports));
+	}
+	return nodes;
+}
+
+static json_t *describe_link(const struct fabric *fabric, const struct topo_cable *cable)
+{
+	enum port_state state = MIN(ports_view(fabric, cable->ends[0])->state,
+				    ports_view(fabric, cable->ends[1])->state);
+	g_autofree char *speed =
+		g_strdup_printf("%uX %s", cable->link.width, topo_speed_name(cable->link.speed));
+
+	return json_pack("{ss ss ss ss}", "a", topo_port_name(fabric->topo, cable->ends[0]).text,
+			 "b", topo_port_name(fabric->topo, cable->ends[1]).text, "state",
+			 state_names[state], "speed", speed);
+}
+
+/* Where the managers run, and the engine that the first one used. */
+static void add_managers(json_t *status, struct fabric *fabric)
+{
+	json_t *hosts = json_array();
+
+	json_object_set_new(status, "routing", json_null());
+	for (uint32_t subnet = 0; fabric->options.manager && subnet < fabric->topo->subnet_count;
+	     subnet++) {
+		uint32_t node = assembly_manager_port(fabric->topo, subnet).node;
+
+		if (node == TOPO_NONE)
+			continue;
+		json_array_append_new(hosts, json_string(topo_owner_name(fabric->topo, node)));
+		if (json_array_size(hosts) > 1)
+			continue;
+
+		g_autoptr(json_t) progress = process_call(
+			fabric_process(fabric, node), json_pack("{ss}", "call", "progress"), NULL);
+		json_t *routing = json_object_get(
+			json_array_get(json_object_get(progress, "managers"), 0), "routing");
+
+		if (routing)
+			json_object_set(status, "routing", routing);
+	}
+	json_object_set_new(status, "sm", hosts);
+}
+
+json_t *api_status(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	json_t *status = describe_fabric(fabric), *links = json_array();
+
+	ports_refresh(fabric);
+	add_managers(status, fabric);
+	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++)
+		json_array_append_new(links, describe_link(fabric, &fabric->topo->cables[cable]));
+	json_object_set_new(status, "nodes", describe_nodes(fabric));
+	json_object_set_new(status, "links", links);
+	return status;
+}
+
+/* Adds the rows that a shard's call `kind` has for one node. */
+static bool add_rows(json_t *rows, const struct api_call *call, const char *kind, uint32_t node,
+		     GError **error)
+{
+	json_t *request = json_pack("{ss si sb}", "call", kind, "node", node, "reset",
+				    api_flag(call, "reset"));
+	g_autoptr(json_t) more = process_call(fabric_process(call->fabric, node), request, error);
+
+	return more && json_array_extend(rows, more) == 0;
+}
+
+/* A host's name stands for all its adapters. */
+static bool is_named(const struct topo *topo, uint32_t node, uint32_t named, const char *name)
+{
+	uint32_t host = topo->nodes[named].host;
+
+	return node == named || (host != TOPO_NONE && topo->nodes[node].host == host &&
+				 !g_ascii_strcasecmp(name, topo->hosts[host].name));
+}
+
+json_t *api_counters(struct api_call *call, GError **error)
+{
+	const struct topo *topo = call->fabric->topo;
+	g_autofree char *name = NULL;
+	struct topo_end named = { .node = TOPO_NONE };
+	json_t *ports = json_array(), *interfaces = json_array();
+	g_autoptr(json_t) result = json_pack("{so so}", "ports", ports, "interfaces", interfaces);
+
+	if (api_has(call, "node") && !((name = api_node_name(call, "node", error)) &&
+				       topo_find_port(topo, name, &named, error)))
+		return NULL;
+	for (uint32_t node = 0; node < topo->node_count; node++) {
+		/* A dead process took its counters with it, which matters only if it was asked for.
+		 */
+		if (name ? !is_named(topo, node, named.node, name)
+			 : !fabric_process(call->fabric, node)->channel)
+			continue;
+		if (!add_rows(ports, call, "counters", node, error) ||
+		    (topo->nodes[node].host != TOPO_NONE &&
+		     !add_rows(interfaces, call, "interfaces", node, error)))
+			return NULL;
+	}
+	return g_steal_pointer(&result);
+}

@@ -1,0 +1,214 @@
+/* The supervisor's life: out of the caller's session, up, serving, and down. */
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "control/supervisor/capture.h"
+#include "control/supervisor/child.h"
+#include "control/supervisor/process.h"
+#include "control/supervisor/server.h"
+#include "dataplane/live/clock.h"
+#include "dataplane/live/heap.h"
+#include "vm/netns/privilege.h"
+
+/* Whatever a library prints, in any process of the fabric, goes to the log. */
+static bool leave_caller(const struct fabric *fabric, int founder_fd, GError **error)
+{
+	const int own[] = { founder_fd, fabric->dir->fd, fabric->lock_fd, fabric->log_fd };
+	g_autoptr(GArray) keep = g_array_new(false, false, sizeof(int));
+	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (null_fd < 0 || setsid() < 0 || chdir("/") < 0 || dup2(null_fd, STDIN_FILENO) < 0 ||
+	    dup2(null_fd, STDOUT_FILENO) < 0 || dup2(fabric->log_fd, STDERR_FILENO) < 0)
+		return error_errno(error, "cannot detach the supervisor");
+	child_keep_only(g_array_append_vals(keep, own, G_N_ELEMENTS(own)));
+	return true;
+}
+
+/* It holds a few descriptors for each process and each host. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static gboolean end_on_signal(int fd, GIOCondition condition, void *data)
+{
+	struct fabric *fabric = data;
+	struct signalfd_siginfo info;
+
+	if (read(fd, &info, sizeof(info)) == sizeof(info))
+		fabric_log(fabric, "got signal %u (%s)", info.ssi_signo,
+			   g_strsignal((int)info.ssi_signo));
+	g_main_loop_quit(fabric->loop);
+	return G_SOURCE_CONTINUE;
+}
+
+/* Before any thread starts, so that all of them block the signals. */
+static bool watch_signals(struct fabric *fabric, GError **error)
+{
+	sigset_t endings;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGHUP);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	sigprocmask(SIG_SETMASK, &endings, NULL);
+
+	int fd = signalfd(-1, &endings, SFD_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno(error, "cannot watch for signals");
+	g_unix_fd_add(fd, G_IO_IN, end_on_signal, fabric);
+	return true;
+}
+
+/* The keeper makes the hosts while DPDK starts, which is mostly waiting. */
+static bool build(struct fabric *fabric, GError **error)
+{
+	fabric->origin_ns = clock_ns(CLOCK_MONOTONIC);
+	fabric->origin_unix_ns = clock_ns(CLOCK_REALTIME);
+	raise_descriptor_limit();
+	layout_place_nodes(fabric);
+	fabric_log(fabric, "starting %s: %u switches and %u hosts in %u processes",
+		   fabric->options.source, fabric->topo->switch_count, fabric->topo->host_count,
+		   fabric->process_count);
+	return netns_gain_privilege(&fabric->user_fd, error) && hosts_start(fabric, error) &&
+	       watch_signals(fabric, error) && layout_share_memory(fabric, error) &&
+	       netns_keeper_collect(fabric->keeper, error) && processes_start(fabric, error) &&
+	       cabling_plug_all(fabric, error);
+}
+
+static void tear_down(struct fabric *fabric)
+{
+	state_dir_remove_socket(fabric->dir);
+	captures_end(fabric);
+	processes_end(fabric);
+	if (fabric->keeper)
+		netns_keeper_stop(fabric->keeper);
+	fabric_log(fabric, "down");
+}
+
+static int supervise(struct fabric *fabric, int founder_fd)
+{
+	g_autoptr(GError) error = NULL;
+	struct channel *founder = channel_new(founder_fd);
+	int listen_fd = -1;
+
+	fabric->loop = g_main_loop_new(NULL, false);
+	fabric->captures = g_ptr_array_new();
+	if (leave_caller(fabric, founder_fd, &error) && build(fabric, &error))
+		listen_fd = state_dir_listen(fabric->dir, &error);
+	if (listen_fd < 0) {
+		fabric_log(fabric, "%s", error->message);
+		tear_down(fabric);
+		channel_reply_error(founder, error);
+		return EXIT_FAILURE;
+	}
+	channel_reply(founder, NULL, NULL);
+	server_start(fabric, listen_fd, founder);
+	g_main_loop_run(fabric->loop);
+	tear_down(fabric);
+	return EXIT_SUCCESS;
+}
+
+/* Waits for a child's first message, which says whether it has started. */
+static bool await_start(struct channel *channel, pid_t pid, const char *who, GError **error)
+{
+	g_autoptr(json_t) reply = channel_receive(channel, NULL, CHANNEL_FOREVER, NULL);
+	g_autoptr(json_t) result = reply ? channel_result(reply, error) : NULL;
+
+	if (result)
+		return true;
+
+	g_autofree char *how = child_reap(pid);
+
+	return reply ? false : error_failed(error, "%s %s; see `ibemu logs`", who, how);
+}
+
+static struct channel *fork_supervisor(struct fabric *fabric, GError **error)
+{
+	struct child child;
+
+	if (!child_fork(&child, "ibemu", 0, error))
+		return NULL;
+	if (child.pid == 0)
+		_exit(supervise(fabric, child.fd));
+
+	g_autoptr(channel_t) channel = channel_new(child.fd);
+
+	return await_start(channel, child.pid, "the supervisor", error) ? g_steal_pointer(&channel)
+									: NULL;
+}
+
+static bool check_options(struct fabric *fabric, GError **error)
+{
+	const char *routing =
+		fabric->options.routing ? fabric->options.routing : fabric->topo->sm.routing;
+
+	fabric->engine = ROUTE_FTREE;
+	return (!routing || route_engine_parse(routing, &fabric->engine, error)) &&
+	       topo_check_addresses(fabric->topo, error);
+}
+
+struct channel *supervisor_launch(const struct supervisor_options *options, GError **error)
+{
+	struct fabric fabric = { .options = *options, .topo = options->topo, .user_fd = -1 };
+	struct channel *channel = NULL;
+
+	if (!check_options(&fabric, error))
+		return NULL;
+
+	g_autoptr(state_dir_t) dir = state_dir_create(options->name, error);
+
+	fabric.dir = dir;
+	fabric.lock_fd = dir ? state_dir_lock(dir, error) : -1;
+	if (fabric.lock_fd < 0)
+		return NULL;
+	fabric.log_fd = state_dir_create_log(dir, error);
+	if (fabric.log_fd >= 0) {
+		channel = fork_supervisor(&fabric, error);
+		close(fabric.log_fd);
+	}
+	close(fabric.lock_fd);
+	return channel;
+}
+
+static G_NORETURN void try_dpdk(int fd)
+{
+	g_autoptr(GError) error = NULL;
+	const char *folder = g_dir_make_tmp("ibemu-XXXXXX", &error);
+
+	if (folder && heap_start(0, folder, &error))
+		channel_reply(channel_new(fd), NULL, NULL);
+	else
+		channel_reply_error(channel_new(fd), error);
+	if (folder)
+		rmdir(folder);
+	_exit(EXIT_SUCCESS);
+}
+
+bool supervisor_probe(GError **error)
+{
+	struct child child;
+
+	if (!child_fork(&child, "ibemu", SIGKILL, error))
+		return false;
+	if (child.pid == 0)
+		try_dpdk(child.fd);
+
+	g_autoptr(channel_t) channel = channel_new(child.fd);
+
+	if (!await_start(channel, child.pid, "DPDK", error))
+		return false;
+	g_free(child_reap(child.pid));
+	return true;
+}

@@ -1,0 +1,26 @@
+/* The supervisor starts a live fabric's processes, serves its API, and ends them all. */
+#pragma once
+
+#include "control/api/channel.h"
+#include "topo/model.h"
+
+struct supervisor_options {
+	const char *name;
+	const char *source; /* the topology as the user named it */
+	struct topo *topo;
+	bool manager;	      /* whether the built-in subnet manager runs */
+	const char *routing;  /* NULL: the topology's, or else ftree */
+	uint64_t hoq_life_ps; /* 0: infinite */
+	double slowdown;      /* 0: links are not paced */
+	unsigned pack;	      /* switches and hosts in a process; 0: automatic; UINT_MAX: all */
+};
+
+/*
+ * Forks the supervisor, and returns once every cable is in; the call "start" does the rest. The
+ * fabric ends when the channel closes, unless "detach" was called on it. Call this while the
+ * process has one thread.
+ */
+struct channel *supervisor_launch(const struct supervisor_options *options, GError **error);
+
+/* Tries, in a child process, whether DPDK can start on this machine. */
+bool supervisor_probe(GError **error);

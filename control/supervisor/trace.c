@@ -1,0 +1,147 @@
+#include "control/supervisor/trace.h"
+
+#include "control/supervisor/calls.h"
+#include "control/supervisor/ports.h"
+#include "control/supervisor/process.h"
+#include "control/supervisor/traffic.h"
+#include "topo/lookup.h"
+
+static bool is_switch(const struct fabric *fabric, struct topo_end end)
+{
+	return fabric->topo->nodes[end.node].type == TOPO_SWITCH;
+}
+
+static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t dlid, unsigned sl,
+		   struct trace_hop *hop, GError **error)
+{
+	json_t *request = json_pack("{ss si si si si}", "call", "decide", "node", input.node,
+				    "port", input.port, "dlid", dlid, "sl", sl);
+	g_autoptr(json_t) decision =
+		process_call(fabric_process(fabric, input.node), request, error);
+	const char *drop = json_string_value(json_object_get(decision, "drop"));
+
+	if (!decision)
+		return false;
+	if (drop)
+		return error_failed(error, "%s drops the packet, because %s",
+				    fabric->topo->nodes[input.node].name, drop);
+	*hop = (struct trace_hop){ .node = input.node, .in_port = input.port };
+	json_unpack(decision, "{si si}", "port", &hop->out_port, "vl", &hop->vl);
+	return true;
+}
+
+bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo_end destination,
+		unsigned sl, GArray *hops, GError **error)
+{
+	const struct topo *topo = fabric->topo;
+	uint16_t dlid = ports_lid(fabric, destination);
+
+	if (!ports_check_path(fabric, source, destination, error))
+		return false;
+	if (topo_end_equal(source, destination))
+		return true;
+
+	struct topo_end at = is_switch(fabric, source) ? source : topo_peer(topo, source);
+
+	while (is_switch(fabric, at)) {
+		struct trace_hop hop = { 0 };
+
+		if (hops->len > topo->switch_count)
+			return error_failed(error,
+					    "the tables send the packet round in a loop through %s",
+					    topo->nodes[at.node].name);
+		if (!decide(fabric, at, dlid, sl, &hop, error))
+			return false;
+		g_array_append_val(hops, hop);
+		at.port = hop.out_port;
+		if (!at.port)
+			break;
+		at = topo_peer(topo, at);
+	}
+	return topo_end_equal(at, destination) ||
+	       error_failed(error, "the tables lead to %s instead", topo_port_name(topo, at).text);
+}
+
+static json_t *describe_hops(const struct topo *topo, const GArray *hops)
+{
+	json_t *rows = json_array();
+
+	for (unsigned i = 0; i < hops->len; i++) {
+		const struct trace_hop *hop = &g_array_index(hops, struct trace_hop, i);
+		struct topo_end output = { hop->node, hop->out_port };
+		struct topo_end next = output.port ? topo_peer(topo, output) : output;
+
+		json_array_append_new(
+			rows, json_pack("{ss si si si ss}", "switch", topo->nodes[hop->node].name,
+					"in_port", hop->in_port, "out_port", hop->out_port, "vl",
+					hop->vl, "next", topo_port_name(topo, next).text));
+	}
+	return rows;
+}
+
+/* The trace, with what became of its probe. */
+static json_t *add_confirmation(json_t *trace, const json_t *outcome)
+{
+	bool arrived = json_integer_value(json_object_get(outcome, "received")) == 1;
+
+	json_object_set_new(trace, "confirmed", json_boolean(arrived));
+	if (!arrived) {
+		json_object_set_new(trace, "delivered", json_false());
+		json_object_set_new(trace, "reason",
+				    json_string("the tables are right, but the packet did not "
+						"arrive; see `ibemu counters`"));
+	}
+	return json_incref(trace);
+}
+
+bool trace_end_port(const struct api_call *call, const char *key, struct topo_end *end,
+		    GError **error)
+{
+	if (!api_port(call, key, end, error))
+		return false;
+	if (is_switch(call->fabric, *end))
+		end->port = 0;
+	return true;
+}
+
+json_t *api_trace(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
+	g_autoptr(GError) reason = NULL;
+	struct topo_end ends[2];
+	uint64_t sl = 0;
+
+	if (!trace_end_port(call, "src", &ends[0], error) ||
+	    !trace_end_port(call, "dst", &ends[1], error) ||
+	    !api_integer(call, "sl", 0, IB_SL_COUNT - 1, &sl, error))
+		return NULL;
+	ports_refresh(fabric);
+
+	bool delivered = trace_path(fabric, ends[0], ends[1], (unsigned)sl, hops, &reason);
+	g_autoptr(json_t) trace = json_pack(
+		"{sb ss ss si si si so ss?}", "delivered", delivered, "src",
+		topo_port_name(fabric->topo, ends[0]).text, "dst",
+		topo_port_name(fabric->topo, ends[1]).text, "slid", ports_lid(fabric, ends[0]),
+		"dlid", ports_lid(fabric, ends[1]), "sl", (int)sl, "hops",
+		describe_hops(fabric->topo, hops), "reason", reason ? reason->message : NULL);
+
+	if (!api_flag(call, "send"))
+		return g_steal_pointer(&trace);
+	json_object_set_new(trace, "confirmed", json_false());
+	if (!delivered)
+		return g_steal_pointer(&trace);
+
+	const struct traffic_order probe = {
+		.pattern = { .kind = PATTERN_PAIR, .rank_count = 2 },
+		.ranks = ends,
+		.size = FLOW_BLOCK_SIZE,
+		.count = 1,
+		.sl = sl,
+		.reword = add_confirmation,
+		.context = trace,
+	};
+
+	traffic_run(call, &probe, error);
+	return NULL;
+}

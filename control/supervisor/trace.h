@@ -1,0 +1,20 @@
+/* A packet's path, found by asking each switch on it what it would do. */
+#pragma once
+
+#include "control/supervisor/server.h"
+
+struct trace_hop {
+	uint32_t node;
+	unsigned in_port, out_port, vl;
+};
+
+/*
+ * Appends to `hops` each switch that passes the packet on. Fails, with the reason, if the packet
+ * would not arrive. The ports must have been refreshed.
+ */
+bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo_end destination,
+		unsigned sl, GArray *hops, GError **error);
+
+/* As api_port(), but a switch's packets start and end at its port 0, whichever was named. */
+bool trace_end_port(const struct api_call *call, const char *key, struct topo_end *end,
+		    GError **error);

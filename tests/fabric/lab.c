@@ -1,5 +1,6 @@
 #include "tests/fabric/lab.h"
 
+#include "control/assembly/nodes.h"
 #include "topo/load.h"
 #include "topo/lookup.h"
 
@@ -96,6 +97,31 @@ void lab_settle(struct lab *lab)
 		continue;
 	if (timer_heap_deadline(&world->driver.timers) != PS_NEVER)
 		fail_msg("the fabric is still busy after ten seconds");
+}
+
+struct sm_status lab_await_sweep(struct lab *lab, const struct sm *sm)
+{
+	while (sm_status(sm).is_sweeping)
+		assert_true(world_step(&lab->fabric.world, PS_NEVER));
+	return sm_status(sm);
+}
+
+static void destroy_manager(void *sm)
+{
+	sm_destroy(sm);
+}
+
+struct sm *lab_manage(struct lab *lab, const struct sm_options *options)
+{
+	const struct sm_options defaults = { .engine = ROUTE_FTREE };
+	struct port *port = virtual_fabric_port(&lab->fabric, assembly_manager_port(lab->topo, 0));
+	struct sm *sm = sm_create(port, options ? options : &defaults);
+
+	assert_non_null(sm);
+	lab_own(lab, sm, destroy_manager);
+	if (!lab_await_sweep(lab, sm).is_up)
+		fail_msg("the subnet is not up:\n%s", lab->log->str);
+	return sm;
 }
 
 uint64_t lab_drops(struct lab *lab, enum drop drop)

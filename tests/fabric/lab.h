@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/assembly/virtual_fabric.h"
+#include "control/sm/sm.h"
 #include "tests/check.h"
 
 struct lab {
@@ -36,6 +37,14 @@ static inline void lab_run(struct lab *lab, ps_t duration_ps)
 
 /* Runs until no event is left, which must be within ten seconds of fabric time. */
 void lab_settle(struct lab *lab);
+
+/*
+ * Starts a manager on the first subnet, and runs until that is up. NULL `options` ask for ftree.
+ * The lab owns the manager.
+ */
+struct sm *lab_manage(struct lab *lab, const struct sm_options *options);
+/* Runs until the manager has no sweep left to do, and tells how that ended. */
+struct sm_status lab_await_sweep(struct lab *lab, const struct sm *sm);
 
 /* Over all ports. DROP_NONE stands for every kind. */
 uint64_t lab_drops(struct lab *lab, enum drop drop);

@@ -8,6 +8,7 @@ lab = declare_dependency(
 
 # One program for each test_NAME.c.
 fabric_tests = [
+  'sm',
 ]
 
 foreach name : fabric_tests

@@ -1,0 +1,50 @@
+/* Multicast groups and their members. */
+#pragma once
+
+#include "control/sm/subnet.h"
+#include "dataplane/wire/sa.h"
+
+enum {
+	SM_JOIN_FULL =
+		UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER | UMAD_SA_MCM_JOIN_STATE_SEND_ONLY_FULL_MEMBER,
+	SM_JOIN_RECEIVES = UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER | UMAD_SA_MCM_JOIN_STATE_NON_MEMBER,
+};
+
+struct sm_member {
+	uint64_t guid;
+	unsigned join_state;
+};
+
+/* One MLID. It outlasts its group, because the switches must still be told that it is free. */
+struct sm_group {
+	uint16_t mlid;
+	bool exists;
+	bool is_stale;			       /* the switches may hold another tree for it */
+	struct umad_sa_mcmember_record record; /* with no port and no join state */
+	GHashTable *members;		       /* by GUID */
+	unsigned full_members;
+};
+
+struct sm_groups {
+	GPtrArray *by_mlid; /* from the first multicast LID on */
+	GHashTable *by_mgid;
+	GPtrArray *stale;
+	unsigned lowest_free; /* no index below it is free */
+	struct sm_group *broadcast;
+};
+
+void sm_groups_init(struct sm_groups *groups);
+void sm_groups_clear(struct sm_groups *groups);
+/* After discovery: drops the members that are gone, and has every tree worked out again. */
+void sm_groups_follow(struct sm_groups *groups, const struct sm_subnet *subnet);
+
+struct sm_group *sm_group_find(const struct sm_groups *groups, const uint8_t *mgid);
+/* Gives it an MLID, and an MGID if that is zero. NULL if no MLID is left. */
+struct sm_group *sm_group_create(struct sm_groups *groups, const struct sm_subnet *subnet,
+				 const struct umad_sa_mcmember_record *record);
+
+/* 0 for a port that is not a member. */
+unsigned sm_group_join_state(const struct sm_group *group, uint64_t guid);
+/* A group ends when its last full member leaves, unless it is the broadcast group. */
+void sm_group_set_join_state(struct sm_groups *groups, struct sm_group *group, uint64_t guid,
+			     unsigned join_state);

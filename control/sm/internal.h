@@ -1,0 +1,57 @@
+/* What the manager's own files share. */
+#pragma once
+
+#include "control/sm/groups.h"
+#include "control/sm/sm.h"
+#include "control/sm/window.h"
+
+/* SubnetTimeout, and every path's PacketLifeTime: about a second, as a lifetime code. */
+enum {
+	SM_PACKET_LIFE = 18
+};
+
+/* Starts some work. The next step runs once its SMPs are answered and its routing job is done. */
+typedef void sm_step(struct sm *sm);
+
+struct sm {
+	struct port *port;
+	struct sm_options options;
+	struct mad_client client;
+	struct port_watcher watcher;
+	struct sm_window window;
+
+	sm_step *const *steps; /* those that are left, up to a NULL; itself NULL while idle */
+	struct timer wake, sweep_again;
+	bool sweep_is_wanted, is_sweeping, is_up;
+	unsigned sweeps, failed_sweeps_in_a_row;
+	char *failure; /* why this sweep or multicast update is not a success */
+	char *notice;
+
+	/* The administrator answers from `subnet`, until `found` has routes and takes its place. */
+	struct sm_subnet *subnet, *found;
+	struct sm_routing *routing;
+
+	struct sm_groups groups;
+	/* Answers to joins and leaves: their tables are not yet sent, being sent, or in place. */
+	GQueue answers_waiting, answers_covered, answers_leaving;
+};
+
+/* Runs steps until one has to wait. */
+void sm_advance(struct sm *sm);
+void sm_wake_soon(struct sm *sm);
+/* Logs and keeps the first reason. The steps go on, unless sm_abandon_sweep() follows. */
+void sm_fail(struct sm *sm, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void sm_abandon_sweep(struct sm *sm);
+
+/* In the order of a sweep. */
+sm_step sm_discover, sm_assign_lids, sm_route, sm_set_tables, sm_arm_ports, sm_activate_switches,
+	sm_activate_adapters, sm_set_multicast, sm_answer_members;
+
+/* Leaves a routing job to free itself. */
+void sm_route_disown(struct sm *sm);
+
+/* Sends `response` once the multicast tables show the groups as they are now. */
+void sm_hold_answer(struct sm *sm, const struct mad_message *response);
+bool sm_can_hold_answer(const struct sm *sm);
+/* After the client is closed. */
+void sm_free_answers(struct sm *sm);

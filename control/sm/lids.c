@@ -1,0 +1,80 @@
+/* LIDs: a port keeps those that it has, unless they clash, and the rest get the lowest free. */
+#include "control/sm/internal.h"
+
+struct lid_pool {
+	bool *is_taken;
+	unsigned count;
+	unsigned lowest_free;
+};
+
+static bool pool_take(struct lid_pool *pool, unsigned lid, unsigned lmc)
+{
+	unsigned span = 1u << lmc;
+
+	if (!lid || lid % span || lid + span > pool->count ||
+	    memchr(&pool->is_taken[lid], true, span))
+		return false;
+	memset(&pool->is_taken[lid], true, span);
+	return true;
+}
+
+/* A base port 0 has only one LID. */
+static void try_to_keep(struct lid_pool *pool, struct sm_port *port)
+{
+	unsigned lmc = port->node->is_switch ? 0 : bits_get(port->info.protect_lmc, PI_LMC);
+
+	if (!port->lid && pool_take(pool, be16toh(port->info.lid), lmc)) {
+		port->lid = be16toh(port->info.lid);
+		port->lmc = (uint8_t)lmc;
+	}
+}
+
+static void give_lowest(struct sm *sm, struct lid_pool *pool, struct sm_port *port)
+{
+	while (pool->lowest_free < pool->count && !pool_take(pool, pool->lowest_free, 0))
+		pool->lowest_free++;
+	if (pool->lowest_free >= pool->count) {
+		sm_fail(sm, "no LID is left for " SM_NODE_FORMAT, SM_NODE_ARGS(port->node));
+		return;
+	}
+	port->lid = (uint16_t)pool->lowest_free;
+	if (port->info.lid)
+		node_log(sm->port->node,
+			 "subnet manager: " SM_NODE_FORMAT " cannot keep LID %u, and gets %u",
+			 SM_NODE_ARGS(port->node), be16toh(port->info.lid), port->lid);
+}
+
+/* In a clash, the port that is already in service wins. */
+static void assign(struct sm *sm, const GPtrArray *ports)
+{
+	g_autofree bool *is_taken = g_new0(bool, sm->found->lid_count);
+	struct lid_pool pool = { is_taken, sm->found->lid_count, 1 };
+
+	for (unsigned i = 0; i < ports->len; i++) {
+		struct sm_port *port = ports->pdata[i];
+		const struct sm_port *before = sm_find_port(sm->subnet, port->guid);
+
+		port->is_new = !before;
+		if (before && before->lid == be16toh(port->info.lid))
+			try_to_keep(&pool, port);
+	}
+	for (unsigned i = 0; i < ports->len; i++)
+		try_to_keep(&pool, ports->pdata[i]);
+	for (unsigned i = 0; i < ports->len; i++)
+		if (!((struct sm_port *)ports->pdata[i])->lid)
+			give_lowest(sm, &pool, ports->pdata[i]);
+}
+
+void sm_assign_lids(struct sm *sm)
+{
+	const struct sm_port *own = sm->found->own_port;
+
+	sm_subnet_close(sm->found);
+	if (own && own->peer) {
+		assign(sm, sm->found->end_ports);
+		return;
+	}
+	sm_fail(sm, "the manager's own port has %s",
+		sm->port->state == PORT_DOWN ? "no link" : "a neighbour that does not answer");
+	sm_abandon_sweep(sm);
+}

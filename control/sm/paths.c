@@ -1,0 +1,139 @@
+/* Path records: what the links between two ports can carry, by the tables that were set. */
+#include "control/routing/walk.h"
+#include "control/sm/admin.h"
+
+/* One end of a path, as far as the request names it. */
+struct path_end {
+	const struct sm_port *port;
+	uint16_t lid; /* 0 for any of the port's */
+};
+
+struct capacity {
+	unsigned mtu_code, rate_mbps;
+};
+
+static void narrow_to(struct capacity *capacity, const struct sm_port *port)
+{
+	capacity->mtu_code = MIN(capacity->mtu_code, sm_link_mtu_code(port));
+	if (port->number)
+		capacity->rate_mbps = MIN(capacity->rate_mbps, port_info_rate_mbps(&port->info));
+}
+
+/* False if the tables do not lead there. */
+static bool narrow_along(struct capacity *capacity, const struct sm_subnet *subnet, uint16_t slid,
+			 uint16_t dlid)
+{
+	g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct route_hop));
+
+	if (route_walk(subnet->graph, subnet->plan->tables, slid, dlid, hops) != ROUTE_DELIVERED)
+		return false;
+	narrow_to(capacity, sm_find_lid(subnet, slid));
+	for (unsigned i = 0; i < hops->len; i++) {
+		const struct route_hop *hop = &g_array_index(hops, struct route_hop, i);
+
+		narrow_to(capacity, &sm_routed_switch(subnet, hop->sw)->ports[hop->out_port]);
+	}
+	return true;
+}
+
+/* Every path is reversible, so it carries only what both directions can. */
+static bool describe_path(const struct admin_call *call, struct ib_path_record *path)
+{
+	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+	struct capacity capacity = { mtu_to_code(IB_MTU_MAX), UINT_MAX };
+
+	if (!narrow_along(&capacity, call->subnet, be16toh(path->slid), be16toh(path->dlid)) ||
+	    !narrow_along(&capacity, call->subnet, be16toh(path->dlid), be16toh(path->slid)))
+		return false;
+
+	unsigned mtu = admin_choose_mtu(call, PATH_HAS_MTU, asked->mtu, capacity.mtu_code);
+	unsigned rate = admin_choose_rate(call, PATH_HAS_RATE, asked->rate,
+					  sa_rate_from_mbps(capacity.rate_mbps));
+
+	path->mtu = sa_exactly(mtu);
+	path->rate = sa_exactly(rate);
+	path->packet_life = sa_exactly(SM_PACKET_LIFE);
+	path->reversible_count = PATH_REVERSIBLE;
+	path->pkey = admin_has(call, PATH_HAS_PKEY) ? asked->pkey : htobe16(IB_PKEY_DEFAULT);
+	path->qos_sl = admin_has(call, PATH_HAS_SL) ? asked->qos_sl & htobe16(PATH_SL) : 0;
+	path->service_id = admin_has(call, PATH_HAS_SERVICE_ID) ? asked->service_id : 0;
+	path->traffic_class = admin_has(call, PATH_HAS_TRAFFIC_CLASS) ? asked->traffic_class : 0;
+	return mtu && rate && pkeys_match(IB_PKEY_DEFAULT, be16toh(path->pkey));
+}
+
+static unsigned paths_wanted(const struct admin_call *call)
+{
+	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+
+	if (call->request->mad.header.method == UMAD_METHOD_GET)
+		return 1;
+	return admin_has(call, PATH_HAS_COUNT) && asked->reversible_count & PATH_COUNT
+		       ? bits_get(asked->reversible_count, PATH_COUNT)
+		       : UINT_MAX;
+}
+
+/* One for each LID of the destination. False once the response has overflowed. */
+static bool add_paths(struct admin_call *call, struct path_end from, struct path_end to)
+{
+	unsigned first = to.lid ? to.lid : to.port->lid;
+	unsigned end = first + (to.lid ? 1 : 1u << to.port->lmc);
+	unsigned wanted = paths_wanted(call);
+
+	for (unsigned dlid = first; dlid < end && wanted; dlid++) {
+		struct ib_path_record path = {
+			.dgid = sm_port_gid(to.port),
+			.sgid = sm_port_gid(from.port),
+			.dlid = htobe16((uint16_t)dlid),
+			.slid = htobe16(from.lid ? from.lid : from.port->lid),
+		};
+
+		if (!describe_path(call, &path))
+			continue;
+		if (!admin_add_record(call, &path))
+			return false;
+		wanted--;
+	}
+	return true;
+}
+
+/* By GID, by LID, or by both; NULL stands for one that was not given. False if there is no match.
+ */
+static bool find_end(const struct sm_subnet *subnet, const union ib_gid *gid, const uint16_t *lid,
+		     struct path_end *end)
+{
+	*end = (struct path_end){ .port = gid ? sm_find_gid(subnet, gid) : NULL,
+				  .lid = lid ? *lid : 0 };
+	if (lid && !gid)
+		end->port = sm_find_lid(subnet, *lid);
+	return end->port && (!lid || sm_find_lid(subnet, *lid) == end->port);
+}
+
+static void add_paths_to_all(struct admin_call *call, struct path_end from)
+{
+	const GPtrArray *ports = call->subnet->end_ports;
+
+	for (unsigned i = 0; i < ports->len; i++)
+		if (!add_paths(call, from, (struct path_end){ .port = ports->pdata[i] }))
+			return;
+}
+
+uint16_t admin_find_paths(struct admin_call *call)
+{
+	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+	uint16_t slid = be16toh(asked->slid);
+	uint16_t dlid = be16toh(asked->dlid);
+	struct path_end from;
+	struct path_end to;
+
+	if (!(call->components & (PATH_HAS_SGID | PATH_HAS_SLID)))
+		return SA_STATUS(INSUF_COMPS);
+	if (!find_end(call->subnet, admin_has(call, PATH_HAS_SGID) ? &asked->sgid : NULL,
+		      admin_has(call, PATH_HAS_SLID) ? &slid : NULL, &from))
+		return UMAD_STATUS_SUCCESS;
+	if (!(call->components & (PATH_HAS_DGID | PATH_HAS_DLID)))
+		add_paths_to_all(call, from);
+	else if (find_end(call->subnet, admin_has(call, PATH_HAS_DGID) ? &asked->dgid : NULL,
+			  admin_has(call, PATH_HAS_DLID) ? &dlid : NULL, &to))
+		add_paths(call, from, to);
+	return UMAD_STATUS_SUCCESS;
+}

@@ -1,0 +1,202 @@
+/* What the manager does when: a sweep, an update of the multicast tables, or nothing at all. */
+#include "control/sm/admin.h"
+
+/* Long enough for joins that were sent together to arrive together. */
+#define GATHER_PS (10 * PS_PER_US)
+#define SWEEP_AGAIN_PS (100 * PS_PER_MS)
+
+enum {
+	SWEEP_TRIES = 3
+};
+
+static sm_step end_sweep;
+
+static sm_step *const sweep_steps[] = {
+	sm_discover,
+	sm_assign_lids,
+	sm_route,
+	sm_set_tables,
+	sm_arm_ports,
+	sm_activate_switches,
+	sm_activate_adapters,
+	sm_set_multicast,
+	sm_answer_members,
+	end_sweep,
+	NULL,
+};
+static sm_step *const abandon_steps[] = { end_sweep, NULL };
+static sm_step *const multicast_steps[] = { sm_set_multicast, sm_answer_members, NULL };
+
+static void log_subnet(const struct sm *sm)
+{
+	const struct sm_status status = sm_status(sm);
+
+	if (status.notice)
+		node_log(sm->port->node, "subnet manager: %s", status.notice);
+	node_log(sm->port->node, "subnet up: %u %s and %u adapter ports, routed by %s",
+		 status.switches, status.switches == 1 ? "switch" : "switches", status.end_ports,
+		 route_engine_name(status.engine));
+}
+
+/* A dead link needs no second try: the port says when it is back. */
+static void try_again(struct sm *sm)
+{
+	if (sm->port->state != PORT_DOWN && ++sm->failed_sweeps_in_a_row < SWEEP_TRIES)
+		node_timer_start(sm->port->node, &sm->sweep_again,
+				 (ps_t)(SWEEP_AGAIN_PS * sm->port->node->driver->slowdown));
+}
+
+static void end_sweep(struct sm *sm)
+{
+	g_clear_pointer(&sm->found, sm_subnet_free);
+	g_free(sm->notice);
+	sm->sweeps++;
+	sm->is_sweeping = false;
+	sm->is_up = !sm->failure;
+	sm->notice = g_strdup(sm->is_up ? sm->subnet->plan->fallback_reason : sm->failure);
+	if (sm->is_up)
+		log_subnet(sm);
+	else
+		try_again(sm);
+	if (sm->options.swept)
+		sm->options.swept(sm->options.context);
+}
+
+void sm_abandon_sweep(struct sm *sm)
+{
+	sm->steps = abandon_steps;
+}
+
+void sm_fail(struct sm *sm, const char *format, ...)
+{
+	va_list args;
+
+	if (sm->failure)
+		return;
+	va_start(args, format);
+	sm->failure = g_strdup_vprintf(format, args);
+	va_end(args);
+	node_log(sm->port->node, "subnet manager: %s", sm->failure);
+}
+
+/* False if there is nothing to do. */
+static bool choose_steps(struct sm *sm)
+{
+	g_clear_pointer(&sm->failure, g_free);
+	if (sm->sweep_is_wanted) {
+		node_timer_stop(sm->port->node, &sm->sweep_again);
+		sm->sweep_is_wanted = false;
+		sm->is_sweeping = true;
+		sm->steps = sweep_steps;
+	} else {
+		sm->steps = sm->answers_waiting.length ? multicast_steps : NULL;
+	}
+	return sm->steps != NULL;
+}
+
+void sm_advance(struct sm *sm)
+{
+	while (sm_window_is_idle(&sm->window) && !sm->routing) {
+		if (!(sm->steps && *sm->steps) && !choose_steps(sm))
+			return;
+
+		sm_step *step = *sm->steps++;
+
+		step(sm);
+	}
+}
+
+static void on_wake(struct timer *timer)
+{
+	sm_advance(owner_of(timer, struct sm, wake));
+}
+
+void sm_wake_soon(struct sm *sm)
+{
+	if (!timer_is_running(&sm->wake))
+		node_timer_start(sm->port->node, &sm->wake, GATHER_PS);
+}
+
+static void on_sweep_again(struct timer *timer)
+{
+	struct sm *sm = owner_of(timer, struct sm, sweep_again);
+
+	sm->sweep_is_wanted = true;
+	sm_advance(sm);
+}
+
+void sm_sweep(struct sm *sm)
+{
+	sm->sweep_is_wanted = true;
+	sm->failed_sweeps_in_a_row = 0;
+	sm_wake_soon(sm);
+}
+
+static void on_port_change(struct port_watcher *watcher, unsigned events)
+{
+	struct sm *sm = owner_of(watcher, struct sm, watcher);
+
+	if (events & PORT_EVENT_STATE && sm->port->state <= PORT_INIT)
+		sm_sweep(sm);
+}
+
+struct sm *sm_create(struct port *port, const struct sm_options *options)
+{
+	struct sm *sm = g_new0(struct sm, 1);
+
+	mad_client_open(&sm->client, port);
+	if (!mad_client_claim_sm(&sm->client) || !admin_start(sm)) {
+		mad_client_close(&sm->client);
+		g_free(sm);
+		return NULL;
+	}
+	sm->port = port;
+	sm->options = *options;
+	if (!options->hoq_life_ps)
+		sm->options.hoq_life_ps = PS_NEVER;
+	sm->wake.fire = on_wake;
+	sm->sweep_again.fire = on_sweep_again;
+	sm->watcher.changed = on_port_change;
+	adapter_watch(port, &sm->watcher);
+	sm_window_init(sm);
+	sm_groups_init(&sm->groups);
+	sm_sweep(sm);
+	return sm;
+}
+
+void sm_destroy(struct sm *sm)
+{
+	node_timer_stop(sm->port->node, &sm->wake);
+	node_timer_stop(sm->port->node, &sm->sweep_again);
+	adapter_unwatch(sm->port, &sm->watcher);
+	mad_client_close(&sm->client);
+	sm_route_disown(sm);
+	sm_window_clear(&sm->window);
+	sm_free_answers(sm);
+	sm_groups_clear(&sm->groups);
+	sm_subnet_free(sm->found);
+	sm_subnet_free(sm->subnet);
+	g_free(sm->failure);
+	g_free(sm->notice);
+	g_free(sm);
+}
+
+struct sm_status sm_status(const struct sm *sm)
+{
+	const struct sm_subnet *subnet = sm->subnet;
+
+	return (struct sm_status){
+		.is_up = sm->is_up,
+		.is_sweeping = sm->is_sweeping || sm->sweep_is_wanted ||
+			       timer_is_running(&sm->sweep_again),
+		.sweeps = sm->sweeps,
+		.engine = subnet ? subnet->plan->engine : sm->options.engine,
+		.notice = sm->notice,
+		.switches = subnet ? subnet->switch_count : 0,
+		.end_ports = subnet ? subnet->end_ports->len - subnet->switch_count : 0,
+		.silent_ports = subnet ? subnet->silent_ports : 0,
+		.groups = g_hash_table_size(sm->groups.by_mgid),
+		.gets = sm->window.gets,
+		.sets = sm->window.sets,
+	};
+}

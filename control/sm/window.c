@@ -1,0 +1,161 @@
+#include "control/sm/internal.h"
+
+#define SMP_TIMEOUT_PS (200 * PS_PER_MS)
+
+enum {
+	SMP_RETRIES = 7
+};
+
+static void write_route(struct umad_smp *smp, const struct sm_port *through)
+{
+	const struct sm_port *port = through;
+
+	smp->dr_slid = smp->dr_dlid = htobe16(IB_LID_PERMISSIVE);
+	smp->hop_cnt = through ? sm_end_port(through)->hops + 1 : 0;
+	for (unsigned hop = smp->hop_cnt; port; hop--, port = sm_end_port(port)->through)
+		smp->initial_path[hop] = port->number;
+}
+
+static void send_smp(struct sm *sm, struct sm_smp *smp)
+{
+	struct sm_window *window = &sm->window;
+	struct sm_slot *slot = window->free_slots[--window->free_count];
+	union mad *mad = &slot->request.message.mad;
+
+	slot->smp = smp;
+	mad_init(mad, UMAD_CLASS_SUBN_DIRECTED_ROUTE, smp->method, smp->attribute);
+	mad_client_stamp(&sm->client, mad);
+	mad->header.attr_mod = htobe32(smp->modifier);
+	memcpy(mad->smp.data, smp->data, sizeof(smp->data));
+	write_route(&mad->smp, smp->is_probe ? smp->port : sm_end_port(smp->port)->through);
+	slot->request.message.peer = mad_address(mad, IB_LID_PERMISSIVE, 0);
+	if (smp->method == UMAD_METHOD_SET)
+		window->sets++;
+	else
+		window->gets++;
+	mad_request_start(&sm->client, &slot->request);
+}
+
+static void fill_window(struct sm *sm)
+{
+	struct sm_window *window = &sm->window;
+
+	while (window->free_count && !STAILQ_EMPTY(&window->queue)) {
+		struct sm_smp *smp = STAILQ_FIRST(&window->queue);
+
+		STAILQ_REMOVE_HEAD(&window->queue, link);
+		if (smp->port && smp->port->node->has_failed)
+			g_free(smp);
+		else
+			send_smp(sm, smp);
+	}
+}
+
+static void note_silence(struct sm *sm, const struct sm_port *port)
+{
+	sm->found->silent_ports++;
+	if (port)
+		node_log(sm->port->node,
+			 "subnet manager: nothing answers beyond port %u of " SM_NODE_FORMAT,
+			 port->number, SM_NODE_ARGS(port->node));
+}
+
+static void note_failure(struct sm *sm, const struct sm_smp *smp,
+			 const struct mad_message *response)
+{
+	struct sm_node *node = smp->port->node;
+
+	node->has_failed = true;
+	sm_fail(sm, SM_NODE_FORMAT " %s a %s of attribute 0x%04x, modifier %#x", SM_NODE_ARGS(node),
+		response ? "refused" : "did not answer",
+		smp->method == UMAD_METHOD_SET ? "Set" : "Get", smp->attribute, smp->modifier);
+}
+
+static void on_response(struct mad_request *request, const struct mad_message *response)
+{
+	struct sm_slot *slot = owner_of(request, struct sm_slot, request);
+	g_autofree struct sm_smp *smp = g_steal_pointer(&slot->smp);
+	struct sm *sm = slot->sm;
+	bool is_good = response && !mad_status(&response->mad);
+
+	sm->window.free_slots[sm->window.free_count++] = slot;
+	if (is_good && smp->handler)
+		smp->handler(sm, smp->port, response->mad.smp.data);
+	else if (!is_good && smp->is_probe)
+		note_silence(sm, smp->port);
+	else if (!is_good)
+		note_failure(sm, smp, response);
+	fill_window(sm);
+	sm_advance(sm);
+}
+
+static void submit(struct sm *sm, const struct sm_smp *smp)
+{
+	struct sm_smp *copy = g_memdup2(smp, sizeof(*smp));
+
+	STAILQ_INSERT_TAIL(&sm->window.queue, copy, link);
+	fill_window(sm);
+}
+
+void sm_get(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+	    sm_handler *handler)
+{
+	submit(sm, &(struct sm_smp){ .port = port,
+				     .method = UMAD_METHOD_GET,
+				     .attribute = attribute,
+				     .modifier = modifier,
+				     .handler = handler });
+}
+
+void sm_set(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+	    const void *data, size_t size, sm_handler *handler)
+{
+	struct sm_smp smp = {
+		.port = port,
+		.method = UMAD_METHOD_SET,
+		.attribute = attribute,
+		.modifier = modifier,
+		.handler = handler,
+	};
+
+	assert(size <= sizeof(smp.data));
+	memcpy(smp.data, data, size);
+	submit(sm, &smp);
+}
+
+void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler)
+{
+	submit(sm, &(struct sm_smp){ .port = port,
+				     .is_probe = true,
+				     .method = UMAD_METHOD_GET,
+				     .attribute = UMAD_SM_ATTR_NODE_INFO,
+				     .handler = handler });
+}
+
+void sm_window_init(struct sm *sm)
+{
+	struct sm_window *window = &sm->window;
+
+	STAILQ_INIT(&window->queue);
+	for (unsigned i = 0; i < SM_WINDOW; i++) {
+		window->slots[i] = (struct sm_slot){
+			.sm = sm,
+			.request = { .timeout_ps = SMP_TIMEOUT_PS,
+				     .retries = SMP_RETRIES,
+				     .done = on_response },
+		};
+		window->free_slots[window->free_count++] = &window->slots[i];
+	}
+}
+
+void sm_window_clear(struct sm_window *window)
+{
+	for (unsigned i = 0; i < SM_WINDOW; i++)
+		g_free(window->slots[i].smp);
+	while (!STAILQ_EMPTY(&window->queue)) {
+		struct sm_smp *smp = STAILQ_FIRST(&window->queue);
+
+		STAILQ_REMOVE_HEAD(&window->queue, link);
+		g_free(smp);
+	}
+}

@@ -1,0 +1,57 @@
+/* The manager's SMPs: a queue of them, of which only a window is on the wire. */
+#pragma once
+
+#include "control/sm/subnet.h"
+#include "dataplane/adapter/mad.h"
+
+struct sm;
+
+/* VL15 has no flow control, so this must be well under what a port can queue on it. */
+enum {
+	SM_WINDOW = 64
+};
+
+/* `data` is the attribute as answered. */
+typedef void sm_handler(struct sm *sm, struct sm_port *port, const void *data);
+
+struct sm_smp {
+	struct sm_port *port;
+	bool is_probe; /* for whatever is beyond `port`, and not for its own node */
+	uint8_t method;
+	uint16_t attribute;
+	uint32_t modifier;
+	sm_handler *handler; /* optional; not called after a failure */
+	uint8_t data[UMAD_LEN_SMP_DATA];
+	STAILQ_ENTRY(sm_smp) link;
+};
+
+struct sm_slot {
+	struct sm *sm;
+	struct sm_smp *smp;
+	struct mad_request request;
+};
+
+struct sm_window {
+	STAILQ_HEAD(, sm_smp) queue;
+	struct sm_slot slots[SM_WINDOW];
+	struct sm_slot *free_slots[SM_WINDOW];
+	unsigned free_count;
+	uint64_t gets, sets;
+};
+
+void sm_window_init(struct sm *sm);
+/* After the client is closed. */
+void sm_window_clear(struct sm_window *window);
+
+static inline bool sm_window_is_idle(const struct sm_window *window)
+{
+	return window->free_count == SM_WINDOW;
+}
+
+/* A node that ignores or refuses one of these has failed, and so has the sweep. */
+void sm_get(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+	    sm_handler *handler);
+void sm_set(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+	    const void *data, size_t size, sm_handler *handler);
+/* Gets NodeInfo from beyond `port`, or from the manager's own node if that is NULL. */
+void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler);

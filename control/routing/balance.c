@@ -3,6 +3,8 @@
 #define MAX_PASSES 8
 /* Passes end with one that makes less than this fraction of the moves so far. */
 #define PROGRESS_DIVISOR 16
+/* Or once this many links have been priced, which bounds the time on large fabrics. */
+#define MAX_PRICED_LINKS 120000000
 /* A link is crowded when it has more than its share and this fraction of it. */
 #define SLACK_DIVISOR 32
 
@@ -12,6 +14,7 @@ struct route_balance {
 	struct route_tables *tables;
 	uint32_t *paths;  /* by port id */
 	uint32_t *limits; /* by port id: more paths than this crowd the link */
+	uint64_t priced_links;
 
 	/* By switch, for the LID in hand. */
 	uint32_t *exits;   /* the port id in its table */
@@ -26,7 +29,7 @@ struct bundle {
 
 struct route_balance *route_balance_new(struct route_choices *choices, struct route_tables *tables)
 {
-	struct route_balance *balance = g_new(struct route_balance, 1);
+	struct route_balance *balance = g_new0(struct route_balance, 1);
 	const struct route_graph *graph = choices->net->graph;
 
 	balance->graph = graph;
@@ -124,7 +127,7 @@ static bool set_limits(struct route_balance *balance)
 		route_foreach_link(link, &net->nodes[sw]) {
 			const struct bundle *bundle = &bundles[bundle_of(net, sw, link)];
 			uint32_t id = route_port_id(net->graph, sw, link->port);
-			uint32_t share = bundle->paths / bundle->link_count;
+			uint32_t share = bundle->paths / MAX(bundle->link_count, 1);
 
 			balance->limits[id] = share + share / SLACK_DIVISOR;
 			crowded |= balance->paths[id] > balance->limits[id];
@@ -150,12 +153,14 @@ static bool is_crowded(const struct route_balance *balance, uint32_t id)
 }
 
 /* All choices are equally long, so the cheapest adds least to the sum of the squared loads. */
-static uint64_t price(const struct route_balance *balance, uint32_t id)
+static uint64_t price(struct route_balance *balance, uint32_t id)
 {
 	uint64_t sum = 0;
 
-	for (; id != ROUTE_NO_INDEX; id = next_exit(balance, id))
+	for (; id != ROUTE_NO_INDEX; id = next_exit(balance, id)) {
 		sum += balance->paths[id];
+		balance->priced_links++;
+	}
 	return sum;
 }
 
@@ -228,7 +233,8 @@ void route_balance_improve(struct route_balance *balance)
 			if (graph->switches[sw].end_port_count)
 				moves += improve_target(balance, sw);
 		all_moves += moves;
-		if (moves <= all_moves / PROGRESS_DIVISOR)
+		if (moves <= all_moves / PROGRESS_DIVISOR ||
+		    balance->priced_links > MAX_PRICED_LINKS)
 			break;
 	}
 }

@@ -30,10 +30,12 @@ typedef struct route_net {
 	struct route_link *links;
 } route_net;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is the name being declared. */
 #define route_foreach_link(link, node) \
 	for (const struct route_link *link = (node)->links, \
 				     *link##_end = link + (node)->link_count; \
 	     link < link##_end; link++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct route_net *route_net_new(const struct route_graph *graph);
 void route_net_free(struct route_net *net);

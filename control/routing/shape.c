@@ -63,7 +63,7 @@ static uint32_t *find_planes(const struct route_net *net, const uint32_t *upward
 {
 	uint32_t *planes = g_new(uint32_t, net->count);
 	g_autofree uint32_t *sets = g_new(uint32_t, net->count);
-	g_autofree uint32_t *downwards = g_new(uint32_t, net->count);
+	g_autofree uint32_t *downwards = g_new0(uint32_t, net->count);
 
 	for (uint32_t i = 0; i < net->count; i++)
 		downwards[i] = upwards[net->count - 1 - i];

@@ -22,8 +22,6 @@ static int32_t *measure_pull(const struct route_net *net)
 		for (uint32_t i = 1; i < count; i++) {
 			uint32_t sw = queue[i];
 
-			if (!net->nodes[sw].end_port_count)
-				continue;
 			route_foreach_link(link, &net->nodes[sw])
 				if (link->to != far)
 					pull[link - net->links] +=
@@ -44,6 +42,16 @@ static bool is_leaf(const struct route_net *net, uint32_t sw, const int32_t *pul
 		outwards += pull[link - net->links] < 0;
 	}
 	return inwards > 2 * outwards;
+}
+
+/* By its distance from the leaves, a leaf whose hosts are all off would pass for a core. */
+static bool is_empty_leaf(const struct route_net *net, uint32_t sw, const int32_t *pull,
+			  const uint32_t *tier)
+{
+	route_foreach_link(link, &net->nodes[sw])
+		if (tier[link->to] != 1 || pull[link - net->links] <= 0)
+			return false;
+	return tier[sw] == 2;
 }
 
 void route_tiers_assign(struct route_net *net)
@@ -68,7 +76,8 @@ void route_tiers_assign(struct route_net *net)
 		route_net_search(net, queue, count, tier);
 	}
 	for (uint32_t sw = 0; sw < net->count; sw++)
-		net->nodes[sw].tier = tier[sw] == ROUTE_FAR ? 0 : tier[sw];
+		net->nodes[sw].tier =
+			tier[sw] == ROUTE_FAR || is_empty_leaf(net, sw, pull, tier) ? 0 : tier[sw];
 }
 
 /* Counts `leaf` for itself and for every switch above it. `last` keeps it from counting twice. */

@@ -165,6 +165,16 @@ static void hosts_on_a_core_and_a_spine_do_not_make_them_leaves(void **state)
 	assert_int_equal(r.report->longest_path, 6);
 }
 
+static void leaves_without_hosts_do_not_upset_the_balance(void **state)
+{
+	g_autoptr(sketch) s = sketch_three_tiers(4, 8, 2);
+
+	g_array_set_size(s->hosts, 256 - 3 * 8);
+	g_auto(routed) r = routed_sketch(s, ROUTE_FTREE);
+	assert_sound_ftree(&r);
+	assert_in_range(r.report->max_paths, 224, 240);
+}
+
 static void ftree_says_why_a_ring_is_no_fat_tree(void **state)
 {
 	g_autoptr(sketch) s = sketch_ring(6);
@@ -331,6 +341,7 @@ int main(void)
 		cmocka_unit_test(ftree_leaves_cables_within_a_tier_idle),
 		cmocka_unit_test(ftree_uses_a_cable_within_a_tier_if_nothing_else_is_left),
 		cmocka_unit_test(hosts_on_a_core_and_a_spine_do_not_make_them_leaves),
+		cmocka_unit_test(leaves_without_hosts_do_not_upset_the_balance),
 		cmocka_unit_test(ftree_says_why_a_ring_is_no_fat_tree),
 		cmocka_unit_test(rings_of_five_or_more_loop_under_minhop_but_not_updn),
 		cmocka_unit_test(the_lids_of_one_port_take_different_spines),

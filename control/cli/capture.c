@@ -191,42 +191,42 @@ static void show_totals(const struct call *call, const json_t *totals)
 			       lost ? "; --lossless would slow the fabric instead" : "");
 }
 
-static int stop(const struct call *call, GError **error)
+static bool stop(const struct call *call, GError **error)
 {
 	g_autoptr(json_t) totals =
 		client_call(call, call_request(call, "capture-stop"), CHANNEL_FOREVER, error);
 
 	if (totals)
 		show_totals(call, totals);
-	return 0;
+	return totals != NULL;
 }
 
-static int start(const struct call *call, GError **error)
+static bool start(const struct call *call, GError **error)
 {
 	g_autoptr(channel_t) channel = client_connect(call, error);
 	g_autoptr(json_t) armed = channel ? arm(call, channel, error) : NULL;
 	g_autoptr(json_t) totals = NULL;
 
 	if (!armed)
-		return 0;
+		return false;
 	if (call_has(call, &flag_detach)) {
 		if (call_has(call, &flag_json) && !packets_go_to_stdout(call))
 			display_json(stdout, armed);
-		return 0;
+		return true;
 	}
 	totals = wait_for_end(call, channel, json_object_get(armed, "id"), error);
 	if (totals)
 		show_totals(call, totals);
 	else if (packets_go_to_stdout(call) && reader_has_left())
 		g_clear_error(error);
-	return 0;
+	return !*error;
 }
 
 static int capture(const struct call *call, GError **error)
 {
 	if (call_has(call, &flag_stop))
-		return check_stop(call, error) ? stop(call, error) : 0;
-	return check_start(call, error) ? start(call, error) : 0;
+		return exit_status(check_stop(call, error) && stop(call, error));
+	return exit_status(check_start(call, error) && start(call, error));
 }
 
 const struct command command_capture = {

@@ -5,41 +5,29 @@
 
 #include "control/cli/client.h"
 
+/* With an `fd` of -1, the supervisor only checks the request. */
 static json_t *arm(struct channel *channel, json_t *request, const char *format, int fd,
 		   GError **error)
 {
-	json_t *whole = json_copy(request);
+	const struct channel_fds output = { .count = fd >= 0, .fd = { fd } };
 
-	json_object_set_new(whole, "format", json_string(format));
-	return channel_call_with_fds(channel, whole, &(struct channel_fds){ 1, { fd } }, NULL,
+	json_object_set_new(request, "format", json_string(format));
+	return channel_call_with_fds(channel, json_incref(request), &output, NULL,
 				     CLIENT_TIMEOUT_MS, error);
 }
 
-static int open_output(const char *path, GError **error)
+static int open_if_accepted(struct channel *channel, json_t *request, const char *path,
+			    GError **error)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	g_autoptr(json_t) accepted = arm(channel, request, "pcapng", -1, error);
+	int fd;
 
+	if (!accepted)
+		return -1;
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
 	if (fd < 0)
 		error_errno(error, "cannot write to %s", path);
 	return fd;
-}
-
-/* Only the supervisor can judge the ports and the filter, so it first captures into nothing. */
-static bool rehearse(struct channel *channel, json_t *request, GError **error)
-{
-	int fd = open_output("/dev/null", error);
-	g_autoptr(json_t) armed = fd < 0 ? NULL : arm(channel, request, "pcap", fd, error);
-
-	if (fd >= 0)
-		close(fd);
-	if (!armed)
-		return false;
-	/* With a count, it may have ended already. */
-	json_decref(channel_call(
-		channel,
-		json_pack("{s:s, s:O}", "call", "capture-stop", "id", json_object_get(armed, "id")),
-		CLIENT_TIMEOUT_MS, NULL));
-	return true;
 }
 
 static json_t *arm_binary(struct channel *channel, json_t *request, const char *path, int fd,
@@ -64,7 +52,7 @@ json_t *capture_output_to_file(struct channel *channel, json_t *request, const c
 	json_object_set_new(request, "label", channel_text(is_stdout ? "standard output" : path));
 	if (is_stdout)
 		return arm_binary(channel, request, path, STDOUT_FILENO, error);
-	fd = rehearse(channel, request, error) ? open_output(path, error) : -1;
+	fd = open_if_accepted(channel, request, path, error);
 	if (fd < 0)
 		return NULL;
 	armed = arm_binary(channel, request, path, fd, error);

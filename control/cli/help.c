@@ -93,14 +93,16 @@ void help_print_overview(FILE *out)
 
 static int help(const struct call *call, GError **error)
 {
-	const struct command *command =
-		call->operand_count ? command_find(call->operands[0], error) : NULL;
+	const struct command *command;
 
+	if (!call->operand_count) {
+		help_print_overview(stdout);
+		return 0;
+	}
+	command = command_find(call->operands[0], error);
 	if (command)
 		help_print_command(command);
-	else if (!call->operand_count)
-		help_print_overview(stdout);
-	return 0;
+	return exit_status(command);
 }
 
 const struct command command_help = {

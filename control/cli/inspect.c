@@ -23,7 +23,7 @@ static int status(const struct call *call, GError **error)
 
 	if (report)
 		client_report(call, report, show_status);
-	return 0;
+	return exit_status(report);
 }
 
 const struct command command_status = {
@@ -84,7 +84,7 @@ static int counters(const struct call *call, GError **error)
 	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
 	if (report)
 		client_report(call, report, show_counters);
-	return 0;
+	return exit_status(report);
 }
 
 const struct command command_counters = {

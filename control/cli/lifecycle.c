@@ -38,7 +38,7 @@ static int up(const struct call *call, GError **error)
 		json_object_set_new(report, "name", json_string(name));
 		client_report(call, report, show_started);
 	}
-	return 0;
+	return exit_status(detached);
 }
 
 const struct command command_up = {
@@ -184,7 +184,7 @@ static int list(const struct call *call, GError **error)
 	g_autoptr(json_t) report = json_pack("{s:[]}", "fabrics");
 
 	if (!names)
-		return 0;
+		return exit_status(false);
 	for (char **name = names; *name; name++) {
 		json_t *summary = summarise(*name);
 

@@ -157,7 +157,7 @@ static void follow(const struct call *call, FILE *log, const char *node, struct 
 	}
 }
 
-static void show_log(const struct call *call, const struct state_dir *dir, FILE *log,
+static bool show_log(const struct call *call, const struct state_dir *dir, FILE *log,
 		     GError **error)
 {
 	g_autoptr(channel_t) channel = state_dir_connect(dir, NULL);
@@ -166,10 +166,11 @@ static void show_log(const struct call *call, const struct state_dir *dir, FILE 
 		call->operand_count ? find_node(call->operands[0], channel, events, error) : NULL;
 
 	if (call->operand_count && !node)
-		return;
+		return false;
 	print_events(call, events, node);
 	if (channel && call_has(call, &flag_follow))
 		follow(call, log, node, channel);
+	return true;
 }
 
 static int logs(const struct call *call, GError **error)
@@ -177,12 +178,11 @@ static int logs(const struct call *call, GError **error)
 	g_autoptr(state_dir_t) dir = state_dir_open(client_fabric_name(call), error);
 	int fd = dir ? state_dir_open_log(dir, error) : -1;
 	FILE *log = fd < 0 ? NULL : fdopen(fd, "r");
+	bool shown = log && show_log(call, dir, log, error);
 
-	if (!log)
-		return exit_status(false);
-	show_log(call, dir, log, error);
-	fclose(log);
-	return 0;
+	if (log)
+		fclose(log);
+	return exit_status(shown);
 }
 
 const struct command command_logs = {

@@ -142,7 +142,7 @@ static int routes(const struct call *call, GError **error)
 	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
 	if (report)
 		client_report(call, report, verify ? show_verdict : show_routes);
-	return exit_status(!verify || member_is_true(report, "ok"));
+	return exit_status(verify ? member_is_true(report, "ok") : report != NULL);
 }
 
 const struct command command_routes = {

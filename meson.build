@@ -38,6 +38,20 @@ subdir('pcap')
 subdir('vm')
 subdir('control')
 
+ibemu = executable('ibemu', 'control/cli/main.c', dependencies: cli, install: true)
+
+# The program writes these from its command table.
+if meson.can_run_host_binaries()
+  custom_target(
+    output: 'ibemu.1', command: [ibemu, 'manual'], capture: true,
+    install: true, install_dir: get_option('mandir') / 'man1',
+  )
+  custom_target(
+    output: 'ibemu.bash', command: [ibemu, 'completion'], capture: true,
+    install: true, install_dir: get_option('datadir') / 'bash-completion/completions',
+  )
+endif
+
 if get_option('tests').allowed()
   subdir('tests')
 endif

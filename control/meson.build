@@ -22,3 +22,5 @@ supervisor = declare_dependency(
   dependencies: supervisor_needs,
   link_with: static_library('supervisor', supervisor_sources, dependencies: supervisor_needs),
 )
+
+subdir('cli')

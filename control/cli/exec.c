@@ -5,7 +5,7 @@
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 #include "control/cli/program.h"
-#include "control/cli/server.h"
+#include "control/cli/service.h"
 #include "vm/netns/enter.h"
 
 static const struct flag flag_detach = {
@@ -61,7 +61,7 @@ static int run_detached(const struct call *call, GError **error)
 {
 	g_autoptr(state_dir_t) dir = state_dir_open(client_fabric_name(call), error);
 	g_autofree char *host = dir ? enter(call, error) : NULL;
-	struct server server = {
+	struct service service = {
 		.words = call->program,
 		.host = host,
 		.log_fd = host ? state_dir_append_to_log(dir, error) : -1,
@@ -69,10 +69,10 @@ static int run_detached(const struct call *call, GError **error)
 	};
 	int status;
 
-	if (server.log_fd < 0)
+	if (service.log_fd < 0)
 		return EXIT_IBEMU_FAILED;
-	status = server_start(&server, error);
-	close(server.log_fd);
+	status = service_start(&service, error);
+	close(service.log_fd);
 	return status;
 }
 

@@ -18,7 +18,7 @@ cli_sources = files(
   'program.c',
   'quantity.c',
   'run.c',
-  'server.c',
+  'service.c',
   'traffic.c',
 )
 

@@ -25,3 +25,6 @@ foreach name : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, vm, cmocka])
   test(name, program, suite: 'unit', env: test_env, timeout: 120)
 endforeach
+
+program = executable('test_cli', 'test_cli.c', dependencies: [cli, cmocka])
+test('cli', program, suite: 'unit', env: test_env)

@@ -3,7 +3,7 @@
 
 #include "dataplane/base/error.h"
 
-struct server {
+struct service {
 	char *const *words;
 	const char *host;
 	int log_fd;	     /* the fabric's log, which gets the program's output */
@@ -11,4 +11,4 @@ struct server {
 };
 
 /* Prints the program's process id and returns 0; or the status with which it failed early. */
-int server_start(const struct server *server, GError **error);
+int service_start(const struct service *service, GError **error);

@@ -1,4 +1,4 @@
-#include "control/cli/server.h"
+#include "control/cli/service.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -44,17 +44,17 @@ static unsigned count_listeners(unsigned port)
 }
 
 /* Holds none of the caller's descriptors, so that a pipeline around ibemu can end. */
-static _Noreturn void relay_output(const struct server *server, int output, pid_t pid)
+static _Noreturn void relay_output(const struct service *service, int output, pid_t pid)
 {
-	g_autofree char *name = g_path_get_basename(server->words[0]);
+	g_autofree char *name = g_path_get_basename(service->words[0]);
 	char line[LOG_LINE_BYTES];
 
 	setsid();
 	dup2(output, STDIN_FILENO);
-	dup2(server->log_fd, STDOUT_FILENO);
+	dup2(service->log_fd, STDOUT_FILENO);
 	closefrom(STDERR_FILENO);
 	while (fgets(line, sizeof(line), stdin))
-		state_dir_log(STDOUT_FILENO, server->host, "%s[%d]: %s", name, pid,
+		state_dir_log(STDOUT_FILENO, service->host, "%s[%d]: %s", name, pid,
 			      g_strchomp(line));
 	_exit(0);
 }
@@ -64,39 +64,41 @@ static void leave_terminal(void *unused)
 	setsid();
 }
 
-static bool spawn(const struct server *server, GPid *pid, GError **error)
+static bool spawn(const struct service *service, GPid *pid, GError **error)
 {
 	int output[2];
 	bool started;
 
 	if (pipe2(output, O_CLOEXEC) < 0)
 		return error_errno(error, "cannot make a pipe");
-	started = g_spawn_async_with_fds(
-		NULL, (char **)server->words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-		leave_terminal, NULL, pid, -1, output[1], output[1], error);
+	started =
+		g_spawn_async_with_fds(NULL, (char **)service->words, NULL,
+				       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+				       leave_terminal, NULL, pid, -1, output[1], output[1], error);
 	close(output[1]);
 	if (started) {
 		pid_t relay = fork();
 
 		if (relay == 0)
-			relay_output(server, output[0], *pid);
+			relay_output(service, output[0], *pid);
 		started = relay > 0 || error_errno(error, "cannot start a process for the output");
 	}
 	close(output[0]);
 	return started;
 }
 
-static int wait_until_ready(const struct server *server, pid_t pid, unsigned others, GError **error)
+static int wait_until_ready(const struct service *service, pid_t pid, unsigned others,
+			    GError **error)
 {
 	int64_t deadline_us = g_get_monotonic_time() + READY_TIMEOUT_S * G_TIME_SPAN_SECOND;
 	int wait_status;
 
-	while (count_listeners(server->ready_port) <= others) {
+	while (count_listeners(service->ready_port) <= others) {
 		/* A daemon's first process ends well, and leaves the listening to its child. */
 		if (waitpid(pid, &wait_status, WNOHANG) == pid && wait_status != 0) {
 			display_notice("%s failed before it listened on port %u; `ibemu logs %s` "
 				       "has its output",
-				       server->words[0], server->ready_port, server->host);
+				       service->words[0], service->ready_port, service->host);
 			return program_exit_status(wait_status);
 		}
 		if (g_get_monotonic_time() > deadline_us)
@@ -104,27 +106,27 @@ static int wait_until_ready(const struct server *server, pid_t pid, unsigned oth
 				error_failed(error,
 					     "%s (process %d) did not listen on port %u within %d "
 					     "s; `ibemu logs %s` has its output",
-					     server->words[0], pid, server->ready_port,
-					     READY_TIMEOUT_S, server->host));
+					     service->words[0], pid, service->ready_port,
+					     READY_TIMEOUT_S, service->host));
 		g_usleep(READY_POLL_US);
 	}
 	return 0;
 }
 
-int server_start(const struct server *server, GError **error)
+int service_start(const struct service *service, GError **error)
 {
-	unsigned others = server->ready_port ? count_listeners(server->ready_port) : 0;
+	unsigned others = service->ready_port ? count_listeners(service->ready_port) : 0;
 	g_autoptr(GError) failure = NULL;
 	GPid pid = 0;
 	int status;
 
-	if (!spawn(server, &pid, &failure)) {
+	if (!spawn(service, &pid, &failure)) {
 		display_notice("%s", failure->message);
 		return g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
 			       ? EXIT_NOT_FOUND
 			       : EXIT_CANNOT_RUN;
 	}
-	status = server->ready_port ? wait_until_ready(server, pid, others, error) : 0;
+	status = service->ready_port ? wait_until_ready(service, pid, others, error) : 0;
 	if (status == 0)
 		printf("%d\n", pid);
 	return status;

@@ -1,14 +1,17 @@
 lab_sources = files(
+  'ipoib_host.c',
   'lab.c',
 )
 lab = declare_dependency(
-  dependencies: [control, cmocka],
+  dependencies: [control, vm, cmocka],
   link_with: static_library('lab', lab_sources, dependencies: [control, cmocka]),
 )
 
 # One program for each test_NAME.c.
 fabric_tests = [
+  'ipoib',
   'sm',
+  'tap_port',
 ]
 
 foreach name : fabric_tests

@@ -1,0 +1,71 @@
+/*
+ * Device files. Each kind, such as uverbs or rdma_cm, is a table of what the kernel would do for a
+ * system call; the host's server does the talking to the shim.
+ */
+#pragma once
+
+#include "vm/verbs/device/host.h"
+#include "vm/verbs/device/program.h"
+
+/* Embed one, zeroed, in the state of an open file. The server fills it in once open() returns. */
+struct device_file {
+	const struct device_kind *kind;
+	struct program *program;
+	struct session *session;
+};
+
+/* One system call. */
+struct device_call {
+	struct program *program;
+	uint64_t argument; /* the flags of open(), or the request of ioctl() */
+	/* The program's buffer, and a copy of its start that lasts until the handler returns. */
+	uint64_t address, size;
+	const void *data; /* aligned to 8 */
+	size_t data_size;
+	int fd; /* a copy of the descriptor that the command names, or -1; the server closes it */
+};
+
+/* A handler's result when it will call device_call_finish() later. close() cancels that. */
+#define DEVICE_LATER INT64_MIN
+
+/* Returns the system call's result, or a negative errno; -EAGAIN waits for a readable file. */
+typedef int64_t device_handler(struct device_file *file, struct device_call *call);
+
+struct device_kind {
+	/*
+	 * Returns 0 and a new file, or a negative errno. Unless it gives descriptors of its own,
+	 * the program gets a socket that follows device_file_set_readable().
+	 */
+	int (*open)(void *context, struct device_call *call, struct device_file **file);
+	/* Each is optional. */
+	device_handler *write, *read, *ioctl;
+	/* The last close, or the program's death. Frees the file. */
+	void (*close)(struct device_file *file);
+	/* Optional: calls device_publish() for its sysfs files, when a program first looks. */
+	void (*publish)(void *context, struct verbs_host *host);
+};
+
+/* Adds /dev/infiniband/NAME, before any program comes. `context` goes to open() and publish(). */
+void device_add(struct verbs_host *host, const char *name, dev_t number,
+		const struct device_kind *kind, void *context);
+
+/* Makes or replaces a one-line file, such as "sys/class/misc/rdma_cm/abi_version". */
+void device_publish(struct verbs_host *host, const char *path, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+void device_file_set_readable(struct device_file *file, bool is_readable);
+
+/* The open file that the call's descriptor is of, if that is of `kind`; otherwise NULL. */
+struct device_file *device_call_named_file(const struct device_call *call,
+					   const struct device_kind *kind);
+
+/* Has the shim store bytes in the program; a call's stores must fit in VERBS_MESSAGE_MAX. */
+void device_call_store(struct device_call *call, uint64_t address, const void *bytes, size_t size);
+/* Hands over a descriptor, and has its number in the program stored at `address`. */
+void device_call_give(struct device_call *call, int fd, uint64_t address);
+
+/* Logs "NAME[PID]: ", the text and the error, and returns `-error_number`. */
+int device_call_refuse(const struct device_call *call, int error_number, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+void device_call_finish(struct device_call *call, int64_t result);

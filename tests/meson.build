@@ -12,3 +12,4 @@ test_env = environment({
 
 subdir('unit')
 subdir('fabric')
+subdir('bench')

@@ -1,0 +1,104 @@
+"""Runs ibemu and each peer in turn, several times, and prints medians and ratios."""
+
+import argparse
+import os
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import measures
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """The limits apply to the ratio of ibemu to the peer, or without a peer to ibemu's figure."""
+
+    name: str
+    unit: str
+    ibemu: Callable[[], float]
+    peer_name: str = ""
+    peer: Callable[[], float] | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def verdict(self, figure: float) -> str:
+        if self.at_least is not None:
+            return f">= {self.at_least:g}: {'met' if figure >= self.at_least else 'MISSED'}"
+        if self.at_most is not None:
+            return f"<= {self.at_most:g}: {'met' if figure <= self.at_most else 'MISSED'}"
+        return ""
+
+
+def traffic(size: int, unit: str, key: str, at_least: float) -> Benchmark:
+    ours = partial(measures.fabric_traffic, size, key)
+    theirs = partial(measures.rings_traffic, size, key)
+    return Benchmark(f"traffic-{size}", unit, ours, "bare rings", theirs, at_least)
+
+
+BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
+BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
+
+BENCHMARKS = [
+    Benchmark("tcp", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_PLAIN, at_least=2),
+    Benchmark("tcp-offloads", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_OFFLOADED),
+    Benchmark("ping", "us", measures.fabric_ping_us, "bridges", measures.bridges_ping_us),
+    traffic(4096, "Gb/s", "gbps", at_least=0.6),
+    traffic(64, "Mpps", "mpps", at_least=0.35),
+    Benchmark("up", "s", measures.up_seconds, at_most=1),
+    Benchmark("memory", "MB", measures.memory_mb, at_most=300),
+    Benchmark("idle", "% core", measures.idle_percent, at_most=1),
+]
+
+ROW = "{:14} {:7} {:>21}  {:22} {:>21} {:>6}  {}"
+
+
+def spread(figures: list[float]) -> str:
+    return f"{statistics.median(figures):.3g} ({min(figures):.3g}-{max(figures):.3g})"
+
+
+def run(benchmark: Benchmark, rounds: int) -> str:
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(benchmark.ibemu())
+        if benchmark.peer:
+            theirs.append(benchmark.peer())
+    figure = statistics.median(ours) / (statistics.median(theirs) if theirs else 1)
+    comparison = (spread(theirs), f"{figure:.2f}") if theirs else ("", "")
+    return ROW.format(
+        benchmark.name,
+        benchmark.unit,
+        spread(ours),
+        benchmark.peer_name,
+        *comparison,
+        benchmark.verdict(figure),
+    )
+
+
+def main() -> None:
+    names = [benchmark.name for benchmark in BENCHMARKS]
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each side (default 5)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(names):
+        parser.error(f"there is no benchmark {unknown.pop()}; choose from {', '.join(names)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    os.environ["PATH"] += ":/usr/sbin:/sbin"
+    os.environ.pop("IBEMU_FABRIC", None)
+    with tempfile.TemporaryDirectory(prefix="ibemu-bench-") as folder:
+        os.environ["IBEMU_RUNTIME_DIR"] = folder
+        print(
+            ROW.format(
+                "", "unit", "ibemu: median (range)", "peer", "median (range)", "ratio", "target"
+            )
+        )
+        for benchmark in BENCHMARKS:
+            if benchmark.name in (arguments.names or names):
+                print(run(benchmark, arguments.rounds).rstrip(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+executable('ring_chain', 'ring_chain.c', dependencies: [live, dpdk_flags])

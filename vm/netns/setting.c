@@ -26,8 +26,14 @@ static const struct setting ipv4_interface_settings[] = {
 
 /* Addresses are usable at once, and a host with nothing to say is silent. */
 static const struct setting ipv6_interface_settings[] = {
-	{ "disable_ipv6", "0" }, { "forwarding", "0" },		  { "accept_dad", "0" },
-	{ "accept_ra", "0" },	 { "router_solicitations", "0" }, { "use_tempaddr", "0" },
+	{ "disable_ipv6", "0" },
+	{ "forwarding", "0" },
+	{ "accept_dad", "0" },
+	{ "accept_ra", "0" },
+	{ "router_solicitations", "0" },
+	{ "use_tempaddr", "0" },
+	/* In milliseconds. By default, repeats would trail a new fabric by up to a second. */
+	{ "mldv2_unsolicited_report_interval", "10" },
 };
 
 bool setting_write(const char *path, const char *value)

@@ -1,5 +1,6 @@
 lab_sources = files(
   'ipoib_host.c',
+  'asker.c',
   'lab.c',
 )
 lab = declare_dependency(
@@ -9,7 +10,11 @@ lab = declare_dependency(
 
 # One program for each test_NAME.c.
 fabric_tests = [
+  'agents',
   'ipoib',
+  'mad',
+  'mad_decoding',
+  'sa',
   'sm',
   'tap_port',
 ]

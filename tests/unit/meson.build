@@ -4,6 +4,7 @@ unit_tests = [
   'channel',
   'crc',
   'describe',
+  'directed',
   'filter',
   'frame',
   'ipoib_offload',

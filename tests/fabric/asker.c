@@ -1,0 +1,91 @@
+#include "tests/fabric/asker.h"
+
+static void on_response(struct mad_request *request, const struct mad_message *response)
+{
+	struct asker *asker = owner_of(request, struct asker, request);
+
+	asker->is_answered = response != NULL;
+	if (response)
+		asker->response = response->mad;
+}
+
+static void on_answer(struct sa_query *query, enum sa_outcome outcome,
+		      const struct sa_destination *answer)
+{
+	struct asker *asker = owner_of(query, struct asker, query);
+
+	asker->outcome = outcome;
+	if (answer)
+		asker->answer = *answer;
+}
+
+static void asker_close(void *data)
+{
+	struct asker *asker = data;
+
+	mad_client_close(&asker->client);
+	g_free(asker);
+}
+
+struct asker *asker_open(struct lab *lab, const char *port)
+{
+	struct asker *asker = g_new(struct asker, 1);
+
+	*asker = (struct asker){
+		.lab = lab,
+		.request = { .timeout_ps = PS_PER_MS, .done = on_response },
+		.query.done = on_answer,
+	};
+	mad_client_open(&asker->client, lab_port(lab, port));
+	lab_own(lab, asker, asker_close);
+	return asker;
+}
+
+union mad directed_smp(const char *path, uint16_t attribute, uint32_t modifier, const void *set)
+{
+	union mad mad;
+
+	mad_init(&mad, UMAD_CLASS_SUBN_DIRECTED_ROUTE, set ? UMAD_METHOD_SET : UMAD_METHOD_GET,
+		 attribute);
+	mad.smp.attr_mod = htobe32(modifier);
+	mad.smp.dr_slid = mad.smp.dr_dlid = htobe16(IB_LID_PERMISSIVE);
+	mad.smp.hop_cnt = (uint8_t)strlen(path);
+	memcpy(&mad.smp.initial_path[1], path, mad.smp.hop_cnt);
+	if (set)
+		memcpy(mad.smp.data, set, sizeof(mad.smp.data));
+	return mad;
+}
+
+void asker_start(struct asker *asker, const union mad *mad, uint16_t lid)
+{
+	asker->request.message =
+		(struct mad_message){ .peer = mad_address(mad, lid, 0), .mad = *mad };
+	asker->is_answered = false;
+	mad_client_stamp(&asker->client, &asker->request.message.mad);
+	mad_request_start(&asker->client, &asker->request);
+}
+
+static void await(struct lab *lab, const struct mad_request *request)
+{
+	while (mad_request_is_pending(request))
+		assert_true(world_step(&lab->fabric.world, PS_NEVER));
+}
+
+int asker_ask(struct asker *asker, union mad mad, uint16_t lid)
+{
+	asker_start(asker, &mad, lid);
+	await(asker->lab, &asker->request);
+	return asker->is_answered ? mad_status(&asker->response) : ASKER_TIMED_OUT;
+}
+
+int asker_smp(struct asker *asker, const char *path, uint16_t attribute, uint32_t modifier,
+	      const void *set)
+{
+	return asker_ask(asker, directed_smp(path, attribute, modifier, set), IB_LID_PERMISSIVE);
+}
+
+enum sa_outcome asker_await_query(struct asker *asker)
+{
+	await(asker->lab, &asker->query.request);
+	return asker->outcome;
+}

@@ -1,0 +1,36 @@
+/* A MAD client for tests, whose calls run the lab until the answer has come. */
+#pragma once
+
+#include "dataplane/adapter/sa_client.h"
+#include "tests/fabric/lab.h"
+
+struct asker {
+	struct lab *lab;
+	struct mad_client client;
+	struct mad_request request;
+	bool is_answered;
+	union mad response;
+
+	struct sa_query query;
+	enum sa_outcome outcome;
+	struct sa_destination answer;
+};
+
+/* The lab owns it. */
+struct asker *asker_open(struct lab *lab, const char *port);
+
+/* `path` lists the output ports, as in "\1\3". `set` is NULL, or all 64 bytes of the attribute. */
+union mad directed_smp(const char *path, uint16_t attribute, uint32_t modifier, const void *set);
+
+/* One try, of a millisecond. */
+void asker_start(struct asker *asker, const union mad *mad, uint16_t lid);
+/* Returns the status, or ASKER_TIMED_OUT. */
+int asker_ask(struct asker *asker, union mad mad, uint16_t lid);
+int asker_smp(struct asker *asker, const char *path, uint16_t attribute, uint32_t modifier,
+	      const void *set);
+/* For a call of sa_client.h that was given `query`. */
+enum sa_outcome asker_await_query(struct asker *asker);
+
+enum {
+	ASKER_TIMED_OUT = -1
+};

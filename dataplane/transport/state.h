@@ -1,0 +1,51 @@
+/*
+ * What the two halves of a queue pair remember. PSNs here count on through 32 bits, and only their
+ * low 24 go on the wire.
+ */
+#pragma once
+
+#include "dataplane/transport/work.h"
+
+struct requester {
+	/* A ring of private copies of the requests under way. It grows as it must. */
+	uint8_t *slots;
+	uint32_t capacity;
+	/* Places in the ring, in this order: to complete, to be answered, to send, to fill. */
+	uint32_t oldest, unanswered, next, end;
+
+	uint32_t unanswered_psn, next_psn;
+	uint32_t fresh_psn;    /* the first that has never been sent */
+	uint32_t awaited_psn;  /* follows the last packet that asked for an answer */
+	uint32_t port_packets; /* that the port had sent when the timer started */
+	struct timer timer;
+	uint8_t reads; /* and atomics, from `unanswered` to `next` */
+	uint8_t retries_used, rnr_retries_used;
+	bool has_gone_back; /* and nothing has been answered since */
+	bool waits_for_rnr;
+	bool must_restart_timer;
+};
+
+enum inbound {
+	INBOUND_NONE,
+	INBOUND_SEND,
+	INBOUND_WRITE,
+};
+
+struct responder {
+	uint32_t expected_psn, msn;
+
+	/* The message that is coming in. */
+	uint8_t inbound;
+	uint32_t received;
+	uint32_t write_key, write_length;
+	uint64_t write_address;
+	struct receive *receive; /* made on first use */
+
+	/* A ring of the latest reads and atomics, made on first use. */
+	struct reply *replies;
+	uint32_t next_reply, end_reply;
+
+	bool owes_acknowledgement;
+	uint8_t syndrome;   /* of that acknowledgement */
+	bool awaits_resend; /* after a NAK, which is not repeated */
+};

@@ -2,6 +2,7 @@ lab_sources = files(
   'ipoib_host.c',
   'asker.c',
   'lab.c',
+  'load.c',
 )
 lab = declare_dependency(
   dependencies: [control, vm, cmocka],
@@ -10,6 +11,8 @@ lab = declare_dependency(
 
 # One program for each test_NAME.c.
 fabric_tests = [
+  'congestion',
+  'link',
   'agents',
   'ipoib',
   'mad',

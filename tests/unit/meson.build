@@ -14,7 +14,10 @@ unit_tests = [
   'route_multicast',
   'route_topo',
   'route_verify',
+  'pool',
   'state_dir',
+  'tap',
+  'timer',
   'topo_dump',
   'topo_generators',
   'topo_names',
@@ -23,7 +26,7 @@ unit_tests = [
 ]
 
 foreach name : unit_tests
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, vm, cmocka])
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [control, live, vm, cmocka])
   test(name, program, suite: 'unit', env: test_env, timeout: 120)
 endforeach
 

@@ -22,16 +22,25 @@ static struct netns_interface_spec interface_spec(const struct topo *topo,
 	return spec;
 }
 
-/* Each address answers to HOST-INTERFACE, and those of the first rail to HOST too. */
+static void list_address(GString *text, const char *address, const char *host,
+			 const struct topo_interface *interface, const char *suffix)
+{
+	g_string_append_printf(text, "%s\t", address);
+	if (interface->rail == 0)
+		g_string_append_printf(text, "%s%s ", host, suffix);
+	g_string_append_printf(text, "%s-%s%s\n", host, interface->name, suffix);
+}
+
+/*
+ * Each address answers to HOST-INTERFACE, and those of the first rail to HOST too. IPv6 has names
+ * of its own: given both, programs would choose it, and `ping h16` would show no ARP.
+ */
 static void list_addresses(GString *text, const char *host, const struct topo_interface *interface)
 {
 	const struct address_texts addresses = interface_addresses(interface);
-	const char *const both[] = { addresses.ipv4, addresses.ipv6 };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-		g_string_append_printf(text, "%s\t%s%s%s-%s\n", both[i],
-				       interface->rail ? "" : host, interface->rail ? "" : " ",
-				       host, interface->name);
+	list_address(text, addresses.ipv4, host, interface, "");
+	list_address(text, addresses.ipv6, host, interface, "-ip6");
 }
 
 bool hosts_start(struct fabric *fabric, GError **error)

@@ -5,6 +5,7 @@
 #include <rte_malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "dataplane/base/compiler.h"
 
@@ -42,6 +43,16 @@ static bool start_eal(size_t size, int cpu, GError **error)
 			    size >> 20, rte_strerror(rte_errno));
 }
 
+/* The EAL makes two folders, in which these options give it nothing to keep. */
+static void remove_eal_folders(const char *runtime_dir)
+{
+	g_autofree char *outer = g_build_filename(runtime_dir, "dpdk", NULL);
+	g_autofree char *inner = g_build_filename(outer, "rte", NULL);
+
+	rmdir(inner);
+	rmdir(outer);
+}
+
 bool heap_start(size_t size, const char *runtime_dir, GError **error)
 {
 	struct rlimit descriptors;
@@ -53,6 +64,7 @@ bool heap_start(size_t size, const char *runtime_dir, GError **error)
 	g_setenv("RUNTIME_DIRECTORY", runtime_dir, true);
 	if (!start_eal(size, first_cpu(&cpus), error))
 		return false;
+	remove_eal_folders(runtime_dir);
 	/* The EAL pins its caller to one CPU and changes the limit; children would inherit both. */
 	if (sched_setaffinity(0, sizeof(cpus), &cpus) < 0 ||
 	    setrlimit(RLIMIT_NOFILE, &descriptors) < 0)

@@ -30,6 +30,7 @@ struct progress {
 static void add_manager(struct progress *progress, const json_t *manager)
 {
 	json_t *notice = json_object_get(manager, "notice");
+	const char *routing = json_string_value(json_object_get(manager, "routing"));
 
 	if (json_is_true(json_object_get(manager, "sweeping")))
 		progress->is_sweeping = true;
@@ -37,9 +38,11 @@ static void add_manager(struct progress *progress, const json_t *manager)
 		progress->failure =
 			json_is_string(notice) ? json_string_value(notice) : "it gave no reason";
 	else if (json_is_string(notice))
-		json_array_append(progress->notices, notice);
+		json_array_append_new(progress->notices,
+				      json_sprintf("%s; routing with %s instead",
+						   json_string_value(notice), routing));
 	if (!progress->routing)
-		progress->routing = json_string_value(json_object_get(manager, "routing"));
+		progress->routing = routing;
 }
 
 static void gather(struct progress *progress, const struct fabric *fabric, const json_t *results)

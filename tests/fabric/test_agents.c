@@ -269,7 +269,14 @@ static void counters_saturate_sum_and_clear_apart(void **state)
 	assert_int_equal(be64toh(wide->xmit_data), (UINT64_C(1) << 40) + 5);
 }
 
-/* Mostly zeros, so that many of them get past the checks. */
+/* Mostly zeros, so that what is made of them often gets past the checks. */
+static uint32_t sparse_bits(struct rng *rng)
+{
+	uint64_t bits = rng_next(rng);
+
+	return (uint32_t)(bits & bits >> 32);
+}
+
 static void any_attribute_with_any_content_is_answered(void **state)
 {
 	struct asker *asker = *state;
@@ -277,11 +284,10 @@ static void any_attribute_with_any_content_is_answered(void **state)
 
 	for (unsigned round = 0; round < 5000; round++) {
 		uint8_t data[UMAD_LEN_SMP_DATA];
-		uint32_t modifier =
-			(uint32_t)(rng_next(&rng) & rng_next(&rng) & rng_next(&rng)) & 0x300301ff;
+		uint32_t modifier = sparse_bits(&rng) & 0x10030107;
 
 		for (size_t i = 0; i < sizeof(data); i++)
-			data[i] = (uint8_t)(rng_next(&rng) & rng_next(&rng));
+			data[i] = (uint8_t)sparse_bits(&rng);
 
 		int status = asker_smp(asker, round % 2 ? TO_H2 : TO_SW2,
 				       0x10 + rng_below(&rng, 12), modifier, data);

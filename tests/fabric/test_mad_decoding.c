@@ -172,6 +172,7 @@ static void libibmad_reads_widths_and_extended_speeds(void **state)
 	if (!library) {
 		print_message("libibmad is not installed\n");
 		skip();
+		return;
 	}
 
 	dump_function *dump = (dump_function *)dlsym(library, "mad_dump_portinfo");

@@ -330,7 +330,7 @@ static void any_damaged_request_is_answered(void **state)
 		union mad mad = sound[round % 2];
 
 		mad.header.method = methods[rng_below(&rng, G_N_ELEMENTS(methods))];
-		mad.sa.comp_mask ^= htobe64(rng_next(&rng) & rng_next(&rng) & rng_next(&rng));
+		mad.sa.comp_mask ^= htobe64(UINT64_C(1) << rng_below(&rng, 24));
 		mad.sa.data[rng_below(&rng, 64)] = (uint8_t)rng_next(&rng);
 		assert_int_not_equal(asker_ask(asker, mad, 1), ASKER_TIMED_OUT);
 	}

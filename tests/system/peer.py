@@ -6,7 +6,8 @@ import socket
 import struct
 import sys
 
-PORT = 7000
+# Wireshark has no dissector for this port, which would take noise for a malformed message.
+PORT = 5201
 MEGABYTE = 1 << 20
 
 

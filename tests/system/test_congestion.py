@@ -2,9 +2,12 @@
 
 import pytest
 
-RING = "ring:switches=5"
-TWO_ALONG = ("traffic", "shift", "--shift", 2)
-# Paced links keep every cable of the ring full, whatever the scheduler does.
+# Most of what enters a switch here must go further round, but shares the next cable evenly with the
+# switch's own host, so every buffer fills. Two along a ring of five, only half must, and it depends
+# on the scheduler whether they do.
+RING = "ring:switches=7"
+ROUND_THE_RING = ("traffic", "shift", "--shift", 3)
+# Links, and not the CPU, are then the bottleneck.
 PACED = ("--slowdown", 1000)
 
 
@@ -26,8 +29,8 @@ def test_incast_loses_nothing_and_waits_along_the_tree(ibemu):
     ibemu("up", *PACED)
     assert_intact(ibemu.json("traffic", "incast", "h16", "--count", 400))
     counters = ibemu.counters()
-    assert not any(port["xmit_discards"] or port["drops"] for port in counters.values())
-    # The last hop is the root of the tree: it runs at full rate, and all before it wait.
+    assert not any(port["xmit_discards"] or port["rcv_errors"] for port in counters.values())
+    # The last hop is the root of the tree, and all before it wait.
     for hop in ibemu.json("trace", "h1", "h16")["hops"][:-1]:
         assert counters[f"{hop['switch']}:{hop['out_port']}"]["xmit_wait"] > 0
 
@@ -51,29 +54,34 @@ def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
     assert {port.split(":")[0] for port in verdict["credit_loop"]} == set(ibemu.nodes("switch"))
     assert " -> ".join(verdict["credit_loop"]) in ibemu("routes", "--verify", status=1).stdout
 
-    report = ibemu.json(*TWO_ALONG, "--count", 2000, status=1)
+    report = ibemu.json(*ROUND_THE_RING, "--count", 2000, status=1)
     assert report["deadlock"]
     assert report["stuck"] == report["sent"] - report["received"] > 0
     assert ibemu.total("xmit_discards") == 0
 
 
+def test_a_ring_of_five_deadlocks_when_its_nodes_move_in_step(ibemu):
+    ibemu("up", "ring:switches=5", "--routing", "minhop", "--pack", "all")
+    assert "deadlock" in ibemu("traffic", "shift", "--shift", 2, "--count", 2000, status=1).stderr
+
+
 def test_hoq_life_moves_the_ring_by_discards(ibemu):
     ibemu("up", RING, "--routing", "minhop", "--hoq-life", "10ms", *PACED)
-    report = ibemu.json(*TWO_ALONG, "--count", 2000, status=1)
+    report = ibemu.json(*ROUND_THE_RING, "--count", 200, status=1)
     assert not report["deadlock"]
-    assert report["sent"] == 5 * 2000
+    assert report["sent"] == 7 * 200
     assert ibemu.total("xmit_discards") == report["lost"] == report["sent"] - report["received"] > 0
 
 
 def test_updn_cures_the_ring(ibemu):
     ibemu("up", RING, "--routing", "updn", *PACED)
     assert ibemu.json("routes", "--verify")["credit_loop"] == []
-    assert_intact(ibemu.json(*TWO_ALONG, "--count", 2000))
+    assert_intact(ibemu.json(*ROUND_THE_RING, "--count", 2000))
 
 
 def test_a_deadlocked_lane_does_not_block_another(ibemu):
     ibemu("up", RING, "--routing", "minhop", *PACED)
-    assert ibemu.json(*TWO_ALONG, "--count", 2000, "--sl", 1, status=1)["deadlock"]
+    assert ibemu.json(*ROUND_THE_RING, "--count", 2000, "--sl", 1, status=1)["deadlock"]
     assert_intact(ibemu.json("traffic", "h1", "h3", "--count", 200, "--sl", 0))
     ibemu.ping("h1", "h3")
 

@@ -15,10 +15,6 @@ def transfer(ibemu, source, destination, address, megabytes):
     assert received == sent
 
 
-def first_port(ibemu, host):
-    return ibemu.nodes("host")[host]["ports"][0]
-
-
 def test_all_240_pairs_ping(fat_tree):
     for source in HOSTS:
         fat_tree.ping_each(source, [host for host in HOSTS if host != source])
@@ -58,9 +54,9 @@ def test_ping_of_any_size_is_answered(pair, size):
 
 
 def test_ipv6_carries_ping_and_tcp(fat_tree):
-    address = first_port(fat_tree, "h16")["ipv6"].split("/")[0]
-    fat_tree.ping("h1", "-6", address)
-    transfer(fat_tree, "h1", "h16", address, 16)
+    (port,) = fat_tree.nodes("host")["h16"]["ports"]
+    assert port["ipv6"] in fat_tree.ping("h1", "-6", "h16-ip6").stdout
+    transfer(fat_tree, "h1", "h16", port["ipv6"], 16)
 
 
 @pytest.mark.parametrize("group", ["239.1.2.3", "ff05::1234"])
@@ -76,7 +72,7 @@ def test_each_rail_is_an_interface_of_its_own(ibemu):
     ports = ibemu.nodes("host")["h2"]["ports"]
     assert [port["interface"] for port in ports] == ["ib0", "ib1"]
     for port in ports:
-        ibemu.ping("h1", "-I", port["interface"], port["ip"].split("/")[0])
+        ibemu.ping("h1", "-I", port["interface"], port["ip"])
 
 
 @pytest.mark.parametrize(

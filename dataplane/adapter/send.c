@@ -175,7 +175,7 @@ void qp_send_commit(struct qp *qp, const struct pkt *pkt)
 	if (unlikely(lid_is_multicast(pkt->dlid)))
 		loop_multicast_back(qp, pkt);
 	end->buffer_retry_ps = 0;
-	port_enqueue(qp->port, pkt->vl, NULL, pkt, 1, NULL);
+	port_enqueue(qp->port, pkt->vl, pkt, 1, NULL);
 }
 
 /* Gives the first in line its turn. */

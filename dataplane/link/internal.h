@@ -20,8 +20,8 @@ static inline unsigned vls_take_first(unsigned *vls)
 /* Frees `blocks` of the input buffer of `vl`, and has the credit sent upstream. */
 void credit_return(struct port *input, unsigned vl, unsigned blocks);
 
-/* Discards the packet at the head of `voq`, which belongs to the port's lane `index`. */
-void output_discard(struct port *port, unsigned index, struct voq *voq, enum drop drop);
+/* Discards the packet at the head of the port's lane `index`. */
+void output_discard(struct port *port, unsigned index, enum drop drop);
 void output_discard_lane(struct port *port, unsigned index, enum drop drop);
 /* Stops the clock of PortXmitWait. */
 void output_end_wait(struct port *port);

@@ -4,17 +4,14 @@
 #include "dataplane/link/queue.h"
 #include "dataplane/wire/flow_control.h"
 
-/* A virtual output queue: what one input port holds for one VL of one output port. */
-struct voq {
-	struct queue queue;
-	struct port *input; /* NULL for the node's own packets, which hold no input buffer */
-	struct voq *next;   /* in the ring of queues that are not empty */
-};
-
+/*
+ * A packet occupies its input port's buffer, but waits at its output, so a blocked output holds up
+ * nothing that is bound elsewhere. An output serves these virtual output queues oldest packet
+ * first, so they are kept merged, in order of arrival. Inputs with full buffers get equal shares.
+ */
 struct lane {
 	/* Sending. */
-	struct voq *last;  /* of the ring; the one after it has the next turn */
-	struct voq **voqs; /* by input port; each is made on first use */
+	struct queue queue;
 	unsigned queued_blocks;
 	uint16_t fctbs, fccl;
 	ps_t head_since_ps;
@@ -40,8 +37,8 @@ static inline uint16_t lane_credit_limit(const struct lane *lane)
 	return (lane->abr + FLOW_WINDOW_BLOCKS - lane->held_blocks) & FLOW_COUNTER_MASK;
 }
 
-/* The packet whose turn it is, in a lane that is not empty. */
+/* The next packet to leave a lane that is not empty. */
 static inline const struct pkt *lane_head(const struct lane *lane)
 {
-	return &queue_at(&lane->last->next->queue, 0)->pkt;
+	return &queue_at(&lane->queue, 0)->pkt;
 }

@@ -6,20 +6,9 @@ enum {
 	STALL_LIFETIMES = 8
 };
 
-static struct voq *oldest_voq(const struct lane *lane)
-{
-	struct voq *oldest = lane->last;
-
-	for (struct voq *voq = lane->last->next; voq != lane->last; voq = voq->next)
-		if (queue_at(&voq->queue, 0)->arrived_ps < queue_at(&oldest->queue, 0)->arrived_ps)
-			oldest = voq;
-	return oldest;
-}
-
 static ps_t switch_deadline(const struct port *port, const struct lane *lane)
 {
-	return ps_after(queue_at(&oldest_voq(lane)->queue, 0)->arrived_ps,
-			port->settings.switch_life_ps);
+	return ps_after(queue_at(&lane->queue, 0)->arrived_ps, port->settings.switch_life_ps);
 }
 
 static ps_t hoq_deadline(const struct port *port, const struct lane *lane)
@@ -31,14 +20,12 @@ static void expire_head(struct port *port, unsigned vl)
 {
 	const struct port_settings *settings = &port->settings;
 	struct lane *lane = &port->lanes[vl];
-	ps_t now_ps = node_now(port->node);
 
-	output_discard(port, vl, lane->last->next, DROP_HOQ_EXPIRED);
-	lane->head_since_ps = now_ps;
+	output_discard(port, vl, DROP_HOQ_EXPIRED);
 	if (!settings->vl_stall_count || ++lane->expiries_in_a_row < settings->vl_stall_count)
 		return;
 	lane->expiries_in_a_row = 0;
-	lane->stalled_until_ps = now_ps + STALL_LIFETIMES * settings->hoq_life_ps;
+	lane->stalled_until_ps = node_now(port->node) + STALL_LIFETIMES * settings->hoq_life_ps;
 	output_discard_lane(port, vl, DROP_VL_STALLED);
 }
 
@@ -51,9 +38,9 @@ void lifetime_expire(struct timer *timer)
 		unsigned vl = vls_take_first(&vls);
 		const struct lane *lane = &port->lanes[vl];
 
-		while (lane->last && switch_deadline(port, lane) <= now_ps)
-			output_discard(port, vl, oldest_voq(lane), DROP_SWITCH_EXPIRED);
-		if (lane->last && hoq_deadline(port, lane) <= now_ps)
+		while (lane->queue.count && switch_deadline(port, lane) <= now_ps)
+			output_discard(port, vl, DROP_SWITCH_EXPIRED);
+		if (lane->queue.count && hoq_deadline(port, lane) <= now_ps)
 			expire_head(port, vl);
 	}
 	/* A smaller packet may now be at the head, with credit enough. */

@@ -1,4 +1,4 @@
-/* From the virtual output queues to the cable: VLs by arbitration, then input ports in turn. */
+/* From the virtual output queues to the cable: VL15 first, then data VLs by arbitration. */
 #include "dataplane/link/internal.h"
 
 enum {
@@ -31,103 +31,61 @@ enum drop port_check_output(const struct port *port, unsigned vl, const struct p
 								       : DROP_NONE;
 }
 
-static struct voq *find_voq(struct port *port, struct lane *lane, struct port *input)
+void port_enqueue(struct port *port, unsigned vl, const struct pkt *pkts, unsigned count,
+		  struct hold *hold)
 {
-	unsigned number = input ? input->number : 0;
+	struct lane *lane = &port->lanes[lane_index(vl)];
 
-	if (unlikely(!lane->voqs))
-		lane->voqs = g_new0(struct voq *, port->node->identity.port_count + 1);
-	if (unlikely(!lane->voqs[number])) {
-		lane->voqs[number] = g_new0(struct voq, 1);
-		lane->voqs[number]->input = input;
-	}
-	return lane->voqs[number];
-}
-
-static void join_ring(struct port *port, unsigned index, struct voq *voq)
-{
-	struct lane *lane = &port->lanes[index];
-
-	if (lane->last) {
-		voq->next = lane->last->next;
-		lane->last->next = voq;
-	} else {
-		voq->next = voq;
+	if (!lane->queue.count) {
 		lane->head_since_ps = node_now(port->node);
-		if (index < PORT_DATA_VLS)
-			port->queued_vls |= 1u << index;
+		if (vl != IB_VL_MANAGEMENT)
+			port->queued_vls |= 1u << vl;
 	}
-	lane->last = voq;
-}
-
-static void leave_ring(struct port *port, unsigned index, struct voq *voq)
-{
-	struct lane *lane = &port->lanes[index];
-	struct voq *before = lane->last;
-
-	if (voq->next == voq) {
-		lane->last = NULL;
-		port->queued_vls &= ~(1u << index);
-		return;
-	}
-	while (before->next != voq)
-		before = before->next;
-	before->next = voq->next;
-	if (lane->last == voq)
-		lane->last = before;
-}
-
-void port_enqueue(struct port *port, unsigned vl, struct port *input, const struct pkt *pkts,
-		  unsigned count, struct fanout *fanout)
-{
-	unsigned index = lane_index(vl);
-	struct lane *lane = &port->lanes[index];
-	struct voq *voq = find_voq(port, lane, input);
-
-	if (!voq->queue.count)
-		join_ring(port, index, voq);
-	queue_push(&voq->queue, pkts, count, node_now(port->node), fanout);
+	queue_push(&lane->queue, pkts, count, node_now(port->node), hold);
 	lane->queued_blocks += count * flow_blocks(pkts->size);
 	port_wake(port);
 }
 
-/* Whether this copy was the last one to hold the input buffer. */
-static bool fanout_leave(struct fanout *fanout)
+/* A multicast packet holds its input buffer until its last copy leaves. */
+static void let_go(struct hold *hold, unsigned vl, unsigned blocks)
 {
-	if (--fanout->copies)
-		return false;
-	g_free(fanout);
-	return true;
+	if (unlikely(hold->copies > 1)) {
+		hold->copies--;
+		return;
+	}
+	credit_return(hold->input, vl, blocks);
+	if (unlikely(hold->copies))
+		g_free(hold);
 }
 
-/* Takes `count` like packets off `voq`. Only now is their input buffer free, and credited back. */
-static void dequeue(struct port *port, unsigned index, struct voq *voq, unsigned count)
+/* Takes a run of packets off a lane. Only now is their input buffer free, and credited back. */
+static void dequeue(struct port *port, unsigned index, unsigned count)
 {
-	const struct queued *head = queue_at(&voq->queue, 0);
+	struct lane *lane = &port->lanes[index];
+	const struct queued *head = queue_at(&lane->queue, 0);
 	unsigned blocks = count * flow_blocks(head->pkt.size);
 
-	if ((likely(!head->fanout) || fanout_leave(head->fanout)) && voq->input)
-		credit_return(voq->input, head->pkt.vl, blocks);
-	port->lanes[index].queued_blocks -= blocks;
-	queue_pop(&voq->queue, count);
-	if (!voq->queue.count)
-		leave_ring(port, index, voq);
+	if (head->hold)
+		let_go(head->hold, head->pkt.vl, blocks);
+	lane->queued_blocks -= blocks;
+	lane->head_since_ps = node_now(port->node);
+	queue_pop(&lane->queue, count);
+	if (!lane->queue.count)
+		port->queued_vls &= ~(1u << index);
 }
 
-void output_discard(struct port *port, unsigned index, struct voq *voq, enum drop drop)
+void output_discard(struct port *port, unsigned index, enum drop drop)
 {
-	port_drop(port, &queue_at(&voq->queue, 0)->pkt, 1, drop);
-	dequeue(port, index, voq, 1);
+	port_drop(port, lane_head(&port->lanes[index]), 1, drop);
+	dequeue(port, index, 1);
 	if (!port->queued_vls)
 		output_end_wait(port);
 }
 
 void output_discard_lane(struct port *port, unsigned index, enum drop drop)
 {
-	const struct lane *lane = &port->lanes[index];
-
-	while (lane->last)
-		output_discard(port, index, lane->last->next, drop);
+	while (port->lanes[index].queue.count)
+		output_discard(port, index, drop);
 }
 
 void output_end_wait(struct port *port)
@@ -138,17 +96,21 @@ void output_end_wait(struct port *port)
 	port->waiting_since_ps = PS_NEVER;
 }
 
-/* Copies out up to `limit` packets that are like the queue's first, giving them their next VL. */
+/* Copies out up to `limit` packets that are like the first and from its input, on their next VL. */
 static unsigned copy_run(struct pkt *out, const struct queue *queue, unsigned limit, unsigned vl)
 {
 	const struct queue from = *queue;
-	const struct pkt first = queue_at(&from, 0)->pkt;
-	struct pkt leaving = first;
+	const struct queued first = *queue_at(&from, 0);
+	struct pkt leaving = first.pkt;
 	unsigned count = 0;
 
 	leaving.vl = (uint8_t)vl;
-	for (; count < limit && pkts_are_alike(&queue_at(&from, count)->pkt, &first); count++) {
-		leaving.bytes = queue_at(&from, count)->pkt.bytes;
+	for (; count < limit; count++) {
+		const struct queued *next = queue_at(&from, count);
+
+		if (next->hold != first.hold || !pkts_are_alike(&next->pkt, &first.pkt))
+			break;
+		leaving.bytes = next->pkt.bytes;
 		out[count] = leaving;
 	}
 	return count;
@@ -157,9 +119,8 @@ static unsigned copy_run(struct pkt *out, const struct queue *queue, unsigned li
 /* How many packets of the head's size the burst and the credit allow; at least one. */
 static unsigned run_limit(const struct lane *lane, const struct burst *burst)
 {
-	const struct queue *queue = &lane->last->next->queue;
 	unsigned size = lane_head(lane)->size;
-	unsigned limit = MIN(queue->count, burst->packets_left);
+	unsigned limit = MIN(lane->queue.count, burst->packets_left);
 
 	if ((size_t)limit * size > burst->bytes_left)
 		limit = (unsigned)((burst->bytes_left + size - 1) / size);
@@ -176,21 +137,17 @@ static void count_sent(struct port_counters *counters, const struct pkt *pkt, un
 		counters->xmit_multicast_packets += count;
 }
 
-/* Serves the queue whose turn it is: one packet, or a run of them if nothing else competes. */
-static void serve(struct port *port, unsigned vl, bool only_vl, struct burst *burst)
+/* Sends one packet of a VL, or a run of them if no other VL competes. */
+static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *burst)
 {
 	unsigned index = lane_index(vl);
 	struct lane *lane = &port->lanes[index];
-	struct voq *voq = lane->last->next;
-	bool alone = only_vl && voq == lane->last && !queue_at(&voq->queue, 0)->fanout;
-	unsigned count = copy_run(burst->next, &voq->queue, alone ? run_limit(lane, burst) : 1, vl);
+	unsigned count =
+		copy_run(burst->next, &lane->queue, is_alone ? run_limit(lane, burst) : 1, vl);
 	size_t bytes = (size_t)count * burst->next->size;
 
-	dequeue(port, index, voq, count);
-	if (voq->queue.count)
-		lane->last = voq;
+	dequeue(port, index, count);
 	lane->fctbs += count * flow_blocks(burst->next->size);
-	lane->head_since_ps = node_now(port->node);
 	lane->expiries_in_a_row = 0;
 	count_sent(&port->counters, burst->next, count);
 	burst->next += count;
@@ -204,7 +161,7 @@ static bool serve_next_vl(struct port *port, struct burst *burst)
 	unsigned head_blocks[PORT_DATA_VLS];
 	unsigned ready_vls = 0;
 
-	if (unlikely(port->lanes[lane_index(IB_VL_MANAGEMENT)].last)) {
+	if (unlikely(port->lanes[lane_index(IB_VL_MANAGEMENT)].queue.count)) {
 		serve(port, IB_VL_MANAGEMENT, false, burst);
 		return true;
 	}

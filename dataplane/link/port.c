@@ -28,21 +28,12 @@ void port_init(struct port *port, struct node *node, unsigned number)
 			.switch_life_ps = PS_NEVER,
 			.pkeys = { IB_PKEY_DEFAULT },
 		},
+		.hold.input = port,
 		.expiry.fire = lifetime_expire,
 		.waiting_since_ps = PS_NEVER,
 	};
 	init_sl_to_vl(port);
 	arbiter_init(&port->arbiter, PORT_DATA_VLS);
-}
-
-static void clear_lane(struct lane *lane, unsigned port_count)
-{
-	for (unsigned input = 0; lane->voqs && input <= port_count; input++) {
-		if (lane->voqs[input])
-			queue_clear(&lane->voqs[input]->queue);
-		g_free(lane->voqs[input]);
-	}
-	g_free(lane->voqs);
 }
 
 void port_clear(struct port *port)
@@ -53,7 +44,7 @@ void port_clear(struct port *port)
 		TAILQ_REMOVE(&node->driver->ready, port, ready_link);
 	node_timer_stop(node, &port->expiry);
 	for (unsigned index = 0; index < PORT_LANES; index++)
-		clear_lane(&port->lanes[index], node->identity.port_count);
+		queue_clear(&port->lanes[index].queue);
 	g_free(port->sl_to_vl);
 }
 

@@ -73,6 +73,7 @@ struct port {
 	/* Sets of data VLs. */
 	unsigned queued_vls, credit_due_vls, withheld_vls;
 	struct lane lanes[PORT_LANES];
+	struct hold hold; /* of the unicast packets that came in here */
 	struct arbiter arbiter;
 	struct timer expiry;
 
@@ -102,7 +103,7 @@ unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size
 static inline bool port_has_output(const struct port *port)
 {
 	return port->queued_vls || port->has_senders ||
-	       port->lanes[lane_index(IB_VL_MANAGEMENT)].last;
+	       port->lanes[lane_index(IB_VL_MANAGEMENT)].queue.count;
 }
 
 /* Whether any packet waits for credit. */
@@ -129,12 +130,9 @@ void port_set_lifetimes(struct port *port, ps_t hoq_life_ps, ps_t switch_life_ps
 
 /* Why a packet may not leave by `port` on `vl`, if anything. It changes nothing. */
 enum drop port_check_output(const struct port *port, unsigned vl, const struct pkt *pkt);
-/*
- * Queues packets of one size that passed port_check_output(). Each holds its place in the buffer of
- * `input`, unless that is NULL, until it leaves; with a `fanout`, until its last copy does.
- */
-void port_enqueue(struct port *port, unsigned vl, struct port *input, const struct pkt *pkts,
-		  unsigned count, struct fanout *fanout);
+/* Queues packets of one size that passed port_check_output(). They keep `hold` until they leave. */
+void port_enqueue(struct port *port, unsigned vl, const struct pkt *pkts, unsigned count,
+		  struct hold *hold);
 /* Credits back the buffer of received packets that the node consumed, or dropped, unqueued. */
 void port_free_buffer(struct port *port, const struct pkt *pkts, unsigned count);
 /* Counts packets as dropped at this port, and releases them. */

@@ -7,15 +7,17 @@
 #include "dataplane/base/time.h"
 #include "dataplane/node/pkt.h"
 
-/* The copies of one multicast packet that are still in the switch. They hold one input buffer. */
-struct fanout {
+/* Says whose input buffer queued packets occupy. */
+struct hold {
+	struct port *input;
+	/* Of one multicast packet, which share this and one place in the buffer; 0 for unicast. */
 	unsigned copies;
 };
 
 struct queued {
 	struct pkt pkt; /* with the VL on which it arrived */
 	ps_t arrived_ps;
-	struct fanout *fanout;
+	struct hold *hold; /* NULL for the node's own packets */
 };
 
 /* Zeroed, it is empty. */
@@ -34,7 +36,7 @@ static inline struct queued *queue_at(const struct queue *queue, unsigned index)
 }
 
 static inline void queue_push(struct queue *queue, const struct pkt *pkts, unsigned count,
-			      ps_t now_ps, struct fanout *fanout)
+			      ps_t now_ps, struct hold *hold)
 {
 	if (unlikely(queue->count + count > queue->capacity))
 		queue_grow(queue, queue->count + count);
@@ -42,7 +44,7 @@ static inline void queue_push(struct queue *queue, const struct pkt *pkts, unsig
 	const struct queue before = *queue;
 
 	for (unsigned i = 0; i < count; i++)
-		*queue_at(&before, before.count + i) = (struct queued){ pkts[i], now_ps, fanout };
+		*queue_at(&before, before.count + i) = (struct queued){ pkts[i], now_ps, hold };
 	queue->count += count;
 }
 

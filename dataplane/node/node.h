@@ -47,9 +47,11 @@ struct node {
 };
 
 /* The ports that can take a cable. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared. */
 #define node_foreach_port(each, node) \
 	for (struct port *each = (node)->ports + 1; \
 	     (each) <= (node)->ports + (node)->identity.port_count; (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void node_init(struct node *node, enum node_type type, const struct node_ops *ops,
 	       struct driver *driver, const struct node_identity *identity);

@@ -69,7 +69,7 @@ static void relay_unicast(struct ib_switch *sw, struct port *input, const struct
 	struct hop hop = switch_decide(sw, input, pkts);
 
 	if (likely(!hop.drop && hop.port)) {
-		port_enqueue(&sw->node.ports[hop.port], hop.vl, input, pkts, count, NULL);
+		port_enqueue(&sw->node.ports[hop.port], hop.vl, pkts, count, &input->hold);
 		return;
 	}
 	port_free_buffer(input, pkts, count);
@@ -125,12 +125,12 @@ static void relay_multicast(struct ib_switch *sw, struct port *input, const stru
 		return;
 	}
 
-	struct fanout *fanout = g_new(struct fanout, 1);
+	struct hold *hold = g_new(struct hold, 1);
 
-	fanout->copies = count;
+	*hold = (struct hold){ input, count };
 	sw->node.driver->ops->buffer_share(pkt, count - 1);
 	for (unsigned i = 0; i < count; i++)
-		port_enqueue(&sw->node.ports[hops[i].port], hops[i].vl, input, pkt, 1, fanout);
+		port_enqueue(&sw->node.ports[hops[i].port], hops[i].vl, pkt, 1, hold);
 }
 
 void relay_receive(struct port *input, const struct pkt *pkts, unsigned count)
@@ -153,7 +153,7 @@ static void send_from_port_0(struct ib_switch *sw, struct hop hop, const struct 
 	if (hop.drop)
 		port_drop(blamed_port(&sw->node.ports[0], hop), pkt, 1, hop.drop);
 	else
-		port_enqueue(&sw->node.ports[hop.port], hop.vl, NULL, pkt, 1, NULL);
+		port_enqueue(&sw->node.ports[hop.port], hop.vl, pkt, 1, NULL);
 }
 
 void switch_send(struct ib_switch *sw, const struct pkt *pkt)

@@ -48,6 +48,20 @@ static void an_incast_loses_nothing_and_waits_along_its_tree(void **state)
 	lab_destroy(lab);
 }
 
+static void inputs_share_a_congested_output_equally(void **state)
+{
+	struct lab *lab = lab_create("single:hosts=5");
+	const struct traffic *flows[4];
+
+	lab_manage(lab, NULL);
+	for (unsigned i = 0; i < 4; i++)
+		flows[i] = load_flow(lab, lab->topo->hosts[i].name, "h5", 4096, 0, 0);
+	lab_run(lab, 4000 * 4130 * UINT64_C(20));
+	for (unsigned i = 0; i < 4; i++)
+		assert_in_range(load_received(flows[i]), 995, 1005);
+	lab_destroy(lab);
+}
+
 /* Each host of a ring of five sends two switches onwards. Returns how many packets arrive. */
 static uint64_t run_ring(enum route_engine engine, ps_t hoq_life_ps, uint64_t *drops)
 {
@@ -155,17 +169,14 @@ static bool lose_some(void *context, const struct port *port, const struct pkt *
 static void count_queued(const struct port *output, unsigned (*held)[PORT_DATA_VLS])
 {
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
-		const struct lane *lane = &output->lanes[vl];
+		const struct queue *queue = &output->lanes[vl].queue;
 
-		for (unsigned input = 1; lane->voqs && input <= output->node->identity.port_count;
-		     input++) {
-			for (unsigned i = 0;
-			     lane->voqs[input] && i < lane->voqs[input]->queue.count; i++) {
-				const struct pkt *pkt =
-					&queue_at(&lane->voqs[input]->queue, i)->pkt;
+		for (unsigned i = 0; i < queue->count; i++) {
+			const struct queued *each = queue_at(queue, i);
 
-				held[input][pkt->vl] += flow_blocks(pkt->size);
-			}
+			if (each->hold)
+				held[each->hold->input->number][each->pkt.vl] +=
+					flow_blocks(each->pkt.size);
 		}
 	}
 }
@@ -263,6 +274,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_incast_loses_nothing_and_waits_along_its_tree),
+		cmocka_unit_test(inputs_share_a_congested_output_equally),
 		cmocka_unit_test(a_ring_deadlocks_under_minhop),
 		cmocka_unit_test(a_lifetime_moves_the_ring_by_discards),
 		cmocka_unit_test(updn_cures_the_ring),

@@ -55,6 +55,7 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 
 	struct tap_port_config config = {
 		.ipoib = { .port = interface->port,
+			   .ipv4 = { htobe32(plan->ipv4) },
 			   .link_local = ipoib_link_local_for_guid(interface->port->guid) },
 		.tap_fd = interface->device->tap_fd,
 		.context = interface,

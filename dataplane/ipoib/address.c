@@ -71,6 +71,15 @@ struct in6_addr ipoib_map_ipv4(be32_t address)
 	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(0xffff), address } };
 }
 
+/* RFC 4291, section 2.7.1. */
+struct in6_addr ipoib_solicited_node(const struct in6_addr *address)
+{
+	struct in6_addr group = { .s6_addr = { 0xff, 0x02, [11] = 0x01, 0xff } };
+
+	memcpy(&group.s6_addr[13], &address->s6_addr[13], 3);
+	return group;
+}
+
 /* RFC 4391, section 4. Full and limited members of a partition share their groups. */
 static union ib_gid make_mgid(uint16_t signature, uint16_t pkey, uint32_t group)
 {
@@ -96,4 +105,15 @@ union ib_gid ipoib_mgid_for_group(const struct in6_addr *group, uint16_t pkey)
 	memcpy(&mgid.raw[MGID_GROUP_OFFSET], &group->s6_addr[MGID_GROUP_OFFSET],
 	       sizeof(mgid) - MGID_GROUP_OFFSET);
 	return mgid;
+}
+
+struct in6_addr ipoib_group_for_mgid(const union ib_gid *mgid)
+{
+	struct in6_addr group = IPOIB_ALL_NODES;
+
+	if ((uint16_t)(be64toh(mgid->prefix) >> 32) == MGID_SIGNATURE_IPV4)
+		return ipoib_map_ipv4(htobe32((uint32_t)be64toh(mgid->guid) | INADDR_UNSPEC_GROUP));
+	memcpy(&group.s6_addr[MGID_GROUP_OFFSET], &mgid->raw[MGID_GROUP_OFFSET],
+	       sizeof(group) - MGID_GROUP_OFFSET);
+	return group;
 }

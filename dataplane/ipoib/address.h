@@ -49,5 +49,12 @@ struct in6_addr ipoib_link_local_for_guid(uint64_t port_guid);
 /* Here an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
 struct in6_addr ipoib_map_ipv4(be32_t address);
 
+#define IPOIB_ALL_NODES ((struct in6_addr){ .s6_addr = { 0xff, 0x02, [15] = 0x01 } })
+
+/* The group in which neighbour discovery asks for an address. */
+struct in6_addr ipoib_solicited_node(const struct in6_addr *address);
+
 /* The group 255.255.255.255 is the partition's broadcast group. */
 union ib_gid ipoib_mgid_for_group(const struct in6_addr *group, uint16_t pkey);
+/* One of the groups that have that MGID, if any has. */
+struct in6_addr ipoib_group_for_mgid(const union ib_gid *mgid);

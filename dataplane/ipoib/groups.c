@@ -281,14 +281,10 @@ static void pin(struct ipoib *ipoib, struct in6_addr ip)
 	ipoib->groups.pinned[ipoib->groups.pinned_count++] = group;
 }
 
-/* RFC 4291, section 2.7.1. */
 static void pin_solicited_node(struct ipoib *ipoib, const struct in6_addr *address)
 {
-	struct in6_addr ip = { .s6_addr = { 0xff, 0x02, [11] = 0x01, 0xff } };
-
-	memcpy(&ip.s6_addr[13], &address->s6_addr[13], 3);
 	if (!IN6_IS_ADDR_UNSPECIFIED(address))
-		pin(ipoib, ip);
+		pin(ipoib, ipoib_solicited_node(address));
 }
 
 static unsigned hash_key(const void *key)
@@ -312,7 +308,7 @@ void groups_init(struct ipoib *ipoib, const struct ipoib_config *config)
 	pin(ipoib, ipoib_map_ipv4(htobe32(INADDR_BROADCAST)));
 	/* Every host is in these two, so none reports them. */
 	pin(ipoib, ipoib_map_ipv4(htobe32(INADDR_ALLHOSTS_GROUP)));
-	pin(ipoib, (struct in6_addr){ .s6_addr = { 0xff, 0x02, [15] = 0x01 } });
+	pin(ipoib, IPOIB_ALL_NODES);
 	pin_solicited_node(ipoib, &config->ipv6);
 	pin_solicited_node(ipoib, &config->link_local);
 }

@@ -14,7 +14,7 @@ struct arrival {
 static void deliver(struct coalescer *coalescer, const struct iovec *pieces, unsigned count)
 {
 	struct ipoib *ipoib = owner_of(coalescer, struct ipoib, coalescer);
-	bool taken = ipoib->ops->deliver(ipoib->context, pieces, count);
+	bool taken = ipoib->ops->deliver && ipoib->ops->deliver(ipoib->context, pieces, count);
 
 	ipoib->counters[taken ? IPOIB_RCV_FRAMES : IPOIB_DROP_NOT_TAKEN]++;
 }
@@ -41,7 +41,9 @@ static enum ipoib_counter deliver_translated(const struct arrival *arrival, void
 
 	if (arrival->neighbors_full)
 		return IPOIB_DROP_NEIGHBORS_FULL;
-	deliver(&arrival->ipoib->coalescer, pieces, G_N_ELEMENTS(pieces));
+	speaker_hear(arrival->ipoib, &header, bytes, size);
+	if (arrival->ipoib->ops->deliver)
+		deliver(&arrival->ipoib->coalescer, pieces, G_N_ELEMENTS(pieces));
 	return IPOIB_NO_DROP;
 }
 

@@ -49,6 +49,7 @@ struct neighbors {
 
 struct sender {
 	bool outside_has_frames;
+	GQueue own_frames; /* of GByteArray; they go before the outside's */
 	/* The packet under way, whose bytes are in `frame`, `translated` or `held`. */
 	bool is_busy;
 	struct segmenter segmenter;
@@ -66,6 +67,7 @@ struct ipoib {
 	struct ud_qp ud;
 	struct mad_client mad;
 	struct port_watcher watcher;
+	struct ipoib_config config;
 	const struct ipoib_ops *ops;
 	void *context;
 
@@ -78,6 +80,7 @@ struct ipoib {
 	uint64_t counters[IPOIB_COUNTER_COUNT];
 	struct groups groups;
 	struct neighbors neighbors;
+	GHashTable *bindings; /* by IP address, for lookups */
 	struct listeners listeners;
 	struct coalescer coalescer;
 	struct sender sender;
@@ -125,6 +128,15 @@ void neighbors_ask(struct destination *destination);
 /* Paths are looked up again when next used; until the answer, they serve if `keep_using`. */
 void neighbors_reset(struct ipoib *ipoib, bool keep_using);
 
+void lookups_init(struct ipoib *ipoib);
+void lookups_clear(struct ipoib *ipoib);
+void lookups_hear(struct ipoib *ipoib, const struct in6_addr *ip, struct mac mac);
+
+void speaker_ask(struct ipoib *ipoib, const struct in6_addr *ip);
+/* ARP or neighbour discovery from the fabric, checked and translated. */
+void speaker_hear(struct ipoib *ipoib, const struct outside_header *header, const void *bytes,
+		  size_t size);
+
 void groups_init(struct ipoib *ipoib, const struct ipoib_config *config);
 void groups_clear(struct ipoib *ipoib);
 void groups_listen(struct ipoib *ipoib, const struct in6_addr *ip, bool listens);
@@ -140,6 +152,9 @@ void sender_init(struct ipoib *ipoib);
 void sender_clear(struct ipoib *ipoib);
 /* Asks for a turn if there is anything to send. */
 void sender_kick(struct ipoib *ipoib);
+/* A frame of the interface's own. It is dropped if the link is down, or too many wait. */
+void sender_add_own(struct ipoib *ipoib, const struct outside_header *header, const void *bytes,
+		    size_t size);
 void sender_take_turn(struct qp *qp);
 
 /* The door for frames from the outside: makes one the packet under way, holds it, or refuses it. */

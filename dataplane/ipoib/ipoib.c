@@ -63,6 +63,7 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 		return NULL;
 	}
 	ipoib->ud.qp.pkey_index = config->pkey_index;
+	ipoib->config = *config;
 	ipoib->ops = ops;
 	ipoib->context = context;
 	ipoib->mac = ipoib_mac_for_guid(config->port->guid);
@@ -72,6 +73,7 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 	inbound_init(ipoib);
 	sender_init(ipoib);
 	neighbors_init(ipoib);
+	lookups_init(ipoib);
 	groups_init(ipoib, config);
 	adapter_watch(config->port, &ipoib->watcher);
 	start_over(ipoib);
@@ -83,6 +85,7 @@ void ipoib_destroy(struct ipoib *ipoib)
 	adapter_unwatch(ipoib->ud.qp.port, &ipoib->watcher);
 	listeners_clear(&ipoib->listeners);
 	groups_clear(ipoib);
+	lookups_clear(ipoib);
 	neighbors_clear(ipoib);
 	sender_clear(ipoib);
 	mad_client_close(&ipoib->mad);
@@ -98,6 +101,27 @@ bool ipoib_is_ready(const struct ipoib *ipoib)
 unsigned ipoib_mtu(const struct ipoib *ipoib)
 {
 	return ipoib->mtu;
+}
+
+const struct ipoib_config *ipoib_config(const struct ipoib *ipoib)
+{
+	return &ipoib->config;
+}
+
+const struct sa_destination *ipoib_broadcast(const struct ipoib *ipoib)
+{
+	return groups_can_broadcast(ipoib) ? &ipoib->groups.broadcast : NULL;
+}
+
+bool ipoib_hold_group(struct ipoib *ipoib, const union ib_gid *mgid, bool holds)
+{
+	struct in6_addr ip = ipoib_group_for_mgid(mgid);
+	union ib_gid own = ipoib_mgid_for_group(&ip, ipoib->pkey);
+
+	if (holds && !gids_equal(&own, mgid))
+		return false;
+	groups_listen(ipoib, &ip, holds);
+	return true;
 }
 
 uint64_t *ipoib_counters(struct ipoib *ipoib)

@@ -11,6 +11,7 @@
 #include "dataplane/ipoib/counters.h"
 
 struct port;
+struct sa_destination;
 
 enum {
 	IPOIB_HEADER_SIZE = 4,
@@ -19,7 +20,11 @@ enum {
 	IPOIB_FRAME_MAX = sizeof(struct virtio_net_hdr) + ETH_HLEN + 40 + UINT16_MAX,
 };
 
-/* A frame is a virtio_net_hdr, an Ethernet header and a packet. No call may destroy the caller. */
+/*
+ * A frame is a virtio_net_hdr, an Ethernet header and a packet. No call may destroy the caller.
+ * Without pull() and deliver() there is no outside: the interface then answers ARP and neighbour
+ * discovery for its configured addresses, and drops the rest.
+ */
 struct ipoib_ops {
 	/*
 	 * Copies the next frame into IPOIB_FRAME_MAX bytes and returns its size. It is called only
@@ -40,6 +45,7 @@ struct ipoib_config {
 	 * outside to report them. Other addresses work too, and IPv4's have no groups.
 	 */
 	struct in6_addr ipv6, link_local;
+	struct in_addr ipv4; /* for the interface's own ARP */
 };
 
 struct ipoib;
@@ -56,6 +62,14 @@ void ipoib_wake(struct ipoib *ipoib);
 bool ipoib_is_ready(const struct ipoib *ipoib);
 /* The longest IP packet, as the broadcast group has it; 0 until that is first joined. */
 unsigned ipoib_mtu(const struct ipoib *ipoib);
+const struct ipoib_config *ipoib_config(const struct ipoib *ipoib);
+/* The broadcast group, whose traits new groups inherit; NULL while it cannot be used. */
+const struct sa_destination *ipoib_broadcast(const struct ipoib *ipoib);
+/*
+ * The administrator knows ports, not their clients. So a client that joins one of the interface's
+ * groups holds it here meanwhile, and leaves the leaving to the interface. False for other MGIDs.
+ */
+bool ipoib_hold_group(struct ipoib *ipoib, const union ib_gid *mgid, bool holds);
 /* IPOIB_COUNTER_COUNT values, which the caller may reset. */
 uint64_t *ipoib_counters(struct ipoib *ipoib);
 

@@ -11,8 +11,10 @@ dataplane_sources += files(
   'inet.c',
   'ipoib.c',
   'listeners.c',
+  'lookup.c',
   'neighbors.c',
   'outbound.c',
   'segment.c',
   'sender.c',
+  'speaker.c',
 )

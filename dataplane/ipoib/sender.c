@@ -3,7 +3,8 @@
 
 enum {
 	/* Frames that are dropped or held use no credit, so credit alone does not end a turn. */
-	FRAMES_PER_TURN = 256
+	FRAMES_PER_TURN = 256,
+	OWN_FRAMES_MAX = 1024,
 };
 
 #define RESUME_PS PS_PER_US
@@ -60,6 +61,16 @@ static void pull_frame(struct ipoib *ipoib)
 		ipoib->counters[drop]++;
 }
 
+static void take_own_frame(struct ipoib *ipoib)
+{
+	g_autoptr(GByteArray) frame = g_queue_pop_head(&ipoib->sender.own_frames);
+	/* Translation copies it, so it need not last. */
+	enum ipoib_counter drop = outbound_accept(ipoib, frame->data, frame->len);
+
+	if (drop)
+		ipoib->counters[drop]++;
+}
+
 static bool may_pull(const struct ipoib *ipoib)
 {
 	return ipoib->sender.outside_has_frames && groups_can_broadcast(ipoib);
@@ -77,6 +88,8 @@ void sender_take_turn(struct qp *qp)
 		}
 		if (unlikely(!STAILQ_EMPTY(&sender->released)))
 			take_released(sender);
+		else if (unlikely(sender->own_frames.length))
+			take_own_frame(ipoib);
 		else if (may_pull(ipoib))
 			pull_frame(ipoib);
 		else
@@ -87,8 +100,31 @@ void sender_take_turn(struct qp *qp)
 /* A packet under way already has its place in line. */
 void sender_kick(struct ipoib *ipoib)
 {
-	if (!ipoib->sender.is_busy && (may_pull(ipoib) || !STAILQ_EMPTY(&ipoib->sender.released)))
+	const struct sender *sender = &ipoib->sender;
+
+	if (!sender->is_busy &&
+	    (may_pull(ipoib) || sender->own_frames.length || !STAILQ_EMPTY(&sender->released)))
 		qp_wait_turn(&ipoib->ud.qp, ipoib->groups.broadcast.sl);
+}
+
+void sender_add_own(struct ipoib *ipoib, const struct outside_header *header, const void *bytes,
+		    size_t size)
+{
+	if (!groups_can_broadcast(ipoib)) {
+		ipoib->counters[IPOIB_DROP_NO_GROUP]++;
+		return;
+	}
+	if (ipoib->sender.own_frames.length == OWN_FRAMES_MAX) {
+		ipoib->counters[IPOIB_DROP_BACKLOG_FULL]++;
+		return;
+	}
+
+	GByteArray *frame = g_byte_array_new();
+
+	g_byte_array_append(frame, (const uint8_t *)header, sizeof(*header));
+	g_byte_array_append(frame, bytes, (unsigned)size);
+	g_queue_push_tail(&ipoib->sender.own_frames, frame);
+	sender_kick(ipoib);
 }
 
 static void resume(struct timer *timer)
@@ -119,5 +155,6 @@ void sender_clear(struct ipoib *ipoib)
 		take_released(sender);
 		g_free(sender->held);
 	}
+	g_queue_clear_full(&sender->own_frames, (GDestroyNotify)g_byte_array_unref);
 	g_free(sender->frame);
 }

@@ -15,6 +15,7 @@ fabric_tests = [
   'link',
   'agents',
   'ipoib',
+  'lookup',
   'mad',
   'mad_decoding',
   'sa',

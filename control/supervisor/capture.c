@@ -21,6 +21,7 @@ struct capture {
 	char *label;
 	GPtrArray *processes; /* that have taps */
 	struct client *owner;
+	bool is_unreported; /* it is detached, and nobody has asked how it went */
 	unsigned timer;
 
 	pid_t pid;
@@ -282,6 +283,7 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 	capture->processes = g_steal_pointer(&processes);
 	capture->waiters = g_ptr_array_new();
 	capture->owner = order->owner;
+	capture->is_unreported = !order->owner;
 	if (order->owner)
 		client_on_hangup(order->owner, stop, capture);
 	if (order->duration_ps)
@@ -293,7 +295,8 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 	return ((const struct capture *)g_steal_pointer(&capture))->id;
 }
 
-/* Answers the call when the capture with its "id", or else each that is running, has ended. */
+/* Answers the call when the capture with its "id", or else each running or unreported one, has
+ * ended. */
 static void await(const struct api_call *call, bool must_stop, GError **error)
 {
 	const GPtrArray *captures = call->fabric->captures;
@@ -308,8 +311,9 @@ static void await(const struct api_call *call, bool must_stop, GError **error)
 	for (unsigned i = 0; i < captures->len; i++) {
 		struct capture *capture = captures->pdata[i];
 
-		if (id ? capture->id != id : !capture->channel)
+		if (id ? capture->id != id : !capture->channel && !capture->is_unreported)
 			continue;
+		capture->is_unreported = false;
 		g_ptr_array_add(waiter->captures, capture);
 		g_ptr_array_add(capture->waiters, waiter);
 		if (must_stop)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import TIMEOUT_S, finish, peer
+from harness import TIMEOUT_S, finish, peer, wait_until
 from peer import PORT
 from wire import has_grh, has_right_crcs, packets, tshark
 
@@ -63,6 +63,14 @@ def test_a_path_shows_a_packet_on_each_link_in_order(fat_tree):
     links = ["h1/ib0:1 > leaf1:1"] + [f"{h['switch']}:{h['out_port']} > {h['next']}" for h in hops]
     seen = tshark(fat_tree.folder / "path.pcapng", "icmp.type == 8", "frame.interface_name")
     assert [link for (link,) in seen] == links
+
+
+def test_stop_reports_once_on_a_capture_that_reached_its_count(pair):
+    pair("capture", "h1", "--filter", "icmp", "-c", 2, "-d", "-w", "two.pcapng")
+    pair.ping("h1", "h2")
+    wait_until(lambda: "two.pcapng" in pair("logs").stdout)
+    assert pair.json("capture", "--stop")["packets"] == 2
+    assert pair.json("capture", "--stop")["packets"] == 0
 
 
 def test_once_keeps_one_copy(fat_tree):

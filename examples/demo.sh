@@ -30,8 +30,8 @@ show ibemu exec -d --ready 5201 h16 -- iperf3 --server --one-off
 show ibemu exec h1 -- iperf3 --client h16 --time 3
 
 say "The ports that carried it: data one way, acknowledgements the other."
-echo "$ ibemu counters    # only ports that moved more than 1,000 packets"
-ibemu counters | awk 'NF == 0 { rest = 1 } NR == 1 || (!rest && $3 + $4 > 1000)'
+echo "$ ibemu counters    # only ports that moved more than a megabyte"
+ibemu counters | awk 'NF == 0 { rest = 1 } NR == 1 || (!rest && $5 + $6 > 1e6)'
 
 echo
 show ibemu capture --stop

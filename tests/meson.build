@@ -1,3 +1,5 @@
+subdir('bench')
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()
@@ -12,4 +14,3 @@ test_env = environment({
 
 subdir('unit')
 subdir('fabric')
-subdir('bench')

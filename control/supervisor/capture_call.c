@@ -31,8 +31,8 @@ static bool resolve_name(void *context, const char *name, GArray *lids, GError *
 
 		if (!base)
 			return error_input(error, "%s has no LID yet", name);
-		for (uint16_t lid = base; lid < base + (1 << ports_view(fabric, end)->lmc); lid++)
-			g_array_append_val(lids, lid);
+		for (unsigned low = 0; low < 1u << ports_view(fabric, end)->lmc; low++)
+			g_array_append_vals(lids, &(uint16_t){ base + low }, 1);
 		if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
 			break;
 	}

@@ -64,7 +64,7 @@ def lay_cables(middle: Namespace, source: Namespace, sink: Namespace, offloads: 
 
 @contextlib.contextmanager
 def bridge_chain(offloads: bool) -> Iterator[tuple[list[str], list[str]]]:
-    """Yields the command prefixes of the source and the sink. The machine's network is untouched."""
+    """Yields the command prefixes of the source and the sink. The machine's network is spared."""
     with contextlib.ExitStack() as stack:
 
         def namespace(*unshare: str) -> Namespace:

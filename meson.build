@@ -38,7 +38,18 @@ subdir('pcap')
 subdir('vm')
 subdir('control')
 
-ibemu = executable('ibemu', 'control/cli/main.c', dependencies: cli, install: true)
+# Here, so that the program finds it beside itself in the build tree.
+shim = shared_library(
+  shim_name, shim_sources,
+  include_directories: root,
+  dependencies: shim_needs,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true, install_dir: shim_folder,
+)
+ibemu = executable(
+  'ibemu', 'control/cli/main.c', dependencies: cli, link_depends: shim, install: true,
+)
 
 # The program writes these from its command table.
 if meson.can_run_host_binaries()

@@ -1,6 +1,7 @@
 # Where real programs run.
 vm_sources = files()
 subdir('netns')
+subdir('verbs/shim')
 
 vm_needs = [
   dataplane,

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include "control/cli/client.h"
-#include "control/cli/display.h"
+#include "control/cli/entry.h"
 #include "control/cli/program.h"
 #include "control/cli/service.h"
-#include "vm/netns/enter.h"
 
 static const struct flag flag_detach = {
 	.name = "detach",
@@ -23,34 +22,9 @@ static const struct flag flag_ready = {
 	.max = UINT16_MAX,
 };
 
-/* Moves this process onto the host, and returns the host's own name. */
-static char *enter(const struct call *call, GError **error)
-{
-	g_autoptr(channel_t) channel = client_connect(call, error);
-	g_autoptr(json_t) host = NULL;
-	struct channel_fds fds;
-	bool entered;
-
-	if (!channel)
-		return NULL;
-	host = channel_call_with_fds(
-		channel,
-		json_pack("{s:s, s:o}", "call", "enter", "host", channel_text(call->operands[0])),
-		NULL, &fds, CLIENT_TIMEOUT_MS, error);
-	if (!host)
-		return NULL;
-	if (!member_is_true(host, "managed"))
-		display_notice("no subnet manager has given %s a LID, so it reaches no other host; "
-			       "to start one, bring the fabric up with --sm builtin",
-			       member_text(host, "host"));
-	entered = netns_enter(fds.fd, fds.count, error);
-	channel_fds_close(&fds);
-	return entered ? g_strdup(member_text(host, "host")) : NULL;
-}
-
 static int run_attached(const struct call *call, char *const *words, GError **error)
 {
-	g_autofree char *host = enter(call, error);
+	g_autofree char *host = entry_enter(call, call->operands[0], error);
 
 	if (host)
 		program_become(words);
@@ -60,7 +34,7 @@ static int run_attached(const struct call *call, char *const *words, GError **er
 static int run_detached(const struct call *call, GError **error)
 {
 	g_autoptr(state_dir_t) dir = state_dir_open(client_fabric_name(call), error);
-	g_autofree char *host = dir ? enter(call, error) : NULL;
+	g_autofree char *host = dir ? entry_enter(call, call->operands[0], error) : NULL;
 	struct service service = {
 		.words = call->program,
 		.host = host,
@@ -89,10 +63,11 @@ const struct command command_exec = {
 	.name = "exec",
 	.operands = "HOST -- CMD...",
 	.summary = "Run a program on a host",
-	.description = "Runs CMD with the host's interfaces and name, as the same user and with "
-		       "the same folder, environment and terminal. Host names resolve, so `ping "
-		       "h16` works. CMD ends with the fabric, if not before.\n"
-		       "The exit status is CMD's, or 125 if ibemu itself fails.",
+	.description =
+		"Runs CMD with the host's devices, interfaces and name, as the same user and with "
+		"the same folder, environment and terminal. Host names resolve, so `ping "
+		"h16` works. CMD ends with the fabric, if not before.\n"
+		"The exit status is CMD's, or 125 if ibemu itself fails.",
 	.example = "ibemu exec -d --ready 5201 h16 -- iperf3 -s\n"
 		   "ibemu exec h1 -- iperf3 -c h16",
 	.flags = FLAGS(&flag_detach, &flag_ready, &flag_name, &flag_help),

@@ -7,6 +7,8 @@ cli_sources = files(
   'completion.c',
   'display.c',
   'doctor.c',
+  'entry.c',
+  'environment.c',
   'exec.c',
   'help.c',
   'inspect.c',
@@ -25,5 +27,5 @@ cli_sources = files(
 cli_needs = [supervisor, control, vm]
 cli = declare_dependency(
   dependencies: cli_needs,
-  link_with: static_library('cli', cli_sources, dependencies: cli_needs),
+  link_with: static_library('cli', cli_sources, dependencies: cli_needs, c_args: shim_location),
 )

@@ -1,0 +1,38 @@
+#include "control/cli/entry.h"
+
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+#include "control/cli/environment.h"
+#include "vm/netns/enter.h"
+
+static bool move_in(const char *folder, const json_t *host, const struct channel_fds *fds,
+		    GError **error)
+{
+	return netns_enter(fds->fd, fds->count, error) &&
+	       environment_set_for_host(folder, member_text(host, "host"), NULL, error);
+}
+
+char *entry_enter(const struct call *call, const char *name, GError **error)
+{
+	g_autoptr(channel_t) channel = client_connect(call, error);
+	g_autoptr(state_dir_t) dir =
+		channel ? state_dir_open(client_fabric_name(call), error) : NULL;
+	g_autoptr(json_t) host = NULL;
+	struct channel_fds fds;
+	bool entered;
+
+	if (!dir)
+		return NULL;
+	host = channel_call_with_fds(
+		channel, json_pack("{s:s, s:o}", "call", "enter", "host", channel_text(name)), NULL,
+		&fds, CLIENT_TIMEOUT_MS, error);
+	if (!host)
+		return NULL;
+	if (!member_is_true(host, "managed"))
+		display_notice("no subnet manager has given %s a LID, so it reaches no other host; "
+			       "to start one, bring the fabric up with --sm builtin",
+			       member_text(host, "host"));
+	entered = move_in(dir->path, host, &fds, error);
+	channel_fds_close(&fds);
+	return entered ? g_strdup(member_text(host, "host")) : NULL;
+}

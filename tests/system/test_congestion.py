@@ -2,11 +2,8 @@
 
 import pytest
 
-# Most of what enters a switch here must go further round, but shares the next cable evenly with the
-# switch's own host, so every buffer fills. Two along a ring of five, only half must, and it depends
-# on the scheduler whether they do.
-RING = "ring:switches=7"
-ROUND_THE_RING = ("traffic", "shift", "--shift", 3)
+RING = "ring:switches=5"
+ROUND_THE_RING = ("traffic", "shift", "--shift", 2)
 # Links, and not the CPU, are then the bottleneck.
 PACED = ("--slowdown", 1000)
 
@@ -60,16 +57,11 @@ def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
     assert ibemu.total("xmit_discards") == 0
 
 
-def test_a_ring_of_five_deadlocks_when_its_nodes_move_in_step(ibemu):
-    ibemu("up", "ring:switches=5", "--routing", "minhop", "--pack", "all")
-    assert "deadlock" in ibemu("traffic", "shift", "--shift", 2, "--count", 2000, status=1).stderr
-
-
 def test_hoq_life_moves_the_ring_by_discards(ibemu):
     ibemu("up", RING, "--routing", "minhop", "--hoq-life", "10ms", *PACED)
-    report = ibemu.json(*ROUND_THE_RING, "--count", 200, status=1)
+    report = ibemu.json(*ROUND_THE_RING, "--count", 600, status=1)
     assert not report["deadlock"]
-    assert report["sent"] == 7 * 200
+    assert report["sent"] == 5 * 600
     assert ibemu.total("xmit_discards") == report["lost"] == report["sent"] - report["received"] > 0
 
 

@@ -175,6 +175,7 @@ def test_an_ordinary_user_runs_a_fabric():
     prefix = ["unshare", "--mount", "sh", "-c", AS_NOBODY, "sh"] if is_root else []
     with tempfile.TemporaryDirectory() as home:
         shutil.copy(PROGRAM, home)
+        shutil.copy(PROGRAM.with_name("libibemu-shim.so"), home)
         shutil.chown(home, user)
         env = {"PATH": f"{home}:/usr/bin:/bin", "IBEMU_RUNTIME_DIR": f"{home}/state"}
         command = [*prefix, "sh", "-c", ORDINARY_SESSION]

@@ -168,6 +168,15 @@ static bool program_may_start(const struct call *call)
 	       call->operand_count == command->max_operands;
 }
 
+/* Another program's "-host" is not "-h" with a value. */
+static bool is_flag_to_take(const struct command *command, const char *word)
+{
+	if (word[0] != '-' || !word[1])
+		return false;
+	return !command->passes_flags_on ||
+	       (call_find_flag(command, word) && (word[1] == '-' || !word[2]));
+}
+
 bool call_parse(struct call *call, const struct command *command, char **words, GError **error)
 {
 	bool flags_ended = false;
@@ -177,7 +186,7 @@ bool call_parse(struct call *call, const struct command *command, char **words, 
 	for (; *words && !(flags_ended && command->takes_program); words++) {
 		if (!flags_ended && g_str_equal(*words, "--")) {
 			flags_ended = true;
-		} else if (!flags_ended && (*words)[0] == '-' && (*words)[1]) {
+		} else if (!flags_ended && is_flag_to_take(command, *words)) {
 			if (!take_flag(call, &words, error))
 				return false;
 		} else if (program_may_start(call)) {

@@ -63,15 +63,16 @@ struct command {
 	enum operand_type operand_type;
 	const char *const *operand_words; /* further first operands to complete */
 	bool takes_program;		  /* CMD... follows the operands */
+	bool passes_flags_on; /* with that: CMD... starts at the first word that is not ours */
 	bool is_hidden;
 	/* Returns the exit status. If it sets `error`, that is printed, and decides the status. */
 	int (*run)(const struct call *call, GError **error);
 };
 
 extern const struct command command_up, command_down, command_list, command_logs, command_run,
-	command_exec, command_shell, command_status, command_trace, command_routes,
-	command_counters, command_capture, command_traffic, command_doctor, command_help,
-	command_completion, command_complete, command_manual;
+	command_exec, command_shell, command_mpirun, command_mpirun_agent, command_status,
+	command_trace, command_routes, command_counters, command_capture, command_traffic,
+	command_doctor, command_help, command_completion, command_complete, command_manual;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];

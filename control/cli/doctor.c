@@ -33,19 +33,19 @@ static char *try_dpdk(GError **error)
 static const struct {
 	const char *name;
 	char *(*try)(GError **error);
+	const char *without; /* what a fabric is like without it; NULL if there is none */
 } needs[] = {
-	{ "state", try_state_folder },
-	{ "hosts", try_hosts },
-	{ "dpdk", try_dpdk },
+	{ "state", try_state_folder, NULL },
+	{ "hosts", try_hosts, "fabrics will run with --no-netns, and carry no IP traffic" },
+	{ "dpdk", try_dpdk, NULL },
 };
 
 /* The fabric runs without these; the examples use them. */
 static const struct {
 	const char *program, *package;
 } tools[] = {
-	{ "ping", "iputils-ping" },
-	{ "iperf3", "iperf3" },
-	{ "tshark", "tshark" },
+	{ "ping", "iputils-ping" },    { "iperf3", "iperf3" },	    { "tshark", "tshark" },
+	{ "ib_write_bw", "perftest" }, { "mpirun", "openmpi-bin" },
 };
 
 static void add_check(json_t *checks, const char *name, const char *state, const char *detail)
@@ -62,9 +62,15 @@ static bool check_needs(json_t *checks)
 		g_autoptr(GError) error = NULL;
 		g_autofree char *found = needs[i].try(&error);
 
-		add_check(checks, needs[i].name, found ? "ok" : "failed",
-			  found ? found : error->message);
-		all_met &= found != NULL;
+		if (found) {
+			add_check(checks, needs[i].name, "ok", found);
+		} else if (needs[i].without) {
+			g_prefix_error(&error, "%s: ", needs[i].without);
+			add_check(checks, needs[i].name, "limited", error->message);
+		} else {
+			add_check(checks, needs[i].name, "failed", error->message);
+			all_met = false;
+		}
 	}
 	return all_met;
 }

@@ -8,8 +8,13 @@
 static bool move_in(const char *folder, const json_t *host, const struct channel_fds *fds,
 		    GError **error)
 {
-	return netns_enter(fds->fd, fds->count, error) &&
-	       environment_set_for_host(folder, member_text(host, "host"), NULL, error);
+	const char *addresses_path = json_string_value(json_object_get(host, "addresses"));
+	bool entered = addresses_path
+			       ? netns_enter_marked(member_integer(host, "mark"), fds->fd[0], error)
+			       : netns_enter(fds->fd, fds->count, error);
+
+	return entered &&
+	       environment_set_for_host(folder, member_text(host, "host"), addresses_path, error);
 }
 
 char *entry_enter(const struct call *call, const char *name, GError **error)

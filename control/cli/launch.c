@@ -65,6 +65,11 @@ const struct flag flag_capture = {
 	.help = "Record every link from the first packet, losing none",
 };
 
+const struct flag flag_no_netns = {
+	.name = "no-netns",
+	.help = "Give hosts no namespaces or TAP devices, as happens where those are refused. Verbs, librdmacm and MPI work; IP traffic does not cross the fabric",
+};
+
 const struct flag flag_link_layer = {
 	.name = "link-layer",
 	.type = FLAG_TEXT,
@@ -132,6 +137,7 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 			  GError **error)
 {
 	options->source = call->operand_count ? call->operands[0] : TOPO_DEFAULT_SPEC;
+	options->no_netns = call_has(call, &flag_no_netns);
 	options->slowdown = call_value(call, &flag_slowdown)->real;
 	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
 		return error_input(error,

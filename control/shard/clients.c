@@ -7,7 +7,7 @@
 
 struct interface {
 	const struct topo_interface *plan;
-	const struct netns_interface *device;
+	const struct netns_interface *device; /* NULL without namespaces */
 	struct port *port;
 	struct tap_port *tap;
 	struct watch watch;
@@ -43,12 +43,13 @@ static void log_readiness(void *context, bool ready)
 
 static bool start_interface(struct shard *shard, const struct topo_interface *plan, GError **error)
 {
+	const struct netns_keeper *keeper = shard->plan->keeper;
 	uint32_t host = shard->topo->nodes[plan->end.node].host;
 	struct interface *interface = g_new(struct interface, 1);
 
 	*interface = (struct interface){
 		.plan = plan,
-		.device = &netns_keeper_host(shard->plan->keeper, host)->interfaces[plan->rail],
+		.device = keeper ? &netns_keeper_host(keeper, host)->interfaces[plan->rail] : NULL,
 		.port = &shard->nodes[plan->end.node]->ports[plan->end.port],
 		.watch.ready = tap_readable,
 	};
@@ -57,9 +58,9 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 		.ipoib = { .port = interface->port,
 			   .ipv4 = { htobe32(plan->ipv4) },
 			   .link_local = ipoib_link_local_for_guid(interface->port->guid) },
-		.tap_fd = interface->device->tap_fd,
+		.tap_fd = keeper ? interface->device->tap_fd : -1,
 		.context = interface,
-		.mtu_changed = set_mtu,
+		.mtu_changed = keeper ? set_mtu : NULL,
 		.ready_changed = log_readiness,
 	};
 
@@ -67,7 +68,8 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 	interface->tap = tap_port_create(&config);
 	assert(interface->tap);
 	g_ptr_array_add(shard->interfaces, interface);
-	return worker_watch(shard->worker, config.tap_fd, WATCH_EDGE, &interface->watch, error);
+	return !keeper ||
+	       worker_watch(shard->worker, config.tap_fd, WATCH_EDGE, &interface->watch, error);
 }
 
 static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
@@ -162,9 +164,9 @@ static json_t *describe_interface(const struct shard *shard, struct interface *i
 				  bool reset, GError **error)
 {
 	uint64_t *counters = ipoib_counters(tap_port_ipoib(interface->tap));
-	uint64_t dropped;
+	uint64_t dropped = 0;
 
-	if (!netns_interface_tx_dropped(interface->device, &dropped, error))
+	if (interface->device && !netns_interface_tx_dropped(interface->device, &dropped, error))
 		return NULL;
 
 	json_t *row = json_pack("{ss ss sI}", "node",

@@ -122,7 +122,7 @@ GArray *shard_descriptors(const struct shard_plan *plan)
 	for (unsigned i = 0; i < plan->nodes->len; i++) {
 		uint32_t host = plan->topo->nodes[g_array_index(plan->nodes, uint32_t, i)].host;
 
-		if (host == TOPO_NONE)
+		if (host == TOPO_NONE || !plan->keeper)
 			continue;
 
 		const struct netns_host *namespaces = netns_keeper_host(plan->keeper, host);

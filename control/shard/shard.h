@@ -12,9 +12,9 @@
 
 struct shard_plan {
 	const struct topo *topo;
-	const GArray *nodes;	   /* of uint32_t, indices into the topology */
-	struct pool *const *pools; /* by that index */
-	const struct netns_keeper *keeper;
+	const GArray *nodes;		   /* of uint32_t, indices into the topology */
+	struct pool *const *pools;	   /* by that index */
+	const struct netns_keeper *keeper; /* NULL if hosts have no namespaces or TAP devices */
 	struct doorbell *doorbell;
 	int doorbell_fd, channel_fd, log_fd;
 	uint64_t origin_ns;

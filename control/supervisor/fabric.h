@@ -43,6 +43,10 @@ struct fabric {
 	/* Fabric time 0, by the monotonic clock and in Unix time. */
 	uint64_t origin_ns, origin_unix_ns;
 
+	bool is_refused; /* the machine would not make the hosts' namespaces or TAP devices */
+	char *refusal;	 /* why, in the supervisor that then runs without them */
+	uint64_t mark;	 /* of the hosts' programs, if there are no namespaces */
+
 	struct netns_keeper *keeper;
 	struct process *processes;
 	unsigned process_count;
@@ -72,7 +76,7 @@ static inline unsigned process_index(const struct process *process)
 void layout_place_nodes(struct fabric *fabric);
 bool layout_share_memory(struct fabric *fabric, GError **error);
 
-/* hosts.c: starts making the hosts' namespaces. */
+/* hosts.c: starts making the hosts' namespaces, or what stands in for them. */
 bool hosts_start(struct fabric *fabric, GError **error);
 
 /* cabling.c */

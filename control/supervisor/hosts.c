@@ -1,8 +1,10 @@
 /* From the topology's hosts to namespaces, and the way into them. */
+#include "control/supervisor/addresses.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
 #include "dataplane/ipoib/ipoib.h"
 #include "topo/lookup.h"
+#include "vm/netns/mark.h"
 
 static struct netns_interface_spec interface_spec(const struct topo *topo,
 						  const struct topo_interface *interface)
@@ -43,14 +45,33 @@ static void list_addresses(GString *text, const char *host, const struct topo_in
 	list_address(text, addresses.ipv6, host, interface, "-ip6");
 }
 
-bool hosts_start(struct fabric *fabric, GError **error)
+/* /etc/hosts with namespaces, and the shim's table without. */
+static char *names_path(const struct fabric *fabric)
+{
+	return g_build_filename(fabric->dir->path, fabric->options.no_netns ? "addresses" : "hosts",
+				NULL);
+}
+
+static bool start_keeper(struct fabric *fabric, struct netns_keeper_spec spec, GError **error)
+{
+	g_autofree char *hosts_path = names_path(fabric);
+	g_autofree char *socket_path = g_build_filename(fabric->dir->path, "api.sock", NULL);
+	const char *const others[] = { socket_path, NULL };
+
+	spec.hosts_path = hosts_path;
+	spec.remove = others;
+	spec.user_fd = fabric->user_fd;
+	spec.lock_fd = fabric->lock_fd;
+	fabric->keeper = netns_keeper_start(&spec, error);
+	return fabric->keeper != NULL;
+}
+
+static bool start_with_namespaces(struct fabric *fabric, GError **error)
 {
 	const struct topo *topo = fabric->topo;
 	g_autofree struct netns_host_spec *hosts = g_new(struct netns_host_spec, topo->host_count);
 	g_autoptr(GPtrArray) interfaces = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autofree char *hosts_path = g_build_filename(fabric->dir->path, "hosts", NULL);
-	g_autofree char *socket_path = g_build_filename(fabric->dir->path, "api.sock", NULL);
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		const struct topo_host *host = &topo->hosts[i];
@@ -69,14 +90,35 @@ bool hosts_start(struct fabric *fabric, GError **error)
 		.hosts = hosts,
 		.host_count = topo->host_count,
 		.hosts_text = text->str,
-		.hosts_path = hosts_path,
-		.remove = (const char *const[]){ socket_path, NULL },
-		.user_fd = fabric->user_fd,
-		.lock_fd = fabric->lock_fd,
 	};
 
-	fabric->keeper = netns_keeper_start(&spec, error);
-	return fabric->keeper != NULL;
+	return start_keeper(fabric, spec, error);
+}
+
+/* The descriptor that holds the fabric's addresses stays open as long as the supervisor lives. */
+static bool start_without_namespaces(struct fabric *fabric, GError **error)
+{
+	g_autofree char *path = names_path(fabric);
+
+	fabric->mark = netns_mark_new();
+	fabric_log(fabric, "the hosts have no namespaces");
+	return start_keeper(fabric, (struct netns_keeper_spec){ .mark = fabric->mark }, error) &&
+	       addresses_publish(fabric->topo, path, error) >= 0;
+}
+
+bool hosts_start(struct fabric *fabric, GError **error)
+{
+	return fabric->options.no_netns ? start_without_namespaces(fabric, error)
+					: start_with_namespaces(fabric, error);
+}
+
+static void describe_marked_entry(struct api_call *call, json_t *entry)
+{
+	g_autofree char *path = names_path(call->fabric);
+
+	json_object_set_new(entry, "addresses", channel_text(path));
+	json_object_set_new(entry, "mark", json_integer((json_int_t)call->fabric->mark));
+	call->reply_fds.fd[call->reply_fds.count++] = netns_keeper_lifeline(call->fabric->keeper);
 }
 
 json_t *api_enter(struct api_call *call, GError **error)
@@ -93,7 +135,15 @@ json_t *api_enter(struct api_call *call, GError **error)
 
 	if (host == TOPO_NONE)
 		return NULL;
-	call->reply_fds.count = netns_keeper_entry(fabric->keeper, host, call->reply_fds.fd);
-	return json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "user_namespace",
-			 fabric->user_fd >= 0, "managed", fabric->options.manager);
+
+	json_t *entry =
+		json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "user_namespace",
+			  fabric->user_fd >= 0, "managed", fabric->options.manager);
+
+	if (fabric->options.no_netns)
+		describe_marked_entry(call, entry);
+	else
+		call->reply_fds.count =
+			netns_keeper_entry(fabric->keeper, host, call->reply_fds.fd);
+	return entry;
 }

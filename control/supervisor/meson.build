@@ -1,4 +1,5 @@
 supervisor_sources += files(
+  'addresses.c',
   'arguments.c',
   'cabling.c',
   'capture.c',

@@ -32,7 +32,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.topo = fabric->topo,
 		.nodes = process->nodes,
 		.pools = fabric->pools,
-		.keeper = fabric->keeper,
+		.keeper = fabric->options.no_netns ? NULL : fabric->keeper,
 		.doorbell = process->doorbell,
 		.doorbell_fd = process->doorbell_fd,
 		.channel_fd = channel_fd,

@@ -61,12 +61,23 @@ static void gather(struct progress *progress, const struct fabric *fabric, const
 	}
 }
 
+static json_t *first_notices(const struct fabric *fabric)
+{
+	if (!fabric->refusal)
+		return json_array();
+	return json_pack(
+		"[o]",
+		json_sprintf(
+			"running with --no-netns: verbs, librdmacm and MPI work, but IP traffic does not cross the fabric. The reason: %s",
+			fabric->refusal));
+}
+
 /* Returns the reply; or NULL, with an error unless it is too early to tell. */
 static json_t *judge(const struct waiting *waiting, GError **error)
 {
 	struct fabric *fabric = waiting->fabric;
 	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "progress"));
-	g_autoptr(json_t) notices = json_array();
+	g_autoptr(json_t) notices = first_notices(fabric);
 	struct progress progress = { .notices = notices };
 	bool is_overdue = g_get_monotonic_time() > waiting->deadline_us;
 
@@ -83,10 +94,11 @@ static json_t *judge(const struct waiting *waiting, GError **error)
 		error_failed(error, "%s has not joined the broadcast group; see `ibemu logs`",
 			     progress.late);
 	else if (!progress.is_sweeping && !progress.late)
-		return json_pack("{si si si si ss? sO}", "switches", fabric->topo->switch_count,
+		return json_pack("{si si si si ss? sb sO}", "switches", fabric->topo->switch_count,
 				 "hosts", fabric->topo->host_count, "links",
 				 fabric->topo->cable_count, "processes", fabric->process_count,
-				 "routing", progress.routing, "notices", notices);
+				 "routing", progress.routing, "netns", !fabric->options.no_netns,
+				 "notices", notices);
 	return NULL;
 }
 

@@ -71,6 +71,13 @@ static bool watch_signals(struct fabric *fabric, GError **error)
 	return true;
 }
 
+/* Takes the result of a step that needs namespaces or TAP devices. */
+static bool allowed(struct fabric *fabric, bool succeeded)
+{
+	fabric->is_refused = !succeeded;
+	return succeeded;
+}
+
 /* The keeper makes the hosts while DPDK starts, which is mostly waiting. */
 static bool build(struct fabric *fabric, GError **error)
 {
@@ -81,10 +88,12 @@ static bool build(struct fabric *fabric, GError **error)
 	fabric_log(fabric, "starting %s: %u switches and %u hosts in %u processes",
 		   fabric->options.source, fabric->topo->switch_count, fabric->topo->host_count,
 		   fabric->process_count);
-	return netns_gain_privilege(&fabric->user_fd, error) && hosts_start(fabric, error) &&
-	       watch_signals(fabric, error) && layout_share_memory(fabric, error) &&
-	       netns_keeper_collect(fabric->keeper, error) && processes_start(fabric, error) &&
-	       cabling_plug_all(fabric, error);
+	return (fabric->options.no_netns ||
+		allowed(fabric, netns_gain_privilege(&fabric->user_fd, error))) &&
+	       hosts_start(fabric, error) && watch_signals(fabric, error) &&
+	       layout_share_memory(fabric, error) &&
+	       allowed(fabric, netns_keeper_collect(fabric->keeper, error)) &&
+	       processes_start(fabric, error) && cabling_plug_all(fabric, error);
 }
 
 static void tear_down(struct fabric *fabric)
@@ -110,7 +119,12 @@ static int supervise(struct fabric *fabric, int founder_fd)
 	if (listen_fd < 0) {
 		fabric_log(fabric, "%s", error->message);
 		tear_down(fabric);
-		channel_reply_error(founder, error);
+		if (fabric->is_refused)
+			channel_reply(founder,
+				      json_pack("{so}", "refusal", channel_text(error->message)),
+				      NULL);
+		else
+			channel_reply_error(founder, error);
 		return EXIT_FAILURE;
 	}
 	channel_reply(founder, NULL, NULL);
@@ -120,20 +134,23 @@ static int supervise(struct fabric *fabric, int founder_fd)
 	return EXIT_SUCCESS;
 }
 
-/* Waits for a child's first message, which says whether it has started. */
-static bool await_start(struct channel *channel, pid_t pid, const char *who, GError **error)
+/* Waits for a child's first message, which says whether it has started, and returns its result. */
+static json_t *await_start(struct channel *channel, pid_t pid, const char *who, GError **error)
 {
 	g_autoptr(json_t) reply = channel_receive(channel, NULL, CHANNEL_FOREVER, NULL);
-	g_autoptr(json_t) result = reply ? channel_result(reply, error) : NULL;
+	json_t *result = reply ? channel_result(reply, error) : NULL;
 
 	if (result)
-		return true;
+		return result;
 
 	g_autofree char *how = child_reap(pid);
 
-	return reply ? false : error_failed(error, "%s %s; see `ibemu logs`", who, how);
+	if (!reply)
+		error_failed(error, "%s %s; see `ibemu logs`", who, how);
+	return NULL;
 }
 
+/* If namespaces are refused, it returns NULL with no error, and sets the fabric's `refusal`. */
 static struct channel *fork_supervisor(struct fabric *fabric, GError **error)
 {
 	struct child child;
@@ -144,9 +161,27 @@ static struct channel *fork_supervisor(struct fabric *fabric, GError **error)
 		_exit(supervise(fabric, child.fd));
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
+	g_autoptr(json_t) result = await_start(channel, child.pid, "the supervisor", error);
+	const char *refusal = json_string_value(json_object_get(result, "refusal"));
 
-	return await_start(channel, child.pid, "the supervisor", error) ? g_steal_pointer(&channel)
-									: NULL;
+	if (!refusal)
+		return result ? g_steal_pointer(&channel) : NULL;
+	g_free(child_reap(child.pid));
+	fabric->refusal = g_strdup(refusal);
+	return NULL;
+}
+
+/* The second try needs a new process: the first may be in a user namespace, with no way out. */
+static struct channel *fork_with_fallback(struct fabric *fabric, GError **error)
+{
+	struct channel *channel = fork_supervisor(fabric, error);
+
+	if (!fabric->refusal)
+		return channel;
+	fabric->options.no_netns = true;
+	channel = fork_supervisor(fabric, error);
+	g_clear_pointer(&fabric->refusal, g_free);
+	return channel;
 }
 
 static bool check_options(struct fabric *fabric, GError **error)
@@ -175,7 +210,7 @@ struct channel *supervisor_launch(const struct supervisor_options *options, GErr
 		return NULL;
 	fabric.log_fd = state_dir_create_log(dir, error);
 	if (fabric.log_fd >= 0) {
-		channel = fork_supervisor(&fabric, error);
+		channel = fork_with_fallback(&fabric, error);
 		close(fabric.log_fd);
 	}
 	close(fabric.lock_fd);
@@ -206,8 +241,9 @@ bool supervisor_probe(GError **error)
 		try_dpdk(child.fd);
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
+	g_autoptr(json_t) result = await_start(channel, child.pid, "DPDK", error);
 
-	if (!await_start(channel, child.pid, "DPDK", error))
+	if (!result)
 		return false;
 	g_free(child_reap(child.pid));
 	return true;

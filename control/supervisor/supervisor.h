@@ -9,6 +9,7 @@ struct supervisor_options {
 	const char *source; /* the topology as the user named it */
 	struct topo *topo;
 	bool manager;	      /* whether the built-in subnet manager runs */
+	bool no_netns;	      /* hosts get no namespaces, as also happens where those are refused */
 	const char *routing;  /* NULL: the topology's, or else ftree */
 	uint64_t hoq_life_ps; /* 0: infinite */
 	double slowdown;      /* 0: links are not paced */

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "vm/netns/fence.h"
+#include "vm/netns/mark.h"
 #include "vm/netns/privilege.h"
 
 static bool is_same_file(int fd, const char *path)
@@ -66,4 +68,10 @@ bool netns_enter(const int *fds, unsigned count, GError **error)
 	return join_host(fds, error) && return_to(folder, error) &&
 	       (!rootless || netns_keep_network_privilege(error)) &&
 	       check_lifeline(fds[NETNS_ENTRY_LIFELINE], error);
+}
+
+bool netns_enter_marked(uint64_t mark, int lifeline_fd, GError **error)
+{
+	return netns_fence_self(error) && netns_mark_self(mark, error) &&
+	       check_lifeline(lifeline_fd, error);
 }

@@ -1,6 +1,8 @@
 /* Moves the calling process onto a host. */
 #pragma once
 
+#include <stdint.h>
+
 #include "dataplane/base/error.h"
 
 /* The descriptors of an entry. The last is there only if the fabric has a user namespace. */
@@ -20,3 +22,6 @@ enum netns_entry {
  * after a failure, and the process is killed when the fabric ends. The caller closes `fds`.
  */
 bool netns_enter(const int *fds, unsigned count, GError **error);
+
+/* For a host that has no namespaces: the process takes the fabric's mark, and is fenced in. */
+bool netns_enter_marked(uint64_t mark, int lifeline_fd, GError **error);

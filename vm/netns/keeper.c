@@ -28,6 +28,7 @@ enum {
 struct netns_keeper {
 	struct netns_host *hosts;
 	unsigned host_count;
+	uint64_t mark;
 	GPtrArray *files;
 	int user_fd;
 	int lifeline[2]; /* a pipe that nobody writes to */
@@ -50,6 +51,7 @@ static struct netns_keeper *keeper_new(const struct netns_keeper_spec *spec)
 	*keeper = (struct netns_keeper){
 		.hosts = g_new(struct netns_host, spec->host_count),
 		.host_count = spec->host_count,
+		.mark = spec->mark,
 		.files = g_ptr_array_new_with_free_func(g_free),
 		.user_fd = spec->user_fd,
 		.lifeline = { -1, -1 },
@@ -81,7 +83,10 @@ static void clean_up(struct netns_keeper *keeper)
 {
 	/* Whoever enters a host too late for the sweep to see finds the lifeline cut. */
 	close_fd(&keeper->lifeline[1]);
-	netns_sweep(keeper->hosts, keeper->host_count);
+	if (keeper->mark)
+		netns_sweep_marked(keeper->mark);
+	else
+		netns_sweep(keeper->hosts, keeper->host_count);
 	for (unsigned i = 0; i < keeper->files->len; i++)
 		unlink(keeper->files->pdata[i]);
 }
@@ -174,7 +179,7 @@ static G_NORETURN void keep(struct netns_keeper *keeper, const struct netns_keep
 	detach();
 	close_all_but(kept, G_N_ELEMENTS(kept));
 	keeper->lifeline[0] = -1;
-	if (!make_hosts(keeper, spec, &error))
+	if (!spec->mark && !make_hosts(keeper, spec, &error))
 		handover_send_error(keeper->socket, error);
 	await_supervisor(keeper);
 	clean_up(keeper);
@@ -260,6 +265,11 @@ unsigned netns_keeper_entry(const struct netns_keeper *keeper, unsigned host,
 	fds[NETNS_ENTRY_LIFELINE] = keeper->lifeline[0];
 	fds[NETNS_ENTRY_USER] = keeper->user_fd;
 	return keeper->user_fd < 0 ? NETNS_ENTRY_USER : NETNS_ENTRY_FDS_MAX;
+}
+
+int netns_keeper_lifeline(const struct netns_keeper *keeper)
+{
+	return keeper->lifeline[0];
 }
 
 pid_t netns_keeper_pid(const struct netns_keeper *keeper)

@@ -18,6 +18,8 @@ struct netns_keeper_spec {
 	const char *const *remove; /* other files to remove at the end; NULL-terminated, or NULL */
 	int user_fd;		   /* from netns_gain_privilege(); stays the caller's, and open */
 	int lock_fd;		   /* held open until everything is gone; or -1 */
+	/* Unless it is 0, the keeper makes nothing, and ends the programs that carry this mark. */
+	uint64_t mark;
 };
 
 struct netns_keeper;
@@ -37,6 +39,9 @@ const struct netns_host *netns_keeper_host(const struct netns_keeper *keeper, un
 /* Lends the descriptors that netns_enter() takes, in its order, and returns their number. */
 unsigned netns_keeper_entry(const struct netns_keeper *keeper, unsigned host,
 			    int fds[NETNS_ENTRY_FDS_MAX]);
+
+/* Lends the descriptor that netns_enter_marked() takes. */
+int netns_keeper_lifeline(const struct netns_keeper *keeper);
 
 pid_t netns_keeper_pid(const struct netns_keeper *keeper);
 

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "vm/netns/mark.h"
+
 enum {
 	TIME_LIMIT_US = 10 * G_USEC_PER_SEC,
 	/* Victims beyond these are killed at once too, and awaited in a later round. */
@@ -20,6 +22,7 @@ enum {
 struct sweep {
 	/* An inode names its namespace, and cannot be reused while a descriptor holds it. */
 	GHashTable *inodes;
+	uint64_t mark; /* in place of the inodes, unless it is 0 */
 	int64_t deadline_us;
 	GArray *found; /* pid_t, in this round */
 	bool kill;
@@ -102,6 +105,16 @@ static bool process_is_inside(const struct sweep *sweep, int process_fd)
 	return inside;
 }
 
+static bool is_running(pid_t pid)
+{
+	struct pollfd end = { pidfd_open(pid, 0), POLLIN, 0 };
+	bool running = end.fd >= 0 && poll(&end, 1, 0) == 0;
+
+	if (end.fd >= 0)
+		close(end.fd);
+	return running;
+}
+
 static void kill_process(struct sweep *sweep, int process_fd, pid_t pid)
 {
 	int exit_fd = sweep->awaited_count < AWAITED_MAX ? pidfd_open(pid, 0) : -1;
@@ -125,7 +138,8 @@ static void examine(struct sweep *sweep, pid_t pid)
 
 	if (process_fd < 0)
 		return;
-	if (process_is_inside(sweep, process_fd)) {
+	if (sweep->mark ? netns_mark_is_on(sweep->mark, process_fd) && is_running(pid)
+			: process_is_inside(sweep, process_fd)) {
 		g_array_append_val(sweep->found, pid);
 		if (sweep->kill)
 			kill_process(sweep, process_fd, pid);
@@ -202,14 +216,28 @@ GArray *netns_sweep_list(const struct netns_host *hosts, unsigned host_count)
 	return sweep.found;
 }
 
+static bool sweep_until_empty(struct sweep *sweep)
+{
+	bool empty = !sweep->mark && g_hash_table_size(sweep->inodes) == 0;
+
+	while (!empty && time_left_ms(sweep))
+		empty = sweep_round(sweep);
+	g_hash_table_unref(sweep->inodes);
+	g_array_unref(sweep->found);
+	return empty;
+}
+
 bool netns_sweep(const struct netns_host *hosts, unsigned host_count)
 {
 	struct sweep sweep = sweep_begin(hosts, host_count, true);
-	bool empty = g_hash_table_size(sweep.inodes) == 0;
 
-	while (!empty && time_left_ms(&sweep))
-		empty = sweep_round(&sweep);
-	g_hash_table_unref(sweep.inodes);
-	g_array_unref(sweep.found);
-	return empty;
+	return sweep_until_empty(&sweep);
+}
+
+bool netns_sweep_marked(uint64_t mark)
+{
+	struct sweep sweep = sweep_begin(NULL, 0, true);
+
+	sweep.mark = mark;
+	return sweep_until_empty(&sweep);
 }

@@ -11,3 +11,6 @@ GArray *netns_sweep_list(const struct netns_host *hosts, unsigned host_count);
  * such as one that waits for a dead disk. A namespace that the caller is in is never swept.
  */
 bool netns_sweep(const struct netns_host *hosts, unsigned host_count);
+
+/* The same for the processes that carry a mark of vm/netns/mark.h. */
+bool netns_sweep_marked(uint64_t mark);

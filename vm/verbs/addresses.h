@@ -19,6 +19,9 @@
 #define ADDRESSES_BLOCK_BITS 17
 #define ADDRESSES_IPV6_LOOPBACK (1u << 16)
 
+/* The shim gives this as a fourth argument of socket(), to pass vm/netns/fence.h. */
+#define ADDRESSES_SOCKET_PASS 0x1be30001
+
 struct addresses_interface {
 	char host[72];
 	char name[IF_NAMESIZE];

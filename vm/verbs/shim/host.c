@@ -97,23 +97,29 @@ const struct addresses_interface *host_find_address(const struct host *host, int
 	return NULL;
 }
 
-static bool has_name(const struct addresses_interface *interface, const char *name)
+/* What follows `word` in `name`; NULL if it does not start so, or is NULL. */
+static const char *after(const char *name, const char *word)
 {
-	size_t length = strlen(interface->host);
-
-	if (strncasecmp(name, interface->host, length) != 0)
-		return false;
-	if (name[length] == '-')
-		return strcasecmp(name + length + 1, interface->name) == 0;
-	return name[length] == '\0' && interface->rail == 0;
+	return name && strncasecmp(name, word, strlen(word)) == 0 ? name + strlen(word) : NULL;
 }
 
-const struct addresses_interface *host_find_name(const struct host *host, const char *name)
+static bool has_name(const struct addresses_interface *interface, int family, const char *name)
+{
+	const char *suffix = family == AF_INET6 ? HOST_IPV6_SUFFIX : "";
+	const char *after_host = after(name, interface->host);
+	const char *after_both = after(after(after_host, "-"), interface->name);
+
+	return (after_both && strcasecmp(after_both, suffix) == 0) ||
+	       (after_host && interface->rail == 0 && strcasecmp(after_host, suffix) == 0);
+}
+
+const struct addresses_interface *host_find_name(const struct host *host, int family,
+						 const char *name)
 {
 	for (uint32_t i = 0; i < host->addresses->count; i++) {
 		const struct addresses_interface *interface = &host->addresses->interfaces[i];
 
-		if (interface->name[0] && has_name(interface, name))
+		if (interface->name[0] && has_name(interface, family, name))
 			return interface;
 	}
 	return NULL;

@@ -5,6 +5,8 @@
 
 #include "vm/verbs/addresses.h"
 
+#define HOST_IPV6_SUFFIX "-ip6"
+
 struct host {
 	const char *folder; /* NULL outside every host, where the shim changes nothing */
 	const char *name;
@@ -28,6 +30,7 @@ static inline const struct host *host_without_namespaces(void)
 /* Each searches all the fabric's hosts, and returns NULL if none has it. */
 const struct addresses_interface *host_find_address(const struct host *host, int family,
 						    const void *address);
-/* HOST for the first rail, or HOST-INTERFACE. */
-const struct addresses_interface *host_find_name(const struct host *host, const char *name);
+/* HOST-INTERFACE, or HOST for the first rail; with HOST_IPV6_SUFFIX if the family is AF_INET6. */
+const struct addresses_interface *host_find_name(const struct host *host, int family,
+						 const char *name);
 const struct addresses_interface *host_find_number(const struct host *host, unsigned number);

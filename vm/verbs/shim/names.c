@@ -30,11 +30,11 @@ HOOK(int, uname, struct utsname *names)
 	return result;
 }
 
-static const struct addresses_interface *find_name(const char *name)
+static const struct addresses_interface *find_name(int family, const char *name)
 {
 	const struct host *host = host_without_namespaces();
 
-	return host && name ? host_find_name(host, name) : NULL;
+	return host && name ? host_find_name(host, family, name) : NULL;
 }
 
 static const struct addresses_interface *find_address(int family, const void *address, size_t size)
@@ -68,15 +68,16 @@ HOOK(int, getaddrinfo, const char *name, const char *service, const struct addri
 		return next()->getaddrinfo(name, service, given, results);
 
 	struct addrinfo hints = given ? *given : (struct addrinfo){ .ai_flags = AI_V4MAPPED };
+	int family = find_name(AF_INET6, name) ? AF_INET6 : AF_INET;
 	const struct addresses_interface *interface =
-		hints.ai_flags & AI_NUMERICHOST ? NULL : find_name(name);
+		hints.ai_flags & AI_NUMERICHOST ? NULL : find_name(family, name);
 
 	/* A host has addresses of both families, whatever the machine has. */
 	hints.ai_flags &= ~AI_ADDRCONFIG;
 	if (!interface)
 		return next()->getaddrinfo(name, service, &hints, results);
 
-	struct digits digits = digits_of(interface, hints.ai_family);
+	struct digits digits = digits_of(interface, family);
 	int error = next()->getaddrinfo(digits.text, service, &hints, results);
 
 	if (!error && (*results)->ai_canonname) {
@@ -110,8 +111,9 @@ HOOK(int, getnameinfo, const struct sockaddr *address, socklen_t size, char *nam
 	if (!interface)
 		return next()->getnameinfo(address, size, name, name_size, service, service_size,
 					   flags);
-	if ((size_t)snprintf(name, name_size, "%s%s%s", interface->host, interface->rail ? "-" : "",
-			     interface->rail ? interface->name : "") >= name_size)
+	if ((size_t)snprintf(name, name_size, "%s%s%s%s", interface->host,
+			     interface->rail ? "-" : "", interface->rail ? interface->name : "",
+			     address->sa_family == AF_INET6 ? HOST_IPV6_SUFFIX : "") >= name_size)
 		return EAI_OVERFLOW;
 	return service ? next()->getnameinfo(address, size, NULL, 0, service, service_size,
 					     flags & ~NI_NAMEREQD)
@@ -130,14 +132,14 @@ static struct hostent *entry_for(const struct addresses_interface *interface, in
 
 HOOK(struct hostent *, gethostbyname, const char *name)
 {
-	const struct addresses_interface *interface = find_name(name);
+	const struct addresses_interface *interface = find_name(AF_INET, name);
 
 	return interface ? entry_for(interface, AF_INET) : next()->gethostbyname(name);
 }
 
 HOOK(struct hostent *, gethostbyname2, const char *name, int family)
 {
-	const struct addresses_interface *interface = find_name(name);
+	const struct addresses_interface *interface = find_name(family, name);
 
 	return interface ? entry_for(interface, family) : next()->gethostbyname2(name, family);
 }
@@ -166,7 +168,7 @@ static int fill_entry(const struct addresses_interface *interface, int family,
 HOOK(int, gethostbyname_r, const char *name, struct hostent *entry, char *buffer, size_t room,
      struct hostent **result, int *cause)
 {
-	const struct addresses_interface *interface = find_name(name);
+	const struct addresses_interface *interface = find_name(AF_INET, name);
 
 	return interface ? fill_entry(interface, AF_INET, entry, buffer, room, result, cause)
 			 : next()->gethostbyname_r(name, entry, buffer, room, result, cause);
@@ -175,7 +177,7 @@ HOOK(int, gethostbyname_r, const char *name, struct hostent *entry, char *buffer
 HOOK(int, gethostbyname2_r, const char *name, int family, struct hostent *entry, char *buffer,
      size_t room, struct hostent **result, int *cause)
 {
-	const struct addresses_interface *interface = find_name(name);
+	const struct addresses_interface *interface = find_name(family, name);
 
 	return interface ? fill_entry(interface, family, entry, buffer, room, result, cause)
 			 : next()->gethostbyname2_r(name, family, entry, buffer, room, result,

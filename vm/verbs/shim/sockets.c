@@ -1,17 +1,20 @@
 /* The hooks on sockets: they hide the machine's own RDMA, and apply vm/verbs/shim/loopback.h. */
 #include <linux/netlink.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include "vm/verbs/shim/hook.h"
 #include "vm/verbs/shim/host.h"
 #include "vm/verbs/shim/loopback.h"
 
-/* If the kernel has RDMA, libibverbs takes its list of devices from there and not from /sys. */
 HOOK(int, socket, int family, int type, int protocol)
 {
+	/* If the kernel has RDMA, libibverbs takes its devices from there and not from /sys. */
 	if (family == AF_NETLINK && protocol == NETLINK_RDMA && host_get()->folder)
 		return fail_with(EPROTONOSUPPORT);
+	if ((family == AF_INET || family == AF_INET6) && host_without_namespaces())
+		return (int)syscall(SYS_socket, family, type, protocol, ADDRESSES_SOCKET_PASS);
 	return next()->socket(family, type, protocol);
 }
 

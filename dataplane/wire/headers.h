@@ -187,6 +187,11 @@ static inline uint32_t bth_psn(const struct ib_bth *bth)
 	return be32toh(bth->ack_psn) & IB_24_BITS;
 }
 
+static inline bool bth_asks_for_ack(const struct ib_bth *bth)
+{
+	return be32toh(bth->ack_psn) >> 31;
+}
+
 /* Datagram extended transport header. */
 struct ib_deth {
 	be32_t qkey, source_qpn;

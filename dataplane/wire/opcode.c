@@ -41,6 +41,7 @@ const struct opcode_info opcode_info[256] = {
 	RC(IB_FETCH_ADD, "fetch-add", IB_HAS_ATOMIC_ETH),
 	RC(IB_SEND_LAST_INVALIDATE, "send-last-invalidate", IB_HAS_IETH),
 	RC(IB_SEND_ONLY_INVALIDATE, "send-only-invalidate", IB_HAS_IETH),
+	RC(IB_ATOMIC_WRITE, "atomic-write", IB_HAS_RETH),
 	UD(IB_SEND_ONLY, "send-only", 0),
 	UD(IB_SEND_ONLY_IMM, "send-only-imm", IB_HAS_IMMDT),
 };

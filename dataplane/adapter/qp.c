@@ -65,6 +65,24 @@ void qp_close(struct qp *qp)
 		adapter_of(qp->port->node)->qps->pdata[qp->number % SLOT_COUNT] = NULL;
 }
 
+void qp_move(struct qp *qp, struct port *port)
+{
+	const GArray *attachments = adapter_port_of(qp->port)->attachments;
+
+	assert(qp->number > IB_QPN_GSI && port->node == qp->port->node);
+	if (port == qp->port)
+		return;
+	for (unsigned i = 0; i < attachments->len; i++) {
+		struct attachment attachment = g_array_index(attachments, struct attachment, i);
+
+		if (attachment.qp == qp)
+			g_array_append_val(adapter_port_of(port)->attachments, attachment);
+	}
+	detach(qp, NULL);
+	send_leave_line(qp);
+	qp->port = port;
+}
+
 struct qp *qp_find(const struct adapter_port *end, uint32_t number)
 {
 	if (unlikely(number <= IB_QPN_GSI))

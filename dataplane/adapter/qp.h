@@ -31,6 +31,9 @@ bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_
 /* Not from within a receive() or receive_done() of any queue pair on the same port. */
 void qp_close(struct qp *qp);
 
+/* To another port of its adapter, with its multicast attachments. */
+void qp_move(struct qp *qp, struct port *port);
+
 void qp_attach(struct qp *qp, const union ib_gid *mgid);
 void qp_detach(struct qp *qp, const union ib_gid *mgid);
 
@@ -42,5 +45,22 @@ void qp_detach(struct qp *qp, const union ib_gid *mgid);
 bool qp_send_begin(struct qp *qp, struct pkt *pkt);
 /* Adds the ICRC and sends the packet. No other packet may be begun on the port in between. */
 void qp_send_commit(struct qp *qp, const struct pkt *pkt);
+/* Like qp_send_begin(), for a short answer that others wait on: it need not stand in line. */
+bool qp_send_begin_urgent(struct qp *qp, struct pkt *pkt);
 /* Has send() called soon, for packets of that SL. */
 void qp_wait_turn(struct qp *qp, unsigned sl);
+
+enum {
+	QP_BURST_MAX = 64
+};
+
+/* Packets that are begun together, so that their payloads can be fetched together. */
+struct qp_burst {
+	unsigned count, blocks; /* both start at 0 */
+	struct pkt pkts[QP_BURST_MAX];
+};
+
+/* Like qp_send_begin(), for a burst that is not full. */
+bool qp_burst_add(struct qp *qp, struct qp_burst *burst, struct pkt *pkt);
+/* Commits the first `count` packets, releases the rest, and leaves the burst empty. */
+void qp_burst_commit(struct qp *qp, struct qp_burst *burst, unsigned count);

@@ -115,25 +115,69 @@ static void wait_for_buffer(struct adapter_port *end)
 	node_timer_start(end->port->node, &end->buffer_retry, end->buffer_retry_ps);
 }
 
+static void label(const struct qp *qp, struct pkt *pkt)
+{
+	pkt->vl = (uint8_t)vl_for(qp, pkt->sl);
+	pkt->pkey = qp->port->settings.pkeys[qp->pkey_index];
+}
+
+static bool begin_on_lane(struct qp *qp, struct pkt *pkt, bool may_send)
+{
+	if (may_send) {
+		if (likely(node_take_buffer(qp->port->node, pkt)))
+			return true;
+		wait_for_buffer(adapter_port_of(qp->port));
+	}
+	wait_for_lane(qp, lane_index(pkt->vl));
+	return false;
+}
+
 bool qp_send_begin(struct qp *qp, struct pkt *pkt)
 {
-	struct port *port = qp->port;
-	struct adapter_port *end = adapter_port_of(port);
+	const struct adapter_port *end = adapter_port_of(qp->port);
 
-	pkt->vl = (uint8_t)vl_for(qp, pkt->sl);
-	pkt->pkey = port->settings.pkeys[qp->pkey_index];
+	label(qp, pkt);
 	if (unlikely(stays_local(qp, pkt)))
 		return begin_local(qp, pkt);
 
 	unsigned index = lane_index(pkt->vl);
+	bool has_turn = end->served == qp || TAILQ_EMPTY(&end->lines[index]);
 
-	if ((end->served == qp || TAILQ_EMPTY(&end->lines[index])) && lane_has_room(port, index)) {
-		if (likely(node_take_buffer(port->node, pkt)))
-			return true;
-		wait_for_buffer(end);
-	}
-	wait_for_lane(qp, index);
-	return false;
+	return begin_on_lane(qp, pkt, has_turn && lane_has_room(qp->port, index));
+}
+
+/* Whatever its credit, and whoever is in line, while the lane holds less than `limit_blocks`. */
+static bool begin_ahead(struct qp *qp, struct pkt *pkt, unsigned begun_blocks,
+			unsigned limit_blocks)
+{
+	const struct port *port = qp->port;
+
+	label(qp, pkt);
+	if (unlikely(stays_local(qp, pkt)))
+		return node_take_buffer(port->node, pkt) || begin_local(qp, pkt);
+
+	unsigned blocks = port->lanes[lane_index(pkt->vl)].queued_blocks + begun_blocks;
+
+	return begin_on_lane(qp, pkt, port->state == PORT_ACTIVE && blocks < limit_blocks);
+}
+
+bool qp_send_begin_urgent(struct qp *qp, struct pkt *pkt)
+{
+	return begin_ahead(qp, pkt, 0, 2 * FLOW_WINDOW_BLOCKS);
+}
+
+/* A burst does not end with the credit, which would cut it into pieces that each cost a fetch. */
+bool qp_burst_add(struct qp *qp, struct qp_burst *burst, struct pkt *pkt)
+{
+	unsigned limit_blocks = qp->port->node->driver->send_ahead_blocks;
+
+	assert(burst->count < QP_BURST_MAX);
+	if (!(burst->count ? begin_ahead(qp, pkt, burst->blocks, limit_blocks)
+			   : qp_send_begin(qp, pkt)))
+		return false;
+	burst->pkts[burst->count++] = *pkt;
+	burst->blocks += flow_blocks(pkt->size);
+	return true;
 }
 
 static void push_local(struct adapter_port *end, const struct pkt *pkt)
@@ -176,6 +220,15 @@ void qp_send_commit(struct qp *qp, const struct pkt *pkt)
 		loop_multicast_back(qp, pkt);
 	end->buffer_retry_ps = 0;
 	port_enqueue(qp->port, pkt->vl, pkt, 1, NULL);
+}
+
+void qp_burst_commit(struct qp *qp, struct qp_burst *burst, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		qp_send_commit(qp, &burst->pkts[i]);
+	if (unlikely(count < burst->count))
+		node_release(qp->port->node, burst->pkts + count, burst->count - count);
+	burst->count = burst->blocks = 0;
 }
 
 /* Gives the first in line its turn. */

@@ -7,12 +7,15 @@ subdir('node')
 subdir('agent')
 subdir('switch')
 subdir('adapter')
+subdir('transport')
 subdir('ipoib')
 subdir('virtual')
 
 # Only for its declarations of management datagrams.
 umad_headers = dependency('libibumad').partial_dependency(compile_args: true, includes: true)
-dataplane_needs = [glib, dependency('libisal'), umad_headers]
+# Only for its names of opcodes, statuses and attributes.
+verbs_headers = dependency('libibverbs').partial_dependency(compile_args: true, includes: true)
+dataplane_needs = [glib, dependency('libisal'), umad_headers, verbs_headers]
 dataplane = declare_dependency(
   include_directories: root,
   dependencies: dataplane_needs,

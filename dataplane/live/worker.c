@@ -4,6 +4,9 @@
 #include "dataplane/live/clock.h"
 #include "dataplane/live/internal.h"
 
+/* A round trip may pass a dozen processes that each wait their turn on a busy core. */
+#define STALL_PS (400 * PS_PER_MS)
+
 struct adopted {
 	struct pool *pool;
 	const char *label;
@@ -55,6 +58,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 		.now_ps = clock_fabric_ps(setup->origin_ns),
 		.send_ahead_blocks = FLOW_WINDOW_BLOCKS,
 		.slowdown = MAX(setup->slowdown, 1),
+		.stall_ps = STALL_PS,
 	};
 	TAILQ_INIT(&worker->driver.ready);
 	worker->ends = g_new0(struct cable_end *, 64 * (size_t)setup->doorbell->word_count);

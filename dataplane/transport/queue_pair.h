@@ -44,8 +44,10 @@ struct queue_pair {
 	uint8_t timeout, retry_count, rnr_retry_count, min_rnr_timer;
 	uint8_t max_reads, max_peer_reads;
 
-	bool is_rung, is_established, is_draining, reports_drained, replies_first;
-	uint8_t flushes_left;
+	bool is_established, is_draining, reports_drained;
+	bool replies_first; /* in this turn; requests and replies alternate */
+	uint8_t flushes;    /* since it entered the error state */
+	bool is_rung;
 	TAILQ_ENTRY(queue_pair) rung_link;
 	struct requester requester;
 	struct responder responder;

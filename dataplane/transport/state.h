@@ -37,15 +37,16 @@ struct responder {
 	/* The message that is coming in. */
 	uint8_t inbound;
 	uint32_t received;
-	uint32_t write_key, write_length;
-	uint64_t write_address;
+	struct ib_reth write;
 	struct receive *receive; /* made on first use */
 
 	/* A ring of the latest reads and atomics, made on first use. */
 	struct reply *replies;
 	uint32_t next_reply, end_reply;
 
+	/* One acknowledgement stands for all that came before it, and follows the replies. */
 	bool owes_acknowledgement;
-	uint8_t syndrome;   /* of that acknowledgement */
+	uint8_t syndrome;
+	uint32_t acknowledged_psn;
 	bool awaits_resend; /* after a NAK, which is not repeated */
 };

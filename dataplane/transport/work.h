@@ -25,7 +25,7 @@ struct send_request {
 		struct {
 			uint64_t address;
 			uint32_t key;
-			uint64_t compare_add, swap;
+			uint64_t compare_add, swap; /* an atomic write writes the bytes of `swap` */
 		} remote;
 		struct ud_address to; /* on a UD queue pair; a LID of 0 stands for a bad handle */
 		struct window_bind bind;

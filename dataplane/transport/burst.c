@@ -1,0 +1,59 @@
+#include "dataplane/transport/burst.h"
+
+static struct pkt describe(const struct ud_address *to, struct packet_kind kind)
+{
+	return (struct pkt){ .size = (uint16_t)packet_size(to, kind),
+			     .dlid = to->lid,
+			     .sl = to->sl };
+}
+
+static uint8_t *write_headers(struct queue_pair *pair, const struct pkt *pkt,
+			      const struct ud_address *to, struct packet_kind kind, uint32_t psn)
+{
+	const struct port *port = pair->qp.port;
+	const struct ud_source from = {
+		.lid = (uint16_t)(port->settings.lid |
+				  (to->path_bits & ((1u << port->settings.lmc) - 1))),
+		.pkey = pkt->pkey,
+		.vl = pkt->vl,
+		.psn = psn,
+		.gid = port_gid(port),
+	};
+
+	count_one(pair, TRANSPORT_SENT_PACKETS);
+	count_by(pair, TRANSPORT_SENT_BYTES, kind.payload_size);
+	return packet_write(pkt->bytes, &from, to, kind);
+}
+
+uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
+		   struct packet_kind kind, uint32_t psn)
+{
+	struct pkt pkt = describe(to, kind);
+
+	if (burst->count == QP_BURST_MAX || !qp_burst_add(&pair->qp, burst, &pkt))
+		return NULL;
+	return write_headers(pair, &pkt, to, kind, psn);
+}
+
+bool burst_send(struct queue_pair *pair, struct qp_burst *burst, uint32_t *failed_psn)
+{
+	struct dma *dma = &transport_of(pair)->outgoing;
+	bool is_whole = dma_gather(dma, pair->setup.pd->memory);
+
+	qp_burst_commit(&pair->qp, burst, is_whole ? burst->count : dma->failure.index);
+	*failed_psn = dma->failure.psn;
+	return is_whole;
+}
+
+/* It leaves with the completion, so a program that then quits does not strand its peer. */
+bool burst_acknowledge(struct queue_pair *pair, uint32_t psn, struct ib_aeth aeth)
+{
+	const struct packet_kind kind = { .opcode = IB_RC | IB_ACK };
+	struct pkt pkt = describe(&pair->peer, kind);
+
+	if (!qp_send_begin_urgent(&pair->qp, &pkt))
+		return false;
+	*(struct ib_aeth *)write_headers(pair, &pkt, &pair->peer, kind, psn) = aeth;
+	qp_send_commit(&pair->qp, &pkt);
+	return true;
+}

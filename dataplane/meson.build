@@ -8,6 +8,7 @@ subdir('agent')
 subdir('switch')
 subdir('adapter')
 subdir('transport')
+subdir('cm')
 subdir('ipoib')
 subdir('virtual')
 

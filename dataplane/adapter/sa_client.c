@@ -26,12 +26,13 @@ static struct sa_destination read_path(const union mad *mad)
 		.gid = path->dgid,
 		.lid = be16toh(path->dlid),
 		.pkey = be16toh(path->pkey),
-		.sl = be16toh(path->qos_sl) & PATH_SL,
+		.sl = path_sl(path),
 		.traffic_class = path->traffic_class,
-		.hop_limit = (uint8_t)be32toh(path->flow_hop),
-		.flow_label = be32toh(path->flow_hop) >> 8 & PATH_FLOW_LABEL,
+		.hop_limit = path_hop_limit(path),
+		.flow_label = path_flow_label(path),
 		.mtu = mtu_of(path->mtu),
 		.rate_mbps = sa_rate_to_mbps(bits_get(path->rate, SA_VALUE)),
+		.path = *path,
 	};
 }
 
@@ -94,21 +95,27 @@ static void ask(struct mad_client *client, struct sa_query *query, const union m
 	mad_request_start(client, &query->request);
 }
 
-void sa_find_path(struct mad_client *client, struct sa_query *query, const union ib_gid *dgid,
-		  uint16_t pkey)
+void sa_find_path_like(struct mad_client *client, struct sa_query *query,
+		       const struct ib_path_record *wanted, uint64_t components)
 {
 	union mad mad;
+	struct ib_path_record *path = (struct ib_path_record *)mad.sa.data;
 
 	mad_init(&mad, UMAD_CLASS_SUBN_ADM, UMAD_METHOD_GET, UMAD_SA_ATTR_PATH_REC);
 	mad.sa.comp_mask = htobe64(PATH_HAS_DGID | PATH_HAS_SGID | PATH_HAS_REVERSIBLE |
-				   PATH_HAS_COUNT | PATH_HAS_PKEY);
-	*(struct ib_path_record *)mad.sa.data = (struct ib_path_record){
-		.dgid = *dgid,
-		.sgid = port_gid(client->port),
-		.reversible_count = PATH_REVERSIBLE | bits_of(PATH_COUNT, 1),
-		.pkey = htobe16(pkey),
-	};
+				   PATH_HAS_COUNT | PATH_HAS_PKEY | components);
+	*path = *wanted;
+	path->sgid = port_gid(client->port);
+	path->reversible_count = PATH_REVERSIBLE | bits_of(PATH_COUNT, 1);
 	ask(client, query, &mad);
+}
+
+void sa_find_path(struct mad_client *client, struct sa_query *query, const union ib_gid *dgid,
+		  uint16_t pkey)
+{
+	const struct ib_path_record wanted = { .dgid = *dgid, .pkey = htobe16(pkey) };
+
+	sa_find_path_like(client, query, &wanted, 0);
 }
 
 static struct umad_sa_mcmember_record record_like(const struct sa_destination *like)

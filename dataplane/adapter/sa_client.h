@@ -16,9 +16,10 @@ struct sa_destination {
 	uint16_t lid, pkey;
 	uint8_t sl, traffic_class, hop_limit;
 	uint32_t flow_label;
-	uint32_t qkey;	    /* of a group */
-	unsigned mtu;	    /* bytes */
-	unsigned rate_mbps; /* nominal */
+	uint32_t qkey;		    /* of a group */
+	unsigned mtu;		    /* bytes */
+	unsigned rate_mbps;	    /* nominal */
+	struct ib_path_record path; /* of a path: the whole record */
 };
 
 /* Embed one, zeroed, with `done` set. Starting it again cancels what it was doing. */
@@ -32,6 +33,9 @@ struct sa_query {
 
 void sa_find_path(struct mad_client *client, struct sa_query *query, const union ib_gid *dgid,
 		  uint16_t pkey);
+/* `wanted` has the DGID, the P_Key, and the fields in `components`, a set of PATH_HAS_*. */
+void sa_find_path_like(struct mad_client *client, struct sa_query *query,
+		       const struct ib_path_record *wanted, uint64_t components);
 
 /*
  * `join_state` is a set of UMAD_SA_MCM_JOIN_STATE_*. With `like`, a full member creates a missing

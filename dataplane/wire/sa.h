@@ -43,6 +43,7 @@ enum {
 	PATH_HAS_REVERSIBLE = 1 << 11,
 	PATH_HAS_COUNT = 1 << 12,
 	PATH_HAS_PKEY = 1 << 13,
+	PATH_HAS_QOS_CLASS = 1 << 14,
 	PATH_HAS_SL = 1 << 15,
 	PATH_HAS_MTU_SELECTOR = 1 << 16,
 	PATH_HAS_MTU = 1 << 17,
@@ -64,6 +65,21 @@ enum {
 static inline uint8_t sa_exactly(unsigned value)
 {
 	return bits_of(SA_SELECTOR, UMAD_SA_SELECTOR_EXACTLY) | bits_of(SA_VALUE, value);
+}
+
+static inline uint8_t path_sl(const struct ib_path_record *path)
+{
+	return be16toh(path->qos_sl) & PATH_SL;
+}
+
+static inline uint8_t path_hop_limit(const struct ib_path_record *path)
+{
+	return (uint8_t)be32toh(path->flow_hop);
+}
+
+static inline uint32_t path_flow_label(const struct ib_path_record *path)
+{
+	return be32toh(path->flow_hop) >> 8 & PATH_FLOW_LABEL;
 }
 
 static inline struct umad_sa_mcmember_record sa_member_record(const union mad *mad)

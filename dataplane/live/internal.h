@@ -25,6 +25,7 @@ struct worker {
 	GHashTable *neighbours;	 /* by doorbell */
 	struct neighbour *to_wake;
 
+	LIST_HEAD(, poller) pollers;
 	int epoll_fd;
 	struct epoll_event events[WORKER_EVENTS];
 	int event_count;

@@ -29,6 +29,24 @@ static void answer_doorbell(struct worker *worker)
 	}
 }
 
+static void run_pollers(struct worker *worker)
+{
+	struct poller *poller;
+
+	LIST_FOREACH(poller, &worker->pollers, link)
+		poller->poll(poller);
+}
+
+static bool pollers_fall_asleep(struct worker *worker)
+{
+	for (struct poller *poller; (poller = LIST_FIRST(&worker->pollers));) {
+		if (!poller->fall_asleep(poller))
+			return false;
+		worker_stop_polling(poller);
+	}
+	return true;
+}
+
 static void fire_timers(struct driver *driver)
 {
 	/* A timer that starts itself again at once must not keep the packets waiting. */
@@ -95,12 +113,14 @@ void worker_run(struct worker *worker)
 	struct driver *driver = &worker->driver;
 
 	while (!worker->is_stopping) {
+		run_pollers(worker);
 		answer_doorbell(worker);
 		fire_timers(driver);
 		serve_ready_ports(driver);
 		wake_neighbours(worker);
 		read_clock(worker);
-		if (TAILQ_EMPTY(&driver->ready) && doorbell_fall_asleep(worker->setup.doorbell))
+		if (TAILQ_EMPTY(&driver->ready) && pollers_fall_asleep(worker) &&
+		    doorbell_fall_asleep(worker->setup.doorbell))
 			poll_descriptors(worker, timer_heap_deadline(&driver->timers));
 		else if (driver->now_ps >= worker->next_poll_ps)
 			poll_descriptors(worker, 0);

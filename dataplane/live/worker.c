@@ -112,6 +112,20 @@ void worker_unwatch(struct worker *worker, int fd, const struct watch *watch)
 			worker->events[i].data.ptr = NULL;
 }
 
+void worker_poll(struct worker *worker, struct poller *poller)
+{
+	if (!poller->is_polled)
+		LIST_INSERT_HEAD(&worker->pollers, poller, link);
+	poller->is_polled = true;
+}
+
+void worker_stop_polling(struct poller *poller)
+{
+	if (poller->is_polled)
+		LIST_REMOVE(poller, link);
+	poller->is_polled = false;
+}
+
 void worker_stop(struct worker *worker)
 {
 	worker->is_stopping = true;

@@ -33,6 +33,15 @@ struct watch {
 	void (*ready)(struct watch *watch);
 };
 
+/* Embed one, zeroed, in the owner of shared memory that others write to without a system call. */
+struct poller {
+	void (*poll)(struct poller *poller);
+	/* Has others wake the worker from now on. False if there is already something to poll. */
+	bool (*fall_asleep)(struct poller *poller);
+	bool is_polled;
+	LIST_ENTRY(poller) link;
+};
+
 enum watch_mode {
 	WATCH_LEVEL, /* while it is readable */
 	WATCH_EDGE,  /* each time that more becomes readable */
@@ -60,6 +69,10 @@ void worker_untap(struct worker *worker, const struct tap *tap);
 bool worker_watch(struct worker *worker, int fd, enum watch_mode mode, struct watch *watch,
 		  GError **error);
 void worker_unwatch(struct worker *worker, int fd, const struct watch *watch);
+
+/* Polls it at the start of every turn, until it has fallen asleep. */
+void worker_poll(struct worker *worker, struct poller *poller);
+void worker_stop_polling(struct poller *poller);
 
 /* Runs until a watch calls worker_stop(). */
 void worker_run(struct worker *worker);

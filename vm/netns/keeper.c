@@ -17,6 +17,7 @@
 #include "vm/netns/handover.h"
 #include "vm/netns/privilege.h"
 #include "vm/netns/sweep.h"
+#include "vm/netns/tree.h"
 
 enum {
 	FDS_PER_HOST = NETNS_KIND_COUNT + 1,
@@ -88,7 +89,7 @@ static void clean_up(struct netns_keeper *keeper)
 	else
 		netns_sweep(keeper->hosts, keeper->host_count);
 	for (unsigned i = 0; i < keeper->files->len; i++)
-		unlink(keeper->files->pdata[i]);
+		netns_remove_tree(keeper->files->pdata[i]);
 }
 
 /* What ends the supervisor, its process group or its terminal must not end the keeper. */

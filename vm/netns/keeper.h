@@ -13,11 +13,12 @@
 struct netns_keeper_spec {
 	const struct netns_host_spec *hosts;
 	unsigned host_count;
-	const char *hosts_text;	   /* lines for every host's /etc/hosts, after localhost's */
-	const char *hosts_path;	   /* where the keeper stores that file while the fabric lasts */
-	const char *const *remove; /* other files to remove at the end; NULL-terminated, or NULL */
-	int user_fd;		   /* from netns_gain_privilege(); stays the caller's, and open */
-	int lock_fd;		   /* held open until everything is gone; or -1 */
+	const char *hosts_text; /* lines for every host's /etc/hosts, after localhost's */
+	const char *hosts_path; /* where the keeper stores that file while the fabric lasts */
+	const char *const
+		*remove; /* files or folders to remove at the end; NULL-terminated, or NULL */
+	int user_fd;	 /* from netns_gain_privilege(); stays the caller's, and open */
+	int lock_fd;	 /* held open until everything is gone; or -1 */
 	/* Unless it is 0, the keeper makes nothing, and ends the programs that carry this mark. */
 	uint64_t mark;
 };

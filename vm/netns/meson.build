@@ -11,4 +11,5 @@ vm_sources += files(
   'setting.c',
   'sweep.c',
   'tap_port.c',
+  'tree.c',
 )

@@ -1,10 +1,11 @@
 # Where real programs run.
 vm_sources = files()
 subdir('netns')
+subdir('verbs/device')
 subdir('verbs/shim')
 
 vm_needs = [
-  dataplane,
+  live,
   dependency('libnl-route-3.0', include_type: 'system'),
   dependency('threads'),
 ]

@@ -113,6 +113,8 @@ json_t *shard_start(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->plan->nodes->len; i++)
 		if (!start_interfaces(shard, shard_node_index(shard, i), error))
 			return NULL;
+	if (!shard_start_verbs(shard, error))
+		return NULL;
 	if (manager)
 		start_managers(shard, manager);
 	return NULL;

@@ -10,7 +10,8 @@ struct shard {
 	struct channel *channel;
 	struct watch channel_watch;
 
-	struct node **nodes; /* by index in the topology; NULL for those of other shards */
+	struct node **nodes;	   /* by index in the topology; NULL for those of other shards */
+	struct verbs_host **hosts; /* likewise */
 	GPtrArray *interfaces;
 	GPtrArray *managers;
 	GHashTable *traffic_runs;
@@ -55,3 +56,6 @@ shard_handler shard_start, shard_progress, shard_interfaces;
 shard_handler shard_ports, shard_counters, shard_drops, shard_tables, shard_decide;
 /* traffic.c */
 shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shard_traffic_close;
+/* verbs.c */
+bool shard_start_verbs(struct shard *shard, GError **error);
+shard_handler shard_qps;

@@ -4,4 +4,5 @@ supervisor_sources += files(
   'reports.c',
   'shard.c',
   'traffic.c',
+  'verbs.c',
 )

@@ -16,6 +16,7 @@ static const struct {
 	{ "interfaces", shard_interfaces },
 	{ "ports", shard_ports },
 	{ "counters", shard_counters },
+	{ "qps", shard_qps },
 	{ "drops", shard_drops },
 	{ "tables", shard_tables },
 	{ "decide", shard_decide },
@@ -98,6 +99,7 @@ int shard_main(const struct shard_plan *plan)
 		.channel = channel_new(plan->channel_fd),
 		.channel_watch.ready = answer,
 		.nodes = g_new0(struct node *, plan->topo->node_count),
+		.hosts = g_new0(struct verbs_host *, plan->topo->host_count),
 		.interfaces = g_ptr_array_new(),
 		.managers = g_ptr_array_new(),
 		.traffic_runs =

@@ -15,6 +15,7 @@ struct shard_plan {
 	const GArray *nodes;		   /* of uint32_t, indices into the topology */
 	struct pool *const *pools;	   /* by that index */
 	const struct netns_keeper *keeper; /* NULL if hosts have no namespaces or TAP devices */
+	const char *folder;		   /* the fabric's own */
 	struct doorbell *doorbell;
 	int doorbell_fd, channel_fd, log_fd;
 	uint64_t origin_ns;

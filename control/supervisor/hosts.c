@@ -5,6 +5,8 @@
 #include "dataplane/ipoib/ipoib.h"
 #include "topo/lookup.h"
 #include "vm/netns/mark.h"
+#include "vm/netns/tree.h"
+#include "vm/verbs/protocol.h"
 
 static struct netns_interface_spec interface_spec(const struct topo *topo,
 						  const struct topo_interface *interface)
@@ -56,8 +58,11 @@ static bool start_keeper(struct fabric *fabric, struct netns_keeper_spec spec, G
 {
 	g_autofree char *hosts_path = names_path(fabric);
 	g_autofree char *socket_path = g_build_filename(fabric->dir->path, "api.sock", NULL);
-	const char *const others[] = { socket_path, NULL };
+	g_autofree char *devices = g_build_filename(fabric->dir->path, VERBS_HOSTS_FOLDER, NULL);
+	const char *const others[] = { socket_path, devices, NULL };
 
+	/* A crash of the machine would have left the last run's. */
+	netns_remove_tree(devices);
 	spec.hosts_path = hosts_path;
 	spec.remove = others;
 	spec.user_fd = fabric->user_fd;

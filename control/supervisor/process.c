@@ -33,6 +33,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.nodes = process->nodes,
 		.pools = fabric->pools,
 		.keeper = fabric->options.no_netns ? NULL : fabric->keeper,
+		.folder = fabric->dir->path,
 		.doorbell = process->doorbell,
 		.doorbell_fd = process->doorbell_fd,
 		.channel_fd = channel_fd,

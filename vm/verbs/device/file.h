@@ -39,9 +39,12 @@ struct device_kind {
 	int (*open)(void *context, struct device_call *call, struct device_file **file);
 	/* Each is optional. */
 	device_handler *write, *read, *ioctl;
+	/* Optional. True if the next call should wait one turn of the packet loop. */
+	bool (*is_behind)(struct device_file *file);
 	/* The last close, or the program's death. Frees the file. */
 	void (*close)(struct device_file *file);
-	/* Optional: calls device_publish() for its sysfs files, when a program first looks. */
+	/* Optional: calls device_publish() for its sysfs files, whenever a program asks for them.
+	 */
 	void (*publish)(void *context, struct verbs_host *host);
 };
 
@@ -49,9 +52,14 @@ struct device_kind {
 void device_add(struct verbs_host *host, const char *name, dev_t number,
 		const struct device_kind *kind, void *context);
 
+/* Whether a program has looked at the host's files. Until then, device_publish() does nothing. */
+bool device_files_exist(const struct verbs_host *host);
 /* Makes or replaces a one-line file, such as "sys/class/misc/rdma_cm/abi_version". */
 void device_publish(struct verbs_host *host, const char *path, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* Logs "NAME[PID]: " and the text, unless the file has already had its share of the log. */
+void device_file_log(const struct device_file *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void device_file_set_readable(struct device_file *file, bool is_readable);
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dataplane/adapter/adapter.h"
+#include "dataplane/base/error.h"
 #include "dataplane/live/worker.h"
 
 struct verbs_adapter_setup {
@@ -32,6 +33,16 @@ struct verbs_host *verbs_host_create(const struct verbs_host_setup *setup, GErro
 struct worker *verbs_host_worker(const struct verbs_host *host);
 /* In the order of the setup; NULL past the last. node_foreach_port() gives an adapter's ports. */
 struct adapter *verbs_host_adapter(const struct verbs_host *host, unsigned index);
+
+struct program;
+struct queue_pair;
+
+typedef void verbs_qp_visitor(void *context, const char *device, const struct program *program,
+			      const struct queue_pair *pair);
+
+/* Programs' queue pairs, by adapter and then by when the program opened it. */
+void verbs_host_list_queue_pairs(const struct verbs_host *host, verbs_qp_visitor *visit,
+				 void *context);
 
 /* For rare events, in the fabric's log under the host's name. */
 void verbs_host_log(const struct verbs_host *host, const char *format, ...) G_GNUC_PRINTF(2, 3);

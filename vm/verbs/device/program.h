@@ -1,23 +1,28 @@
 /* A program that has a device file open, and the way to its memory. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
-#include <sys/uio.h>
+
+#include "dataplane/transport/memory.h"
 
 struct program {
 	pid_t pid;
 	char name[16];
-	int memory_fd;	/* its /proc/self/mem, or -1 */
-	int pid_fd;	/* or -1 */
-	bool is_barred; /* from process_vm_readv() and process_vm_writev() */
+	struct memory memory;
+	int memory_fd;	  /* its /proc/self/mem, or -1 */
+	bool is_barred;	  /* from process_vm_readv() and process_vm_writev() */
+	uint64_t seen_ns; /* when `pid` was last known to be this program's */
 };
 
-/* Takes over `memory_fd`. */
-void program_init(struct program *program, pid_t pid, int memory_fd);
+void program_init(struct program *program, pid_t pid);
+/* Takes over what should be its /proc/self/mem, or -1. */
+void program_adopt_memory(struct program *program, int fd);
 void program_clear(struct program *program);
 
 /* False if any of the bytes cannot be reached. */
 bool program_read(struct program *program, uint64_t address, void *bytes, size_t size);
 bool program_write(struct program *program, uint64_t address, const void *bytes, size_t size);
+
+/* Whether a range, which is not empty, is all readable, and writable too if that is asked. */
+bool program_has_memory(struct program *program, uint64_t address, uint64_t length,
+			bool must_be_writable);

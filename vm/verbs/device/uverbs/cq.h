@@ -1,0 +1,24 @@
+/* Completion queues, and the channels on which they wake a program. */
+#pragma once
+
+#include "vm/verbs/device/uverbs/commands.h"
+
+enum cq_arming {
+	CQ_UNARMED,
+	CQ_ARMED_FOR_SOLICITED,
+	CQ_ARMED,
+};
+
+struct uverbs_cq {
+	struct uverbs_object object;
+	struct ring ring;
+	struct uverbs_channel *channel; /* or NULL */
+	enum cq_arming arming;
+	unsigned notifications; /* sent on the channel */
+	bool ignores_overrun, has_overrun;
+};
+
+/* False if the queue has overrun. */
+bool uverbs_cq_add(struct uverbs_cq *cq, const struct ibv_wc *wc, bool is_solicited);
+
+void uverbs_close_channels(struct uverbs_context *context);

@@ -1,0 +1,17 @@
+vm_sources += files(
+  'attributes.c',
+  'commands.c',
+  'context.c',
+  'cq.c',
+  'device.c',
+  'domain.c',
+  'doorbell.c',
+  'events.c',
+  'objects.c',
+  'qp.c',
+  'qp_attributes.c',
+  'ring.c',
+  'srq.c',
+  'sysfs.c',
+  'work.c',
+)

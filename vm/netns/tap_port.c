@@ -49,16 +49,18 @@ static void link_changed(void *context)
 struct tap_port *tap_port_create(const struct tap_port_config *config)
 {
 	static const struct ipoib_ops ops = { pull, deliver, link_changed };
+	static const struct ipoib_ops bare_ops = { .link_changed = link_changed };
 	struct tap_port *tap = g_new0(struct tap_port, 1);
 
 	tap->config = *config;
-	tap->ipoib = ipoib_create(&config->ipoib, &ops, tap);
+	tap->ipoib = ipoib_create(&config->ipoib, config->tap_fd < 0 ? &bare_ops : &ops, tap);
 	if (!tap->ipoib) {
 		g_free(tap);
 		return NULL;
 	}
 	/* Frames that are already queued may have no event left. */
-	ipoib_wake(tap->ipoib);
+	if (config->tap_fd >= 0)
+		ipoib_wake(tap->ipoib);
 	return tap;
 }
 

@@ -3,6 +3,7 @@ vm_sources = files()
 subdir('netns')
 subdir('verbs/device')
 subdir('verbs/shim')
+subdir('verbs/ucma')
 
 vm_needs = [
   live,

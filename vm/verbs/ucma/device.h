@@ -1,0 +1,9 @@
+/* /dev/infiniband/rdma_cm, as a kind of device file of a host's server. */
+#pragma once
+
+#include "vm/verbs/device/host.h"
+#include "vm/verbs/ucma/ucma.h"
+
+/* Before any program comes. Like the host, it lasts as long as the process. */
+void ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
+		     unsigned count);

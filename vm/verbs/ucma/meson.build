@@ -1,0 +1,17 @@
+vm_sources += files(
+  'address.c',
+  'bind.c',
+  'commands.c',
+  'connect.c',
+  'device.c',
+  'events.c',
+  'id.c',
+  'incoming.c',
+  'multicast.c',
+  'options.c',
+  'qp_attr.c',
+  'query.c',
+  'rail.c',
+  'resolve.c',
+  'ucma.c',
+)

@@ -1,0 +1,92 @@
+/* Which rail has an address, and which leads to one: a host's routing table, in effect. */
+#include "dataplane/ipoib/inet.h"
+#include "vm/verbs/ucma/internal.h"
+
+enum {
+	MAPPED_PREFIX_BITS = 96
+};
+
+uint16_t ucma_rail_pkey(const struct ucma_rail *rail)
+{
+	return rail->port->settings.pkeys[ipoib_config(rail->interface.ipoib)->pkey_index];
+}
+
+struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port)
+{
+	ucma_foreach_rail(rail, ucma)
+		if (rail->port == port)
+			return rail;
+	return NULL;
+}
+
+struct ucma_rail *ucma_rail_with(const struct ucma *ucma, const union ucma_address *address)
+{
+	struct in6_addr host = ucma_address_host(address);
+
+	ucma_foreach_rail(rail, ucma) {
+		union ib_gid gid = port_gid(rail->port);
+
+		if (address->family == AF_IB ? gids_equal(&gid, &address->ib.gid)
+					     : ipoib_has_address(rail->interface.ipoib, &host))
+			return rail;
+	}
+	return NULL;
+}
+
+struct in6_addr ucma_rail_source(const struct ucma_rail *rail,
+				 const union ucma_address *destination)
+{
+	const struct ipoib_config *config = ipoib_config(rail->interface.ipoib);
+	struct in6_addr host = ucma_address_host(destination);
+
+	if (destination->family == AF_IB)
+		return ucma_host_of_gid(port_gid(rail->port));
+	if (IN6_IS_ADDR_V4MAPPED(&host))
+		return ipoib_map_ipv4(config->ipv4.s_addr);
+	return IN6_IS_ADDR_LINKLOCAL(&host) ? config->link_local : config->ipv6;
+}
+
+static bool share_prefix(const struct in6_addr *a, const struct in6_addr *b, unsigned bits)
+{
+	for (unsigned bit = 0; bit < bits; bit++)
+		if ((a->s6_addr[bit / 8] ^ b->s6_addr[bit / 8]) & 0x80 >> bit % 8)
+			return false;
+	return true;
+}
+
+static bool reaches(const struct ucma_rail *rail, const union ucma_address *address)
+{
+	const struct ucma_interface *interface = &rail->interface;
+	struct in6_addr host = ucma_address_host(address);
+	struct in6_addr own = ucma_rail_source(rail, address);
+
+	if (ucma_address_is_any(address) || inet_is_multicast(&host))
+		return true;
+	if (address->family == AF_IB)
+		return address->ib.gid.prefix == port_gid(rail->port).prefix;
+	if (IN6_IS_ADDR_LINKLOCAL(&host))
+		return !address->ipv6.sin6_scope_id ||
+		       address->ipv6.sin6_scope_id == interface->index;
+	return share_prefix(&host, &own,
+			    IN6_IS_ADDR_V4MAPPED(&host)
+				    ? MAPPED_PREFIX_BITS + interface->ipv4_prefix_bits
+				    : interface->ipv6_prefix_bits);
+}
+
+/* The first that reaches it, and an active one before any other. */
+struct ucma_rail *ucma_rail_towards(const struct ucma *ucma, const union ucma_address *address)
+{
+	struct ucma_rail *found = ucma_rail_with(ucma, address);
+
+	if (found)
+		return found;
+	ucma_foreach_rail(rail, ucma) {
+		if (!reaches(rail, address))
+			continue;
+		if (rail->port->state == PORT_ACTIVE)
+			return rail;
+		if (!found)
+			found = rail;
+	}
+	return found;
+}

@@ -1,6 +1,7 @@
 lab_sources = files(
   'ipoib_host.c',
   'asker.c',
+  'cm_ends.c',
   'lab.c',
   'load.c',
 )
@@ -14,6 +15,8 @@ fabric_tests = [
   'congestion',
   'link',
   'agents',
+  'cm',
+  'cm_wire',
   'ipoib',
   'lookup',
   'mad',

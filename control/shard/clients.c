@@ -4,6 +4,7 @@
 #include "control/sm/sm.h"
 #include "topo/lookup.h"
 #include "vm/netns/tap_port.h"
+#include "vm/verbs/ucma/device.h"
 
 struct interface {
 	const struct topo_interface *plan;
@@ -84,6 +85,32 @@ static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
 	return true;
 }
 
+/* Without namespaces, the shim numbers a host's interfaces by rail, after `lo`. */
+static unsigned interface_index(const struct interface *interface)
+{
+	return interface->device ? (unsigned)interface->device->index : 2 + interface->plan->rail;
+}
+
+static void start_rdma_cm(const struct shard *shard, uint32_t host)
+{
+	unsigned count = shard->topo->hosts[host].interface_count;
+	g_autofree struct ucma_interface *rails = g_new(struct ucma_interface, count);
+
+	for (unsigned i = 0; i < shard->interfaces->len; i++) {
+		const struct interface *interface = shard->interfaces->pdata[i];
+		const struct topo_interface *plan = interface->plan;
+
+		if (shard->topo->nodes[plan->end.node].host == host)
+			rails[plan->rail] = (struct ucma_interface){
+				.ipoib = tap_port_ipoib(interface->tap),
+				.ipv4_prefix_bits = plan->ipv4_prefix,
+				.ipv6_prefix_bits = plan->ipv6_prefix,
+				.index = interface_index(interface),
+			};
+	}
+	ucma_device_add(shard->hosts[host], rails, count);
+}
+
 static void start_managers(struct shard *shard, const json_t *settings)
 {
 	const struct sm_options options = {
@@ -115,6 +142,9 @@ json_t *shard_start(struct shard_call *call, GError **error)
 			return NULL;
 	if (!shard_start_verbs(shard, error))
 		return NULL;
+	for (uint32_t host = 0; host < shard->topo->host_count; host++)
+		if (shard->hosts[host])
+			start_rdma_cm(shard, host);
 	if (manager)
 		start_managers(shard, manager);
 	return NULL;

@@ -78,6 +78,8 @@ static void send_rej(const struct cm_connection *connection, enum cm_subject sub
 
 	rej->subject = bits_of(CM_SUBJECT, subject);
 	rej->reason = htobe16(reason);
+	if (reason == CM_REJ_INVALID_SERVICE_ID)
+		rej->ids.local = 0;
 	if (reason == CM_REJ_TIMEOUT) {
 		rej->info_length = bits_of(CM_INFO_LENGTH, sizeof(guid));
 		memcpy(rej->info, &guid, sizeof(guid));

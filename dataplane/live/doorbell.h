@@ -43,6 +43,14 @@ static inline uint64_t doorbell_take(struct doorbell *bell, unsigned word)
 	return atomic_exchange(&bell->slots[word], 0);
 }
 
+static inline bool doorbell_is_rung(const struct doorbell *bell)
+{
+	for (unsigned word = 0; word < bell->word_count; word++)
+		if (atomic_load(&bell->slots[word]))
+			return true;
+	return false;
+}
+
 static inline void doorbell_wake_up(struct doorbell *bell)
 {
 	atomic_store_explicit(&bell->asleep, false, memory_order_relaxed);
@@ -55,11 +63,8 @@ static inline void doorbell_wake_up(struct doorbell *bell)
 static inline bool doorbell_fall_asleep(struct doorbell *bell)
 {
 	atomic_store(&bell->asleep, true);
-	for (unsigned word = 0; word < bell->word_count; word++) {
-		if (atomic_load(&bell->slots[word])) {
-			doorbell_wake_up(bell);
-			return false;
-		}
-	}
-	return true;
+	if (!doorbell_is_rung(bell))
+		return true;
+	doorbell_wake_up(bell);
+	return false;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 
+#include "dataplane/live/linger.h"
 #include "dataplane/live/worker.h"
 
 enum {
@@ -19,6 +20,7 @@ struct neighbour {
 struct worker {
 	struct driver driver;
 	struct worker_setup setup;
+	struct linger linger;
 	bool is_stopping;
 
 	struct cable_end **ends; /* by doorbell slot */

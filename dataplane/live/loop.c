@@ -1,13 +1,20 @@
 /* The packet loop: receive, fire timers, send, wake the neighbours; and sleep when there is
  * nothing. */
 #include <errno.h>
+#include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "dataplane/live/clock.h"
 #include "dataplane/live/internal.h"
 
 /* A worker that never runs out of packets still looks at its descriptors this often. */
 #define POLL_INTERVAL_PS (100 * PS_PER_US)
+
+enum {
+	SLICE_NS = 100000
+};
 
 static void read_clock(struct worker *worker)
 {
@@ -108,19 +115,65 @@ static void poll_descriptors(struct worker *worker, ps_t deadline_ps)
 	}
 }
 
+static void take_turn(struct worker *worker)
+{
+	struct driver *driver = &worker->driver;
+
+	run_pollers(worker);
+	answer_doorbell(worker);
+	fire_timers(driver);
+	if (!TAILQ_EMPTY(&driver->ready))
+		linger_note_work(&worker->linger, driver->now_ps);
+	serve_ready_ports(driver);
+	wake_neighbours(worker);
+	read_clock(worker);
+}
+
+static void yield(struct worker *worker)
+{
+	ps_t before_ps = worker->driver.now_ps;
+
+	sched_yield();
+	poll_descriptors(worker, 0);
+	linger_note_yield(&worker->linger, before_ps, worker->driver.now_ps);
+}
+
+/*
+ * From Linux 6.12, a process with a short time slice takes the core when it wakes, also from a
+ * program that polls. Older kernels ignore the request. glibc has no wrapper for it.
+ */
+static void ask_for_short_slices(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attributes = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) < 0 ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime_ns = SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void worker_run(struct worker *worker)
 {
 	struct driver *driver = &worker->driver;
 
+	ask_for_short_slices();
 	while (!worker->is_stopping) {
-		run_pollers(worker);
-		answer_doorbell(worker);
-		fire_timers(driver);
-		serve_ready_ports(driver);
-		wake_neighbours(worker);
-		read_clock(worker);
-		if (TAILQ_EMPTY(&driver->ready) && pollers_fall_asleep(worker) &&
-		    doorbell_fall_asleep(worker->setup.doorbell))
+		take_turn(worker);
+
+		bool is_idle =
+			TAILQ_EMPTY(&driver->ready) && !doorbell_is_rung(worker->setup.doorbell);
+
+		if (is_idle && linger_is_worthwhile(&worker->linger, driver->now_ps))
+			yield(worker);
+		else if (is_idle && pollers_fall_asleep(worker) &&
+			 doorbell_fall_asleep(worker->setup.doorbell))
 			poll_descriptors(worker, timer_heap_deadline(&driver->timers));
 		else if (driver->now_ps >= worker->next_poll_ps)
 			poll_descriptors(worker, 0);

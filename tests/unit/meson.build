@@ -9,6 +9,7 @@ unit_tests = [
   'frame',
   'ipoib_offload',
   'ipoib_translate',
+  'linger',
   'netns',
   'route_engines',
   'route_multicast',

@@ -1,0 +1,54 @@
+#include "dataplane/live/linger.h"
+#include "tests/check.h"
+
+/* Goes idle at `*now_ps`, finds work after `pause_ps`, and says whether it then lingers. */
+static bool lingers_after(struct linger *linger, ps_t *now_ps, ps_t pause_ps)
+{
+	linger_is_worthwhile(linger, *now_ps);
+	*now_ps += pause_ps;
+	linger_note_work(linger, *now_ps);
+	return linger_is_worthwhile(linger, *now_ps);
+}
+
+static void it_lingers_only_after_a_short_pause_and_not_for_long(void **state)
+{
+	struct linger linger = { 0 };
+	ps_t now_ps = 0;
+
+	assert_false(lingers_after(&linger, &now_ps, 10 * PS_PER_MS));
+	assert_true(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
+	assert_true(linger_is_worthwhile(&linger, now_ps + LINGER_PS - 1));
+	assert_false(linger_is_worthwhile(&linger, now_ps + LINGER_PS));
+	assert_false(lingers_after(&linger, &now_ps, 10 * PS_PER_MS));
+}
+
+static void a_hog_that_stays_costs_ever_fewer_yields(void **state)
+{
+	struct linger linger = { 0 };
+	ps_t now_ps = 0;
+	unsigned yields = 0;
+
+	while (now_ps < 10 * PS_PER_S) {
+		if (!lingers_after(&linger, &now_ps, 50 * PS_PER_US))
+			continue;
+		linger_note_yield(&linger, now_ps, now_ps + 3 * PS_PER_MS);
+		now_ps += 3 * PS_PER_MS;
+		linger_note_work(&linger, now_ps);
+		yields++;
+	}
+	assert_in_range(yields, 10, 20);
+
+	now_ps += LINGER_BAN_MAX_PS;
+	lingers_after(&linger, &now_ps, 0);
+	assert_true(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(it_lingers_only_after_a_short_pause_and_not_for_long),
+		cmocka_unit_test(a_hog_that_stays_costs_ever_fewer_yields),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -3,13 +3,17 @@
 #include "topo/names.h"
 
 const struct command *const commands[] = {
-	&command_up,	   &command_down,    &command_list,
-	&command_logs,	   &command_run,     &command_exec,
-	&command_shell,	   &command_mpirun,  &command_mpirun_agent,
-	&command_status,   &command_trace,   &command_routes,
-	&command_counters, &command_capture, &command_traffic,
-	&command_doctor,   &command_help,    &command_completion,
-	&command_complete, &command_manual,  NULL,
+	&command_up,	       &command_down,
+	&command_list,	       &command_logs,
+	&command_run,	       &command_exec,
+	&command_shell,	       &command_mpirun,
+	&command_mpirun_agent, &command_status,
+	&command_trace,	       &command_routes,
+	&command_counters,     &command_qps,
+	&command_capture,      &command_traffic,
+	&command_doctor,       &command_help,
+	&command_completion,   &command_complete,
+	&command_manual,       NULL,
 };
 
 const struct flag flag_name = {

@@ -22,6 +22,7 @@ cli_sources = files(
   'paths.c',
   'program.c',
   'quantity.c',
+  'queue_pairs.c',
   'run.c',
   'service.c',
   'traffic.c',

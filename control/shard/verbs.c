@@ -84,16 +84,16 @@ static void add_peer(json_t *row, const struct queue_pair *pair, const struct ib
 				      : json_null());
 }
 
-static void add_row(void *rows, const char *device, const struct program *program,
+static void add_row(void *rows, unsigned adapter, const char *device, const struct program *program,
 		    const struct queue_pair *pair)
 {
 	struct ibv_qp_attr now = { 0 };
 
 	queue_pair_query(pair, &now);
 
-	json_t *row = json_pack("{ss si si ss ss si ss si si}", "device", device, "port",
-				pair->qp.port->number, "qpn", pair->qp.number, "type",
-				queue_pair_type_name(pair->setup.type), "state",
+	json_t *row = json_pack("{si ss si si ss ss si ss si si}", "adapter", adapter, "device",
+				device, "port", pair->qp.port->number, "qpn", pair->qp.number,
+				"type", queue_pair_type_name(pair->setup.type), "state",
 				queue_pair_state_name(pair->state), "pid", program->pid, "program",
 				program->name, "send_psn", now.sq_psn, "receive_psn", now.rq_psn);
 

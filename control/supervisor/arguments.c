@@ -53,6 +53,18 @@ char *api_node_name(const struct api_call *call, const char *key, GError **error
 	return name ? ports_name_lid(call->fabric, name, error) : NULL;
 }
 
+bool api_host(const struct api_call *call, const char *key, uint32_t *host, GError **error)
+{
+	g_autofree char *name = api_node_name(call, key, error);
+
+	if (!name)
+		return false;
+	/* A LID gives the name of a port, which stands for its host. */
+	name[strcspn(name, ":")] = '\0';
+	*host = topo_find_host(call->fabric->topo, name, error);
+	return *host != TOPO_NONE;
+}
+
 bool api_port(const struct api_call *call, const char *key, struct topo_end *end, GError **error)
 {
 	g_autofree char *name = api_node_name(call, key, error);

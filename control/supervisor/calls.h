@@ -3,7 +3,7 @@
 
 #include "control/supervisor/server.h"
 
-api_handler api_start, api_status, api_summary, api_enter, api_counters;
+api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps;
 api_handler api_routes, api_verify, api_trace, api_traffic;
 api_handler api_capture, api_capture_wait, api_capture_stop;
 
@@ -28,4 +28,5 @@ bool api_seconds(const struct api_call *call, const char *key, ps_t *value, GErr
 const char *api_text(const struct api_call *call, const char *key, GError **error);
 /* With a LID replaced by its owner's name. */
 char *api_node_name(const struct api_call *call, const char *key, GError **error);
+bool api_host(const struct api_call *call, const char *key, uint32_t *host, GError **error);
 bool api_port(const struct api_call *call, const char *key, struct topo_end *end, GError **error);

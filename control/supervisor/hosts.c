@@ -129,16 +129,9 @@ static void describe_marked_entry(struct api_call *call, json_t *entry)
 json_t *api_enter(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
-	g_autofree char *name = api_node_name(call, "host", error);
+	uint32_t host;
 
-	if (!name)
-		return NULL;
-	/* A LID gives the name of a port, which stands for its host. */
-	name[strcspn(name, ":")] = '\0';
-
-	uint32_t host = topo_find_host(fabric->topo, name, error);
-
-	if (host == TOPO_NONE)
+	if (!api_host(call, "host", &host, error))
 		return NULL;
 
 	json_t *entry =

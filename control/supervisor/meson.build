@@ -9,6 +9,7 @@ supervisor_sources += files(
   'layout.c',
   'ports.c',
   'process.c',
+  'queue_pairs.c',
   'recorder.c',
   'routes.c',
   'server.c',

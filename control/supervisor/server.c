@@ -39,6 +39,7 @@ static const struct {
 	{ "status", api_status },
 	{ "enter", api_enter },
 	{ "counters", api_counters },
+	{ "qps", api_qps },
 	{ "routes", api_routes },
 	{ "verify", api_verify },
 	{ "trace", api_trace },

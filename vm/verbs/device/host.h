@@ -37,8 +37,8 @@ struct adapter *verbs_host_adapter(const struct verbs_host *host, unsigned index
 struct program;
 struct queue_pair;
 
-typedef void verbs_qp_visitor(void *context, const char *device, const struct program *program,
-			      const struct queue_pair *pair);
+typedef void verbs_qp_visitor(void *context, unsigned adapter, const char *device,
+			      const struct program *program, const struct queue_pair *pair);
 
 /* Programs' queue pairs, by adapter and then by when the program opened it. */
 void verbs_host_list_queue_pairs(const struct verbs_host *host, verbs_qp_visitor *visit,

@@ -107,7 +107,8 @@ void uverbs_device_list_queue_pairs(const struct uverbs_device *device, verbs_qp
 			const struct uverbs_qp *qp = uverbs_object_at(opened, OBJECT_QP, handle);
 
 			if (qp)
-				visit(context, device->name, opened->file.program, &qp->pair);
+				visit(context, device->index, device->name, opened->file.program,
+				      &qp->pair);
 		}
 	}
 }

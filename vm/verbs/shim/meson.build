@@ -14,6 +14,7 @@ shim_sources = files(
   'paths.c',
   'provider.c',
   'redirect.c',
+  'rereg.c',
   'sockets.c',
   'status.c',
 )

@@ -1,7 +1,9 @@
 /*
- * The one hook on libibverbs. Polling and posting go through tables of functions in each context,
+ * The main hook on libibverbs. Polling and posting go through tables of functions in each context,
  * so ibv_open_device() wraps those of the rxe provider: to pause, to ring, and to avoid its bugs.
  */
+#include "vm/verbs/shim/provider.h"
+
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
 #include <link.h>
@@ -190,16 +192,23 @@ static void *find_in_plugin(const char *name)
 	return function;
 }
 
+void *provider_find(const char *name)
+{
+	void *function = dlsym(RTLD_NEXT, name);
+
+	if (!function)
+		function = find_in_plugin(name);
+	if (!function)
+		errno = ENOSYS;
+	return function;
+}
+
 HOOK(struct ibv_context *, ibv_open_device, struct ibv_device *device)
 {
-	typeof(ibv_open_device) *open_device = dlsym(RTLD_NEXT, "ibv_open_device");
+	typeof(ibv_open_device) *open_device = provider_find("ibv_open_device");
 
 	if (!open_device)
-		open_device = find_in_plugin("ibv_open_device");
-	if (!open_device) {
-		errno = ENOSYS;
 		return NULL;
-	}
 
 	struct ibv_context *context = open_device(device);
 

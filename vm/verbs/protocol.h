@@ -112,6 +112,12 @@ static inline size_t verbs_store_size(size_t byte_count)
 
 #define VERBS_DOORBELL_WORDS 64
 #define VERBS_DOORBELL_SLOTS (64 * VERBS_DOORBELL_WORDS)
+#define VERBS_DOORBELL_CQS 16384
+
+enum verbs_arming {
+	VERBS_ARMED_FOR_SOLICITED = 1 << 0,
+	VERBS_ARMED_FOR_ALL = 1 << 1,
+};
 
 /*
  * One for each open uverbs file. The provider's POST_SEND with no work requests never reaches the
@@ -125,6 +131,10 @@ struct verbs_doorbell {
 	atomic_uint wants_receives;
 	_Atomic uint64_t words; /* which of `slots` to look at */
 	_Atomic uint64_t slots[VERBS_DOORBELL_WORDS];
+	/* Slots with a queue pair that must refuse sends. Their POST_SEND goes to the socket. */
+	_Alignas(64) _Atomic uint64_t unready[VERBS_DOORBELL_WORDS];
+	/* By CQ handle: a set of enum verbs_arming, to which the shim adds for REQ_NOTIFY_CQ. */
+	_Atomic uint8_t armings[VERBS_DOORBELL_CQS];
 	/* A futex: 1 while a thread of the program naps between empty polls. */
 	_Alignas(64) atomic_uint napping;
 };
@@ -137,6 +147,22 @@ static inline bool verbs_doorbell_ring(struct verbs_doorbell *bell, uint32_t qp_
 	atomic_fetch_or(&bell->slots[slot / 64], UINT64_C(1) << slot % 64);
 	atomic_fetch_or(&bell->words, UINT64_C(1) << slot / 64);
 	return atomic_load(&bell->asleep) && atomic_exchange(&bell->asleep, 0);
+}
+
+static inline bool verbs_doorbell_is_ready(const struct verbs_doorbell *bell, uint32_t qp_handle)
+{
+	unsigned slot = qp_handle % VERBS_DOORBELL_SLOTS;
+
+	return !(atomic_load(&bell->unready[slot / 64]) >> slot % 64 & 1);
+}
+
+/* Either the server sees this after it adds a completion, or the program's next poll finds that. */
+static inline void verbs_doorbell_arm(struct verbs_doorbell *bell, uint32_t cq_handle,
+				      bool solicited_only)
+{
+	atomic_fetch_or(&bell->armings[cq_handle],
+			solicited_only ? VERBS_ARMED_FOR_SOLICITED : VERBS_ARMED_FOR_ALL);
+	atomic_thread_fence(memory_order_seq_cst);
 }
 
 /* For the server: calls `rung` for each slot that has been rung, and clears it. */

@@ -225,18 +225,42 @@ void device_ring(const struct file *file, uint32_t qp_handle)
 		syscall(SYS_write, file->wake_fd, &(eventfd_t){ 1 }, sizeof(eventfd_t));
 }
 
-bool device_try_doorbell(const struct file *file, const void *buffer, size_t size)
+static bool try_ringing(const struct file *file, const char *request)
 {
-	struct ib_uverbs_cmd_hdr header;
 	struct ib_uverbs_post_send post;
 
-	if (!file->doorbell || !buffer || size != sizeof(header) + sizeof(post))
-		return false;
-	memcpy(&header, buffer, sizeof(header));
-	memcpy(&post, (const char *)buffer + sizeof(header), sizeof(post));
-	if (header.command != IB_USER_VERBS_CMD_POST_SEND || post.wr_count)
+	memcpy(&post, request, sizeof(post));
+	if (post.wr_count || !verbs_doorbell_is_ready(file->doorbell, post.qp_handle))
 		return false;
 	device_ring(file, post.qp_handle);
 	idle_end();
 	return true;
+}
+
+static bool try_arming(const struct file *file, const char *request)
+{
+	struct ib_uverbs_req_notify_cq notify;
+
+	memcpy(&notify, request, sizeof(notify));
+	if (notify.cq_handle >= VERBS_DOORBELL_CQS)
+		return false;
+	verbs_doorbell_arm(file->doorbell, notify.cq_handle, notify.solicited_only);
+	return true;
+}
+
+bool device_try_doorbell(const struct file *file, const void *buffer, size_t size)
+{
+	struct ib_uverbs_cmd_hdr header;
+
+	if (!file->doorbell || !buffer || size < sizeof(header))
+		return false;
+	memcpy(&header, buffer, sizeof(header));
+
+	const char *request = (const char *)buffer + sizeof(header);
+
+	size -= sizeof(header);
+	if (header.command == IB_USER_VERBS_CMD_POST_SEND)
+		return size == sizeof(struct ib_uverbs_post_send) && try_ringing(file, request);
+	return header.command == IB_USER_VERBS_CMD_REQ_NOTIFY_CQ &&
+	       size == sizeof(struct ib_uverbs_req_notify_cq) && try_arming(file, request);
 }

@@ -11,6 +11,6 @@ long device_write(struct file *file, int fd, const void *buffer, size_t size);
 long device_read(struct file *file, int fd, void *buffer, size_t size);
 long device_ioctl(struct file *file, int fd, unsigned long request, void *argument);
 
-/* If a write is the provider's doorbell, rings it and returns true. */
+/* If a write is the provider's doorbell, or arms a CQ, does that here and returns true. */
 bool device_try_doorbell(const struct file *file, const void *buffer, size_t size);
 void device_ring(const struct file *file, uint32_t qp_handle);

@@ -71,6 +71,11 @@ static struct uverbs_channel *named_channel(const struct uverbs_call *call)
 	return NULL;
 }
 
+static _Atomic uint8_t *arming_of(const struct uverbs_cq *cq)
+{
+	return &cq->object.context->doorbell.shared->armings[cq->object.handle];
+}
+
 static int check_size(const struct uverbs_call *call, uint32_t entries)
 {
 	if (!entries)
@@ -106,6 +111,7 @@ static int create_cq(struct uverbs_call *call, const struct ib_uverbs_ex_create_
 		return uverbs_abandon(&cq->object, -ENOMEM);
 	cq->object.user_handle = request->user_handle;
 	cq->ignores_overrun = request->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+	atomic_store(arming_of(cq), 0);
 	cq->channel = channel;
 	if (channel)
 		channel->users++;
@@ -166,6 +172,7 @@ int uverbs_resize_cq(struct uverbs_call *call)
 	return 0;
 }
 
+/* The shim usually does this without us. */
 int uverbs_req_notify_cq(struct uverbs_call *call)
 {
 	const struct ib_uverbs_req_notify_cq *request = call->request;
@@ -173,8 +180,8 @@ int uverbs_req_notify_cq(struct uverbs_call *call)
 
 	if (!cq)
 		return -EINVAL;
-	/* A request for solicited completions does not narrow an earlier one for all. */
-	cq->arming = MAX(cq->arming, request->solicited_only ? CQ_ARMED_FOR_SOLICITED : CQ_ARMED);
+	verbs_doorbell_arm(call->context->doorbell.shared, cq->object.handle,
+			   request->solicited_only);
 	return 0;
 }
 
@@ -219,13 +226,16 @@ static bool overrun(struct uverbs_cq *cq)
 /* A completion in error counts as solicited. */
 static void notify(struct uverbs_cq *cq, const struct ibv_wc *wc, bool is_solicited)
 {
-	if (cq->arming == CQ_ARMED_FOR_SOLICITED && !is_solicited && wc->status == IBV_WC_SUCCESS)
+	unsigned wanted = is_solicited || wc->status != IBV_WC_SUCCESS
+				  ? VERBS_ARMED_FOR_ALL | VERBS_ARMED_FOR_SOLICITED
+				  : VERBS_ARMED_FOR_ALL;
+
+	atomic_thread_fence(memory_order_seq_cst);
+	if (!(atomic_load(arming_of(cq)) & wanted))
 		return;
-	cq->arming = CQ_UNARMED;
-	if (cq->channel)
-		cq->notifications += event_queue_add(
-			&cq->channel->queue,
-			&(struct ib_uverbs_comp_event_desc){ cq->object.user_handle });
+	atomic_store(arming_of(cq), 0);
+	cq->notifications += event_queue_add(
+		&cq->channel->queue, &(struct ib_uverbs_comp_event_desc){ cq->object.user_handle });
 }
 
 bool uverbs_cq_add(struct uverbs_cq *cq, const struct ibv_wc *wc, bool is_solicited)
@@ -235,7 +245,7 @@ bool uverbs_cq_add(struct uverbs_cq *cq, const struct ibv_wc *wc, bool is_solici
 	memcpy(ring_slot(&cq->ring, cq->ring.index), wc, sizeof(*wc));
 	ring_produce(&cq->ring, 1);
 	uverbs_doorbell_note_completion(cq->object.context);
-	if (cq->arming != CQ_UNARMED)
+	if (cq->channel)
 		notify(cq, wc, is_solicited);
 	return true;
 }

@@ -3,18 +3,11 @@
 
 #include "vm/verbs/device/uverbs/commands.h"
 
-enum cq_arming {
-	CQ_UNARMED,
-	CQ_ARMED_FOR_SOLICITED,
-	CQ_ARMED,
-};
-
 struct uverbs_cq {
 	struct uverbs_object object;
 	struct ring ring;
 	struct uverbs_channel *channel; /* or NULL */
-	enum cq_arming arming;
-	unsigned notifications; /* sent on the channel */
+	unsigned notifications;		/* sent on the channel */
 	bool ignores_overrun, has_overrun;
 };
 

@@ -6,6 +6,7 @@
 #include "dataplane/transport/transport.h"
 #include "dataplane/wire/smp.h"
 #include "vm/verbs/device/file.h"
+#include "vm/verbs/protocol.h"
 
 /* In the order in which those of a dead program are destroyed. */
 enum object_kind {
@@ -22,7 +23,7 @@ enum object_kind {
 enum {
 	/* Each queue is a mapping, of which Linux allows a process 65,530. */
 	UVERBS_QPS_MAX = 16384,
-	UVERBS_CQS_MAX = 16384,
+	UVERBS_CQS_MAX = VERBS_DOORBELL_CQS,
 	UVERBS_SRQS_MAX = 4096,
 	UVERBS_PDS_MAX = 1 << 16,
 	UVERBS_AHS_MAX = 1 << 20,

@@ -90,6 +90,25 @@ bool uverbs_doorbell_catch_up(struct device_file *file)
 	return context->doorbell.rung_ps == now_ps(context);
 }
 
+void uverbs_qp_show_readiness(const struct uverbs_qp *qp)
+{
+	const struct uverbs_context *context = qp->object.context;
+	unsigned slot = qp->object.handle % VERBS_DOORBELL_SLOTS;
+	_Atomic uint64_t *word = &context->doorbell.shared->unready[slot / 64];
+	uint64_t bit = UINT64_C(1) << slot % 64;
+
+	for (uint32_t handle = slot; handle < uverbs_handle_end(context, OBJECT_QP);
+	     handle += VERBS_DOORBELL_SLOTS) {
+		const struct uverbs_qp *sharer = uverbs_object_at(context, OBJECT_QP, handle);
+
+		if (sharer && !uverbs_qp_takes_sends(sharer)) {
+			atomic_fetch_or(word, bit);
+			return;
+		}
+	}
+	atomic_fetch_and(word, ~bit);
+}
+
 static bool give_memory(struct uverbs_doorbell *doorbell, struct device_call *call)
 {
 	int fd = ring_sealed_memory("doorbell", sizeof(struct verbs_doorbell));

@@ -126,6 +126,7 @@ static int create_qp(struct uverbs_call *call, const struct ib_uverbs_ex_create_
 	qp->send_cq = send_cq;
 	qp->receive_cq = receive_cq;
 	count_uses(qp, 1);
+	uverbs_qp_show_readiness(qp);
 	describe_new(call, qp);
 	return 0;
 }
@@ -182,6 +183,11 @@ int uverbs_post_send(struct uverbs_call *call)
 		return -EINVAL;
 	if (request->wr_count)
 		return uverbs_refuse(call, EOPNOTSUPP, "requests must be posted on the ring");
+	if (!uverbs_qp_takes_sends(qp)) {
+		ring_consume(&qp->sends, ring_posted(&qp->sends));
+		return uverbs_refuse(call, EINVAL, "queue pair %#x is in %s; move it to RTS first",
+				     qp->pair.qp.number, queue_pair_state_name(qp->pair.state));
+	}
 	queue_pair_ring(&qp->pair);
 	return 0;
 }

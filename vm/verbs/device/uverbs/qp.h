@@ -30,6 +30,14 @@ static inline size_t uverbs_receive_size(unsigned max_sges)
 	return sizeof(struct rxe_recv_wqe) + max_sges * sizeof(struct rxe_sge);
 }
 
+static inline bool uverbs_qp_takes_sends(const struct uverbs_qp *qp)
+{
+	return qp->pair.state >= IBV_QPS_RTS;
+}
+
+/* doorbell.c: tells the shim, after a queue pair is made or modified. */
+void uverbs_qp_show_readiness(const struct uverbs_qp *qp);
+
 void uverbs_qp_set_failed(struct uverbs_qp *qp, bool has_failed);
 /* Discards what has been posted. */
 void uverbs_qp_empty(struct uverbs_qp *qp);

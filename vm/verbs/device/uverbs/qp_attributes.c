@@ -86,6 +86,7 @@ int uverbs_modify_qp(struct uverbs_call *call)
 		return uverbs_pass_on(call, error);
 	if (request->attr_mask & IBV_QP_STATE && qp->pair.state == IBV_QPS_RESET)
 		uverbs_qp_empty(qp);
+	uverbs_qp_show_readiness(qp);
 	uverbs_qp_set_failed(qp, qp->pair.state == IBV_QPS_ERR);
 	return 0;
 }

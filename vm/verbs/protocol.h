@@ -110,6 +110,13 @@ static inline size_t verbs_store_size(size_t byte_count)
 	return sizeof(struct verbs_store) + (byte_count + 7) / 8 * 8;
 }
 
+/*
+ * As on real adapters, a queue pair that is reset or destroyed takes its unread completions with
+ * it. The server cannot lock a CQ to remove them, so it gives them this qp_num, and the shim skips
+ * them.
+ */
+#define VERBS_WITHDRAWN_QPN 0
+
 #define VERBS_DOORBELL_WORDS 64
 #define VERBS_DOORBELL_SLOTS (64 * VERBS_DOORBELL_WORDS)
 #define VERBS_DOORBELL_CQS 16384

@@ -42,10 +42,25 @@ static void note_poll(const struct ibv_context *context, bool is_empty)
 		idle_end();
 }
 
+static int without_withdrawn(struct ibv_wc *completions, int count)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+		if (completions[i].qp_num != VERBS_WITHDRAWN_QPN)
+			completions[kept++] = completions[i];
+	return kept;
+}
+
 static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *completions)
 {
-	int count = rxe.poll_cq(cq, room, completions);
+	int count = 0, found, kept;
 
+	do {
+		found = rxe.poll_cq(cq, room - count, completions + count);
+		kept = without_withdrawn(completions + count, found);
+		count += kept;
+	} while (kept < found);
 	note_poll(cq->context, count == 0);
 	return count;
 }
@@ -73,9 +88,19 @@ static bool forget_drained(const struct ibv_cq_ex *cq)
 	return false;
 }
 
+static int start_batch(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
+{
+	int error;
+
+	while (!(error = rxe.start_poll(cq, attributes)) &&
+	       ibv_wc_read_qp_num(cq) == VERBS_WITHDRAWN_QPN)
+		rxe.end_poll(cq);
+	return error;
+}
+
 static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
 {
-	int error = rxe.start_poll(cq, attributes);
+	int error = start_batch(cq, attributes);
 
 	forget_drained(cq);
 	note_poll(cq->context, error == ENOENT);
@@ -91,7 +116,7 @@ static int next_poll(struct ibv_cq_ex *cq)
 	if (!forget_drained(cq))
 		rxe.end_poll(cq);
 
-	int error = rxe.start_poll(cq, &(struct ibv_poll_cq_attr){ 0 });
+	int error = start_batch(cq, &(struct ibv_poll_cq_attr){ 0 });
 
 	if (error) {
 		/* A list that is full holds queues whose end_poll() the program left out. */
@@ -110,8 +135,13 @@ static void end_poll(struct ibv_cq_ex *cq)
 static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context,
 				      struct ibv_cq_init_attr_ex *attributes)
 {
+	uint64_t asked = attributes->wc_flags;
+
+	attributes->wc_flags |= IBV_WC_EX_WITH_QP_NUM;
+
 	struct ibv_cq_ex *cq = rxe.create_cq_ex(context, attributes);
 
+	attributes->wc_flags = asked;
 	if (!cq)
 		return NULL;
 	rxe.start_poll = cq->start_poll;

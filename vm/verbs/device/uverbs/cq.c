@@ -76,6 +76,14 @@ static _Atomic uint8_t *arming_of(const struct uverbs_cq *cq)
 	return &cq->object.context->doorbell.shared->armings[cq->object.handle];
 }
 
+/* A scribbled index must not send us through millions of entries that were never made. */
+static uint32_t count_unread(const struct uverbs_cq *cq)
+{
+	uint32_t unread = ring_unread(&cq->ring);
+
+	return (uint32_t)MIN(unread, cq->added);
+}
+
 static int check_size(const struct uverbs_call *call, uint32_t entries)
 {
 	if (!entries)
@@ -157,7 +165,7 @@ int uverbs_resize_cq(struct uverbs_call *call)
 	if (!cq || check_size(call, request->cqe) < 0)
 		return -EINVAL;
 
-	uint32_t unread = ring_unread(&cq->ring);
+	uint32_t unread = count_unread(cq);
 
 	if (request->cqe < unread)
 		return uverbs_refuse(call, EINVAL, "cqe is %u, but the queue holds %u completions",
@@ -244,8 +252,19 @@ bool uverbs_cq_add(struct uverbs_cq *cq, const struct ibv_wc *wc, bool is_solici
 		return overrun(cq);
 	memcpy(ring_slot(&cq->ring, cq->ring.index), wc, sizeof(*wc));
 	ring_produce(&cq->ring, 1);
+	cq->added++;
 	uverbs_doorbell_note_completion(cq->object.context);
 	if (cq->channel)
 		notify(cq, wc, is_solicited);
 	return true;
+}
+
+void uverbs_cq_withdraw(struct uverbs_cq *cq, uint32_t qpn)
+{
+	for (uint32_t back = count_unread(cq); back; back--) {
+		struct ib_uverbs_wc *wc = ring_slot(&cq->ring, cq->ring.index - back);
+
+		if (wc->qp_num == qpn)
+			__atomic_store_n(&wc->qp_num, VERBS_WITHDRAWN_QPN, __ATOMIC_RELAXED);
+	}
 }

@@ -153,10 +153,12 @@ int uverbs_destroy_qp(struct uverbs_call *call)
 {
 	const struct ib_uverbs_destroy_qp *request = call->request;
 	struct ib_uverbs_destroy_qp_resp *response = call->response;
-	const struct uverbs_qp *qp = uverbs_object_at(call->context, OBJECT_QP, request->qp_handle);
+	struct uverbs_qp *qp = uverbs_object_at(call->context, OBJECT_QP, request->qp_handle);
 
 	if (qp && qp->groups && qp->groups->len)
 		return uverbs_refuse(call, EBUSY, "detach it from its multicast groups first");
+	if (qp)
+		uverbs_qp_empty(qp);
 	return uverbs_destroy(call, OBJECT_QP, request->qp_handle, &response->events_reported);
 }
 

@@ -39,5 +39,5 @@ static inline bool uverbs_qp_takes_sends(const struct uverbs_qp *qp)
 void uverbs_qp_show_readiness(const struct uverbs_qp *qp);
 
 void uverbs_qp_set_failed(struct uverbs_qp *qp, bool has_failed);
-/* Discards what has been posted. */
+/* Discards what has been posted, and the completions that are unread. */
 void uverbs_qp_empty(struct uverbs_qp *qp);

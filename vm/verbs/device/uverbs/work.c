@@ -130,6 +130,9 @@ void uverbs_qp_empty(struct uverbs_qp *qp)
 	ring_consume(&qp->sends, ring_posted(&qp->sends));
 	if (qp->receives.shared)
 		ring_consume(&qp->receives, ring_posted(&qp->receives));
+	uverbs_cq_withdraw(qp->send_cq, qp->pair.qp.number);
+	if (qp->receive_cq != qp->send_cq)
+		uverbs_cq_withdraw(qp->receive_cq, qp->pair.qp.number);
 }
 
 void uverbs_qp_set_failed(struct uverbs_qp *qp, bool has_failed)
@@ -146,13 +149,37 @@ void uverbs_qp_set_failed(struct uverbs_qp *qp, bool has_failed)
 		queue_pair_ring(&qp->pair);
 }
 
+static const char *explain(enum ibv_wc_status status)
+{
+	static const char *const reasons[] = {
+		[IBV_WC_LOC_LEN_ERR] = "the message is too long for its buffer, or for the path",
+		[IBV_WC_LOC_QP_OP_ERR] =
+			"its opcode, list or address handle does not suit the queue pair",
+		[IBV_WC_LOC_PROT_ERR] =
+			"its L_Key does not open that memory, or the memory is gone",
+		[IBV_WC_MW_BIND_ERR] = "the memory window cannot be bound or invalidated so",
+		[IBV_WC_BAD_RESP_ERR] = "the peer's response does not fit the request",
+		[IBV_WC_LOC_ACCESS_ERR] = "the peer's write was not allowed",
+		[IBV_WC_REM_INV_REQ_ERR] = "the peer finds it invalid, or too long for its receive",
+		[IBV_WC_REM_ACCESS_ERR] =
+			"its R_Key, or the peer's queue pair, does not allow that access",
+		[IBV_WC_REM_OP_ERR] = "the peer's receive has failed",
+		[IBV_WC_RETRY_EXC_ERR] =
+			"the peer does not answer; see `ibemu qps` and `ibemu trace`",
+		[IBV_WC_RNR_RETRY_EXC_ERR] = "the peer has no receive posted",
+	};
+
+	return status < G_N_ELEMENTS(reasons) && reasons[status] ? reasons[status]
+								 : "it has failed";
+}
+
 static void note_error(struct uverbs_qp *qp, const struct ibv_wc *wc)
 {
 	if (wc->status != IBV_WC_WR_FLUSH_ERR)
 		device_file_log(&qp->object.context->file,
-				"a %s request on queue pair %#x ends with status %u",
+				"a %s request on queue pair %#x ends with status %u: %s",
 				wc->opcode & IBV_WC_RECV ? "receive" : "send", wc->qp_num,
-				wc->status);
+				wc->status, explain(wc->status));
 	uverbs_qp_set_failed(qp, true);
 }
 
@@ -171,8 +198,15 @@ static void report(struct queue_pair *pair, enum ibv_event_type event)
 	struct uverbs_qp *qp = qp_of(pair);
 
 	if (event == IBV_EVENT_QP_FATAL || event == IBV_EVENT_QP_REQ_ERR ||
-	    event == IBV_EVENT_QP_ACCESS_ERR)
+	    event == IBV_EVENT_QP_ACCESS_ERR) {
+		device_file_log(&qp->object.context->file, "queue pair %#x has failed: %s",
+				pair->qp.number,
+				event == IBV_EVENT_QP_FATAL ? "its completion queue has overrun"
+				: event == IBV_EVENT_QP_REQ_ERR
+					? "its peer sent an invalid request"
+					: "its peer asked for memory that it may not reach");
 		uverbs_qp_set_failed(qp, true);
+	}
 	uverbs_report_on(&qp->object, event);
 }
 

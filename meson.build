@@ -65,4 +65,5 @@ endif
 
 if get_option('tests').allowed()
   subdir('tests')
+  subdir('examples')
 endif

@@ -1,0 +1,8 @@
+# Users build these by hand, as the system tests do. They are here so that the linters know how.
+executable(
+  'rdma_write', 'rdma_write.c', dependencies: dependency('libibverbs'), build_by_default: false,
+)
+mpi = dependency('ompi-c', required: false, include_type: 'system')
+if mpi.found()
+  executable('collectives', 'collectives.c', dependencies: mpi, build_by_default: false)
+endif

@@ -14,3 +14,9 @@ test_env = environment({
 
 subdir('unit')
 subdir('fabric')
+
+# The system tests build this themselves. It is here so that the linters know how.
+executable(
+  'extended_verbs', 'system/extended_verbs.c',
+  dependencies: dependency('libibverbs'), build_by_default: false,
+)

@@ -47,6 +47,7 @@ class Ibemu:
         self.env = {**os.environ, "IBEMU_RUNTIME_DIR": str(self.state), "LC_ALL": "C"}
         self.env["PATH"] = f"{PROGRAM.parent}:{self.env['PATH']}"
         self.env.pop("IBEMU_FABRIC", None)
+        self.prefix = []
         self.started = []
 
     def start(self, *words, **options):
@@ -59,7 +60,8 @@ class Ibemu:
             "cwd": self.folder,
             "env": self.env,
         }
-        self.started.append(subprocess.Popen([PROGRAM, *map(str, words)], **defaults | options))
+        command = [*self.prefix, PROGRAM, *map(str, words)]
+        self.started.append(subprocess.Popen(command, **defaults | options))
         return self.started[-1]
 
     def __call__(self, *words, status=0, **options):

@@ -8,9 +8,9 @@ import subprocess
 import pytest
 from harness import SOURCE_DIR, finish, wait_until
 
-COMMANDS = (
-    "up down list logs run exec shell status trace routes counters capture traffic doctor".split()
-)
+COMMANDS = """
+    up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
+""".split()
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -2,14 +2,12 @@
 
 import json
 import os
-import shutil
 import signal
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, SOURCE_DIR, TIMEOUT_S, Processes, family, finish, wait_until
+from harness import SOURCE_DIR, TIMEOUT_S, Processes, family, finish, wait_until
+from sessions import ORDINARY_USER, as_ordinary_user
 from wire import tshark
 
 # Leaves its session and its parent, and ignores polite signals.
@@ -155,11 +153,6 @@ def test_the_demo_leaves_a_small_capture(ibemu):
     }
 
 
-# Most machines open /dev/net/tun to all. A private mount namespace makes this one do so too.
-AS_NOBODY = """
-    mount -t tmpfs tmpfs /dev/net && mknod -m 666 /dev/net/tun c 10 200 &&
-    exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
-"""
 ORDINARY_SESSION = f"""
     ibemu doctor >&2 && ibemu up >&2 || exit
     trap 'ibemu down' EXIT
@@ -170,18 +163,8 @@ ORDINARY_SESSION = f"""
 
 
 def test_an_ordinary_user_runs_a_fabric():
-    is_root = os.geteuid() == 0
-    user = 65534 if is_root else os.geteuid()
-    prefix = ["unshare", "--mount", "sh", "-c", AS_NOBODY, "sh"] if is_root else []
-    with tempfile.TemporaryDirectory() as home:
-        shutil.copy(PROGRAM, home)
-        shutil.copy(PROGRAM.with_name("libibemu-shim.so"), home)
-        shutil.chown(home, user)
-        env = {"PATH": f"{home}:/usr/bin:/bin", "IBEMU_RUNTIME_DIR": f"{home}/state"}
-        command = [*prefix, "sh", "-c", ORDINARY_SESSION]
-        shown = subprocess.check_output(command, cwd=home, env=env, timeout=TIMEOUT_S)
-    user_on_host, daemon = map(int, shown.split())
-    assert user_on_host == user
+    user_on_host, daemon = map(int, as_ordinary_user(ORDINARY_SESSION).split())
+    assert user_on_host == ORDINARY_USER
     wait_until(lambda: not is_running(daemon))
 
 

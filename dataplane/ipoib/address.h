@@ -11,10 +11,14 @@ struct mac {
 } WIRE;
 
 struct ipoib_address {
-	be32_t flags_qpn; /* the flags offer connected mode, so ours are 0 */
+	be32_t flags_qpn; /* the top two flags offer connected mode, which we lack */
 	union ib_gid gid;
 } WIRE;
 static_assert(sizeof(struct ipoib_address) == 20, "RFC 4391, section 9.1.1");
+
+/* A reserved flag, which other interfaces ignore. It marks a port that takes IP addresses as GIDs.
+ */
+#define IPOIB_FLAG_ROCE UINT32_C(0x01000000)
 
 static inline uint32_t ipoib_address_qpn(const struct ipoib_address *address)
 {

@@ -205,7 +205,7 @@ void coalescer_add(struct coalescer *coalescer, const struct outside_header *lin
 		   const struct inet_packet *packet)
 {
 	/* A fragment, or a packet with options, could belong to any flow. */
-	if (!is_plain_tcp(packet)) {
+	if (!is_plain_tcp(packet) || coalescer->joins_nothing) {
 		coalescer_flush(coalescer);
 		deliver_alone(coalescer, link, packet);
 		return;

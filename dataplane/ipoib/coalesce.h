@@ -22,6 +22,7 @@ struct coalesce_flow {
 /* Zero it, and set `deliver`. */
 struct coalescer {
 	void (*deliver)(struct coalescer *coalescer, const struct iovec *pieces, unsigned count);
+	bool joins_nothing;  /* for an outside without offloads */
 	unsigned open_flows; /* a set of indices */
 	unsigned next_victim;
 	struct coalesce_flow flows[COALESCE_FLOWS];

@@ -135,4 +135,5 @@ void inbound_receive_done(struct qp *qp)
 void inbound_init(struct ipoib *ipoib)
 {
 	ipoib->coalescer.deliver = deliver;
+	ipoib->coalescer.joins_nothing = ipoib->config.is_roce;
 }

@@ -1,10 +1,11 @@
-/* The Ethernet, IPoIB, IP and TCP headers, at any alignment, and the door for IP packets. */
+/* The Ethernet, IPoIB and TCP headers, at any alignment, and the door for IP packets. */
 #pragma once
 
 #include <linux/virtio_net.h>
 
 #include "dataplane/ipoib/address.h"
-#include "dataplane/ipoib/checksum.h"
+#include "dataplane/wire/checksum.h"
+#include "dataplane/wire/ip.h"
 
 /* What precedes a packet on the outside. Its virtio fields are in the machine's byte order. */
 struct outside_header {
@@ -18,27 +19,6 @@ static_assert(sizeof(struct outside_header) == 24, "10 bytes of virtio and 14 of
 struct ipoib_header {
 	be16_t type, reserved;
 } WIRE;
-
-struct ipv4_header {
-	uint8_t version_length, tos;
-	be16_t total_length, id, fragment;
-	uint8_t ttl, protocol;
-	be16_t checksum;
-	be32_t source, destination;
-} WIRE;
-static_assert(sizeof(struct ipv4_header) == 20, "RFC 791");
-
-enum {
-	IPV4_MORE_OR_OFFSET = 0x3fff
-};
-
-struct ipv6_header {
-	be32_t version_class_flow;
-	be16_t payload_length;
-	uint8_t next_header, hop_limit;
-	struct in6_addr source, destination;
-} WIRE;
-static_assert(sizeof(struct ipv6_header) == 40, "RFC 8200");
 
 struct tcp_header {
 	be32_t ports, sequence, acknowledgement;

@@ -25,9 +25,10 @@ static void start_over(struct ipoib *ipoib)
 {
 	const struct port *port = ipoib->ud.qp.port;
 	bool keep_using = port->state == PORT_ACTIVE && ipoib->pkey == current_pkey(ipoib);
+	uint32_t flags_qpn = (ipoib->config.is_roce ? IPOIB_FLAG_ROCE : 0) | ipoib->ud.qp.number;
 
 	ipoib->pkey = current_pkey(ipoib);
-	ipoib->address = (struct ipoib_address){ htobe32(ipoib->ud.qp.number), port_gid(port) };
+	ipoib->address = (struct ipoib_address){ htobe32(flags_qpn), port_gid(port) };
 	groups_reset(ipoib, keep_using);
 	neighbors_reset(ipoib, keep_using);
 	ipoib_update_link(ipoib);

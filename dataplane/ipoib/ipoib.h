@@ -46,6 +46,8 @@ struct ipoib_config {
 	 */
 	struct in6_addr ipv6, link_local;
 	struct in_addr ipv4; /* for the interface's own ARP */
+	/* It belongs to a RoCE port: its address says so, and it delivers with no offloads. */
+	bool is_roce;
 };
 
 struct ipoib;
@@ -78,3 +80,5 @@ uint64_t *ipoib_counters(struct ipoib *ipoib);
  * other. With the outside's neighbour table, this leads from an IP address to a GID.
  */
 const struct ipoib_address *ipoib_resolve(const struct ipoib *ipoib, struct mac mac);
+/* The MAC of the interface at a LID; a stand-in until that has sent ARP or discovery. */
+struct mac ipoib_mac_at(const struct ipoib *ipoib, uint16_t lid);

@@ -1,7 +1,6 @@
 dataplane_sources += files(
   'address.c',
   'arp.c',
-  'checksum.c',
   'coalesce.c',
   'counters.c',
   'destination.c',

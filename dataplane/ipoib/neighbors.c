@@ -125,6 +125,13 @@ struct mac neighbors_sender_of(const struct ipoib *ipoib, const struct frame *fr
 	return ipoib_mac_for_stranger(lid, deth_source_qpn(datagram_deth(frame)));
 }
 
+struct mac ipoib_mac_at(const struct ipoib *ipoib, uint16_t lid)
+{
+	const struct neighbor *neighbor = find_by_lid(ipoib, lid);
+
+	return neighbor ? neighbor->mac : ipoib_mac_for_stranger(lid, 0);
+}
+
 struct destination *neighbors_destination(struct ipoib *ipoib, struct mac mac)
 {
 	struct neighbor *neighbor = find(ipoib, mac);

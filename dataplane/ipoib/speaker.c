@@ -6,25 +6,9 @@
 #include <netinet/icmp6.h>
 
 #include "dataplane/ipoib/arp.h"
+#include "dataplane/ipoib/discovery.h"
 #include "dataplane/ipoib/internal.h"
 #include "dataplane/ipoib/lookup.h"
-
-enum {
-	DISCOVERY_HOP_LIMIT = 255, /* proves that no router passed it on */
-	IPV6_VERSION = 6 << 28,
-};
-
-/* A solicitation or an advertisement. */
-struct neighbor_message {
-	struct ipv6_header ip;
-	uint8_t type, code;
-	be16_t checksum;
-	be32_t flags;
-	struct in6_addr target;
-	uint8_t option_type, option_units;
-	struct mac mac;
-} WIRE;
-static_assert(sizeof(struct neighbor_message) == 72, "RFC 4861, sections 4.3 and 4.4");
 
 static const struct mac unknown_mac;
 static const struct mac broadcast_mac = { { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff } };

@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 
+#include "dataplane/wire/frame.h"
 #include "dataplane/wire/mad.h"
 
 /* It needs mad.h first. */
@@ -189,6 +190,25 @@ static inline union cm_message *cm_mad_init(union mad *mad, uint16_t attribute, 
 	mad->header.class_version = CM_CLASS_VERSION;
 	mad->header.tid = tid;
 	return (union cm_message *)&mad->bytes[sizeof(mad->header)];
+}
+
+/* A whole MAD, where it lies in a packet, at any alignment. */
+struct cm_datagram {
+	struct umad_hdr header;
+	union cm_message message;
+} WIRE;
+static_assert(sizeof(struct cm_datagram) == MAD_SIZE, "a message fills a MAD");
+
+static inline const struct cm_datagram *cm_datagram_of(const struct frame *frame)
+{
+	return (const struct cm_datagram *)frame->payload;
+}
+
+static inline bool cm_is_message(const struct frame *frame)
+{
+	return bth_qpn(frame->bth) == IB_QPN_GSI && frame->bth->opcode == (IB_UD | IB_SEND_ONLY) &&
+	       frame->payload_size == MAD_SIZE &&
+	       cm_datagram_of(frame)->header.mgmt_class == UMAD_CLASS_CM;
 }
 
 static inline uint32_t cm_get24(const uint8_t field[3])

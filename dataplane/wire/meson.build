@@ -1,4 +1,5 @@
 dataplane_sources += files(
+  'checksum.c',
   'crc.c',
   'datagram.c',
   'describe.c',
@@ -10,6 +11,7 @@ dataplane_sources += files(
   'filter_scan.c',
   'frame.c',
   'opcode.c',
+  'rocev2.c',
   'sa.c',
   'smp.c',
 )

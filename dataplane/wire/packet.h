@@ -35,16 +35,12 @@ static inline uint8_t *packet_write_grh(uint8_t *at, const struct ud_source *fro
 	return at + sizeof(struct ib_grh);
 }
 
-/* Also writes the pad. Returns where the opcode's extension headers go. */
-static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *from,
-				    const struct ud_address *to, struct packet_kind kind)
+/* The LRH, and perhaps a GRH, of a packet of `size` bytes. Returns where the BTH goes. */
+static inline uint8_t *packet_write_route(uint8_t *packet, const struct ud_source *from,
+					  const struct ud_address *to, unsigned size)
 {
-	unsigned size = packet_size(to, kind);
-	unsigned pad = -kind.payload_size % 4;
 	uint8_t *at = packet + sizeof(struct ib_lrh);
 
-	/* The last word before the ICRC: any pad is in it, and the rest is written over. */
-	memset(packet + size - IB_VCRC_SIZE - IB_ICRC_SIZE - 4, 0, 4);
 	*(struct ib_lrh *)packet = (struct ib_lrh){
 		.vl_lver = (uint8_t)(from->vl << 4),
 		.sl_lnh = (uint8_t)(to->sl << 4 | (to->global ? IB_LNH_GLOBAL : IB_LNH_LOCAL)),
@@ -52,8 +48,19 @@ static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *fro
 		.pktlen = htobe16((uint16_t)(size / 4)),
 		.slid = htobe16(from->lid),
 	};
-	if (to->global)
-		at = packet_write_grh(at, from, to, size);
+	return to->global ? packet_write_grh(at, from, to, size) : at;
+}
+
+/* Also writes the pad. Returns where the opcode's extension headers go. */
+static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *from,
+				    const struct ud_address *to, struct packet_kind kind)
+{
+	unsigned size = packet_size(to, kind);
+	unsigned pad = -kind.payload_size % 4;
+	uint8_t *at = packet_write_route(packet, from, to, size);
+
+	/* The last word before the ICRC: any pad is in it, and the rest is written over. */
+	memset(packet + size - IB_VCRC_SIZE - IB_ICRC_SIZE - 4, 0, 4);
 	*(struct ib_bth *)at = (struct ib_bth){
 		.opcode = kind.opcode,
 		.se_m_pad_tver = (uint8_t)((kind.is_solicited ? IB_BTH_SOLICITED : 0) |

@@ -1,4 +1,4 @@
-#include "dataplane/ipoib/checksum.h"
+#include "dataplane/wire/checksum.h"
 
 #include <string.h>
 

@@ -1,0 +1,34 @@
+/* The IP and UDP headers, at any alignment. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "dataplane/wire/headers.h"
+
+struct ipv4_header {
+	uint8_t version_length, tos;
+	be16_t total_length, id, fragment;
+	uint8_t ttl, protocol;
+	be16_t checksum;
+	be32_t source, destination;
+} WIRE;
+static_assert(sizeof(struct ipv4_header) == 20, "RFC 791");
+
+enum {
+	IPV4_DONT_FRAGMENT = 0x4000,
+	IPV4_MORE = 0x2000,
+	IPV4_MORE_OR_OFFSET = 0x3fff,
+};
+
+struct ipv6_header {
+	be32_t version_class_flow;
+	be16_t payload_length;
+	uint8_t next_header, hop_limit;
+	struct in6_addr source, destination;
+} WIRE;
+static_assert(sizeof(struct ipv6_header) == 40, "RFC 8200");
+
+struct udp_header {
+	be16_t source_port, destination_port, length, checksum;
+} WIRE;
+static_assert(sizeof(struct udp_header) == 8, "RFC 768");

@@ -10,6 +10,7 @@ subdir('adapter')
 subdir('transport')
 subdir('cm')
 subdir('ipoib')
+subdir('roce')
 subdir('virtual')
 
 # Only for its declarations of management datagrams.

@@ -19,6 +19,7 @@ struct adapter_port {
 	struct port *port;
 	struct qp *special[2];	 /* QP0 and QP1 */
 	struct mad_service *mad; /* which owns them */
+	struct qp *outside;	 /* see QP_OUTSIDE */
 	GArray *attachments;	 /* of queue pairs to multicast groups */
 	TAILQ_HEAD(, port_watcher) watchers;
 

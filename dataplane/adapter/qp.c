@@ -12,9 +12,17 @@ enum {
 	GENERATIONS = 0xff, /* one short of all, which keeps clear of the multicast QPN */
 };
 
+static unsigned first_generation(const struct adapter *adapter)
+{
+	node_foreach_port(port, &adapter->node)
+		if (adapter_port_of(port)->outside)
+			return QP_OUTSIDE_LIMIT >> SLOT_BITS;
+	return 0;
+}
+
 static bool take_number(struct adapter *adapter, struct qp *qp)
 {
-	unsigned slot = FIRST_SLOT;
+	unsigned slot = FIRST_SLOT, first = first_generation(adapter);
 
 	while (slot < adapter->qps->len && adapter->qps->pdata[slot])
 		slot++;
@@ -23,7 +31,7 @@ static bool take_number(struct adapter *adapter, struct qp *qp)
 	if (slot >= adapter->qps->len)
 		g_ptr_array_set_size(adapter->qps, (int)slot + 1);
 	adapter->qps->pdata[slot] = qp;
-	qp->number = adapter->qps_made++ % GENERATIONS << SLOT_BITS | slot;
+	qp->number = (first + adapter->qps_made++ % (GENERATIONS - first)) << SLOT_BITS | slot;
 	return true;
 }
 
@@ -34,10 +42,13 @@ bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_
 	*qp = (struct qp){ .ops = ops, .port = port, .number = number };
 	if (number == QP_ANY_NUMBER)
 		return take_number(adapter_of(port->node), qp);
-	assert(number <= IB_QPN_GSI);
-	if (end->special[number])
+	assert(number <= IB_QPN_GSI || number == QP_OUTSIDE);
+
+	struct qp **place = number == QP_OUTSIDE ? &end->outside : &end->special[number];
+
+	if (*place)
 		return false;
-	end->special[number] = qp;
+	*place = qp;
 	return true;
 }
 
@@ -61,6 +72,8 @@ void qp_close(struct qp *qp)
 	send_leave_line(qp);
 	if (qp->number <= IB_QPN_GSI)
 		adapter_port_of(qp->port)->special[qp->number] = NULL;
+	else if (qp->number == QP_OUTSIDE)
+		adapter_port_of(qp->port)->outside = NULL;
 	else
 		adapter_of(qp->port->node)->qps->pdata[qp->number % SLOT_COUNT] = NULL;
 }

@@ -25,8 +25,15 @@ struct qp {
 };
 
 #define QP_ANY_NUMBER UINT32_MAX
+/*
+ * Stands for all the queue pairs of a transport outside the adapter. It gets the unicast packets
+ * that no other has the number for, and QP1's connection management. Meanwhile, the adapter gives
+ * out numbers from QP_OUTSIDE_LIMIT up.
+ */
+#define QP_OUTSIDE (UINT32_MAX - 1)
+#define QP_OUTSIDE_LIMIT UINT32_C(0x800000)
 
-/* `number` is IB_QPN_SMI, IB_QPN_GSI or QP_ANY_NUMBER. False if it, or every one, is taken. */
+/* `number` is IB_QPN_SMI, IB_QPN_GSI or one of those two. False if it, or every one, is taken. */
 bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_t number);
 /* Not from within a receive() or receive_done() of any queue pair on the same port. */
 void qp_close(struct qp *qp);

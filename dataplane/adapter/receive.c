@@ -1,6 +1,7 @@
 /* From the port to the queue pair that a packet is for. */
 #include "dataplane/adapter/internal.h"
 #include "dataplane/node/arrival.h"
+#include "dataplane/wire/cm.h"
 #include "dataplane/wire/datagram.h"
 
 /* The packets of one burst. A queue pair gets its receive_done() when the next one takes over. */
@@ -86,6 +87,8 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 
 	if (unlikely(!qp || qp->number != bth_qpn(frame.bth)))
 		qp = qp_find(delivery->end, bth_qpn(frame.bth));
+	if (unlikely(delivery->end->outside) && (!qp || cm_is_message(&frame)))
+		qp = delivery->end->outside;
 	return likely(qp) ? deliver_to(delivery, qp, &frame) : DROP_NO_QP;
 }
 

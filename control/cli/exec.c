@@ -17,7 +17,7 @@ static const struct flag flag_ready = {
 	.name = "ready",
 	.type = FLAG_INTEGER,
 	.value_name = "PORT",
-	.help = "With -d, return once CMD listens on this TCP or UDP port",
+	.help = "With -d, return once CMD listens on this TCP, UDP or rdma_cm port",
 	.min = 1,
 	.max = UINT16_MAX,
 };

@@ -9,6 +9,8 @@
 #include "control/cli/command.h"
 #include "control/cli/display.h"
 #include "control/cli/program.h"
+#include "vm/verbs/protocol.h"
+#include "vm/verbs/ucma/device.h"
 
 enum {
 	READY_TIMEOUT_S = 30,
@@ -32,6 +34,22 @@ static unsigned count_sockets(const char *table, unsigned port, const char *stat
 	return count;
 }
 
+static unsigned count_rdma_listeners(unsigned port)
+{
+	g_autofree char *path =
+		g_build_filename(g_getenv(VERBS_FOLDER_VARIABLE), UCMA_LISTENERS_FILE, NULL);
+	g_autofree char *text = NULL;
+	g_auto(GStrv) ports = NULL;
+	unsigned count = 0;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return 0;
+	ports = g_strsplit(text, " ", 0);
+	for (char **each = ports; *each; each++)
+		count += g_ascii_strtoull(*each, NULL, 10) == port;
+	return count;
+}
+
 /* Reads the kernel's tables: a trial connection would use up a server that serves only one. */
 static unsigned count_listeners(unsigned port)
 {
@@ -40,7 +58,7 @@ static unsigned count_listeners(unsigned port)
 	return count_sockets("/proc/self/net/tcp", port, listening) +
 	       count_sockets("/proc/self/net/tcp6", port, listening) +
 	       count_sockets("/proc/self/net/udp", port, unconnected) +
-	       count_sockets("/proc/self/net/udp6", port, unconnected);
+	       count_sockets("/proc/self/net/udp6", port, unconnected) + count_rdma_listeners(port);
 }
 
 /* Holds none of the caller's descriptors, so that a pipeline around ibemu can end. */

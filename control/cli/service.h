@@ -7,7 +7,7 @@ struct service {
 	char *const *words;
 	const char *host;
 	int log_fd;	     /* the fabric's log, which gets the program's output */
-	unsigned ready_port; /* a TCP or UDP port to wait for, or 0 */
+	unsigned ready_port; /* a TCP, UDP or rdma_cm port to wait for, or 0 */
 };
 
 /* Prints the program's process id and returns 0; or the status with which it failed early. */

@@ -83,12 +83,35 @@ static void occupy(struct ucma_id *id, uint32_t key)
 	ucma_address_set_service(&id->source, key);
 }
 
+void ucma_watch_listeners(struct ucma *ucma, void (*changed)(void *context, const char *ports),
+			  void *context)
+{
+	ucma->listeners_changed = changed;
+	ucma->listeners_context = context;
+}
+
+static void report_listeners(const struct ucma *ucma)
+{
+	g_autoptr(GString) ports = g_string_new(NULL);
+	const struct ucma_id *id;
+
+	TAILQ_FOREACH(id, &ucma->listeners, listener_link)
+		g_string_append_printf(ports, "%s%u", ports->len ? " " : "",
+				       ucma_address_port(&id->source));
+	if (ucma->listeners_changed)
+		ucma->listeners_changed(ucma->listeners_context, ports->str);
+}
+
 void ucma_id_unbind(struct ucma_id *id)
 {
 	GPtrArray *ids = g_hash_table_lookup(id->ucma->ports, GUINT_TO_POINTER(id->port_key));
 
 	if (ids && g_ptr_array_remove(ids, id) && !ids->len)
 		g_hash_table_remove(id->ucma->ports, GUINT_TO_POINTER(id->port_key));
+	if (id->state == UCMA_ID_LISTENING) {
+		TAILQ_REMOVE(&id->ucma->listeners, id, listener_link);
+		report_listeners(id->ucma);
+	}
 }
 
 static int take_port(struct ucma_id *id)
@@ -178,5 +201,7 @@ int ucma_listen(struct ucma_id *id, struct ucma_request *request)
 		return error;
 	id->backlog_room = backlog && backlog < BACKLOG_MAX ? backlog : BACKLOG_MAX;
 	id->state = UCMA_ID_LISTENING;
+	TAILQ_INSERT_TAIL(&id->ucma->listeners, id, listener_link);
+	report_listeners(id->ucma);
 	return 0;
 }

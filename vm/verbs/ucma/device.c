@@ -82,6 +82,11 @@ static void publish(void *context, struct verbs_host *host)
 		       minor(DEVICE_NUMBER));
 }
 
+static void publish_listeners(void *host, const char *ports)
+{
+	device_publish(host, UCMA_LISTENERS_FILE, "%s", ports);
+}
+
 void ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
 		     unsigned count)
 {
@@ -91,6 +96,8 @@ void ucma_device_add(struct verbs_host *host, const struct ucma_interface *inter
 		.close = close_channel,
 		.publish = publish,
 	};
+	struct ucma *ucma = ucma_create(interfaces, count);
 
-	device_add(host, "rdma_cm", DEVICE_NUMBER, &kind, ucma_create(interfaces, count));
+	ucma_watch_listeners(ucma, publish_listeners, host);
+	device_add(host, "rdma_cm", DEVICE_NUMBER, &kind, ucma);
 }

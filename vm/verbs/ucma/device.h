@@ -4,6 +4,9 @@
 #include "vm/verbs/device/host.h"
 #include "vm/verbs/ucma/ucma.h"
 
+/* In the host's folder: one line, of the ports on which programs listen. */
+#define UCMA_LISTENERS_FILE "rdma_cm_listeners"
+
 /* Before any program comes. Like the host, it lasts as long as the process. */
 void ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
 		     unsigned count);

@@ -31,6 +31,9 @@ struct ucma {
 	struct ucma_handles ids, memberships;
 	GHashTable *ports; /* by the low half of the service id: a GPtrArray of the ids bound */
 	unsigned next_ephemeral;
+	TAILQ_HEAD(, ucma_id) listeners;
+	void (*listeners_changed)(void *context, const char *ports);
+	void *listeners_context;
 };
 
 #define ucma_foreach_rail(each, ucma) \
@@ -77,7 +80,7 @@ struct ucma_id {
 	struct timer deadline;
 	struct cm_connection *connection;
 	TAILQ_HEAD(, ucma_membership) memberships;
-	TAILQ_ENTRY(ucma_id) file_link;
+	TAILQ_ENTRY(ucma_id) file_link, listener_link;
 };
 
 struct ucma_membership {

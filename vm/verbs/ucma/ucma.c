@@ -84,6 +84,7 @@ struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count
 		.memberships = make_handles(),
 		.ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
+	TAILQ_INIT(&ucma->listeners);
 	for (unsigned i = 0; i < count; i++)
 		add_rail(ucma, &interfaces[i]);
 	return ucma;

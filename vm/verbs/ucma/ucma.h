@@ -22,6 +22,10 @@ struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count
 /* Its files must be closed. */
 void ucma_destroy(struct ucma *ucma);
 
+/* From now on, changed() gets the ports that have listeners, as "7174 18515", after each change. */
+void ucma_watch_listeners(struct ucma *ucma, void (*changed)(void *context, const char *ports),
+			  void *context);
+
 /* An event channel. Embed one in its owner. */
 struct ucma_file {
 	struct ucma *ucma;

@@ -4,6 +4,7 @@ lab_sources = files(
   'cm_ends.c',
   'lab.c',
   'load.c',
+  'ucma_app.c',
 )
 lab = declare_dependency(
   dependencies: [control, vm, cmocka],
@@ -24,6 +25,8 @@ fabric_tests = [
   'sa',
   'sm',
   'tap_port',
+  'ucma',
+  'ucma_input',
 ]
 
 foreach name : fabric_tests

@@ -79,6 +79,12 @@ void client_add_operand(json_t *request, const char *key, const struct call *cal
 void client_report(const struct call *call, const json_t *report,
 		   void (*show)(const json_t *report))
 {
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(json_object_get(report, "silent"), i, name)
+		display_notice("the process of %s has died or does not answer, and is left out",
+			       json_string_value(name));
 	if (call_has(call, &flag_json))
 		display_json(stdout, report);
 	else

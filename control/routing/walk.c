@@ -6,7 +6,7 @@ const char *route_outcome_text(enum route_outcome outcome)
 		[ROUTE_DELIVERED] = "delivered",
 		[ROUTE_NO_LID] = "no LID is assigned",
 		[ROUTE_NO_ENTRY] = "the table has no entry for the LID",
-		[ROUTE_NO_CABLE] = "the port has no cable",
+		[ROUTE_NO_CABLE] = "the output port has no active link",
 		[ROUTE_WRONG_DESTINATION] = "the path ends at a port that does not have the LID",
 		[ROUTE_FORWARDING_LOOP] = "the tables send the packet round in a loop",
 	};

@@ -95,9 +95,10 @@ void cabling_cut_off(const struct process *process)
 	for (unsigned i = 0; i < ends->len; i++) {
 		struct topo_end peer =
 			topo_peer(fabric->topo, g_array_index(ends, struct topo_end, i));
-		json_t *request = json_pack("{ss si si}", "call", "unplug", "node", peer.node,
-					    "port", peer.port);
+		g_autoptr(json_t) request = json_pack("{ss si si}", "call", "unplug", "node",
+						      peer.node, "port", peer.port);
 
-		json_decref(process_call(fabric_process(fabric, peer.node), request, NULL));
+		process_tell(fabric_process(fabric, peer.node), request);
+		json_decref(process_answer(fabric_process(fabric, peer.node), NULL));
 	}
 }

@@ -43,7 +43,7 @@ static void remove_taps(struct capture *capture)
 		json_pack("{ss si}", "call", "untap", "number", capture->number);
 
 	for (unsigned i = 0; i < capture->processes->len; i++)
-		process_ask(capture->processes->pdata[i], request, NULL);
+		process_tell(capture->processes->pdata[i], request);
 	processes_await(capture->fabric, NULL);
 	g_ptr_array_set_size(capture->processes, 0);
 	g_clear_handle_id(&capture->timer, g_source_remove);

@@ -17,7 +17,9 @@ struct process {
 	pid_t pid;
 	struct channel *channel; /* NULL once it has died */
 	unsigned replies_owed;
-	bool is_asked, is_late;
+	int64_t asked_us;
+	bool is_asked;
+	bool is_late; /* it has let a call time out, and has not answered since */
 };
 
 /* A port as its shard last reported it; see ports_refresh(). */

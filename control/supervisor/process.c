@@ -1,6 +1,7 @@
 #include "control/supervisor/process.h"
 
 #include <glib-unix.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 
 enum {
 	ANSWER_TIMEOUT_MS = 10000,
-	/* For one that has already let a call time out, as it does while stopped in a debugger. */
+	/* For one whose time is up, as it is while stopped in a debugger. */
 	IMPATIENT_TIMEOUT_MS = 100,
 };
 
@@ -63,6 +64,7 @@ static bool start_process(struct process *process, GError **error)
 	process->channel = channel_new(child.fd);
 	process->replies_owed = 1;
 	process->is_asked = true;
+	process->asked_us = g_get_monotonic_time();
 	g_unix_fd_add(child.fd, G_IO_HUP, notice_death, process);
 	return true;
 }
@@ -86,33 +88,94 @@ void processes_end(struct fabric *fabric)
 			g_free(child_reap(fabric->processes[i].pid));
 }
 
-void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds)
+static void send_request(struct process *process, const json_t *request,
+			 const struct channel_fds *fds)
 {
 	process->replies_owed++;
-	process->is_asked = true;
+	process->asked_us = g_get_monotonic_time();
 	/* After half a message the channel is of no use; this makes it hang up. */
 	if (process->channel &&
 	    !channel_send(process->channel, request, fds, ANSWER_TIMEOUT_MS, NULL))
 		kill(process->pid, SIGKILL);
 }
 
+/* The time runs from the request, so that several stopped processes cost no more than one. */
+static int time_left_ms(const struct process *process)
+{
+	int64_t waited_ms = (g_get_monotonic_time() - process->asked_us) / G_TIME_SPAN_MILLISECOND;
+
+	if (process->is_late)
+		return IMPATIENT_TIMEOUT_MS;
+	return (int)MAX(ANSWER_TIMEOUT_MS - waited_ms, IMPATIENT_TIMEOUT_MS);
+}
+
+/* Only the reply to the last request has anyone waiting for it. NULL if it does not come. */
+static json_t *last_reply(struct process *process)
+{
+	while (process->channel) {
+		json_t *reply =
+			channel_receive(process->channel, NULL, time_left_ms(process), NULL);
+
+		if (!reply || --process->replies_owed == 0)
+			return reply;
+		json_decref(reply);
+	}
+	return NULL;
+}
+
+/* Its channel tells before the main loop has had a turn to notice. */
+static bool has_died(const struct process *process)
+{
+	return !process->channel ||
+	       poll(&(struct pollfd){ .fd = channel_fd(process->channel) }, 1, 0) > 0;
+}
+
+static void set_late(struct process *process, bool is_late)
+{
+	if (is_late != process->is_late && !has_died(process))
+		fabric_log(process->fabric, "the process of %s (%d) %s", process->name,
+			   process->pid, is_late ? "does not answer" : "answers again");
+	process->is_late = is_late;
+}
+
+static void catch_up(struct process *process)
+{
+	g_autoptr(json_t) stale = process->is_late ? last_reply(process) : NULL;
+
+	if (stale)
+		set_late(process, false);
+}
+
+/* Requests to a stopped process would pile up, and take effect long after they had failed. */
+void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds)
+{
+	catch_up(process);
+	process->is_asked = true;
+	if (!process->is_late)
+		send_request(process, request, fds);
+}
+
+void process_tell(struct process *process, const json_t *request)
+{
+	process->is_asked = true;
+	send_request(process, request, NULL);
+}
+
+bool process_check(const struct process *process, GError **error)
+{
+	if (process->channel && !process->is_late)
+		return true;
+	return error_failed(error, "the process of %s %s; see `ibemu logs`", process->name,
+			    has_died(process) ? "has died" : "does not answer");
+}
+
 json_t *process_answer(struct process *process, GError **error)
 {
-	process->is_asked = false;
-	while (process->channel) {
-		int timeout_ms = process->is_late ? IMPATIENT_TIMEOUT_MS : ANSWER_TIMEOUT_MS;
-		g_autoptr(json_t) reply = channel_receive(process->channel, NULL, timeout_ms, NULL);
+	g_autoptr(json_t) reply = process->is_late ? NULL : last_reply(process);
 
-		process->is_late = !reply;
-		if (!reply)
-			break;
-		/* Only the reply to the last request has anyone waiting for it. */
-		if (--process->replies_owed == 0)
-			return channel_result(reply, error);
-	}
-	error_failed(error, "the process of %s %s; see `ibemu logs`", process->name,
-		     process->channel ? "does not answer" : "has died");
-	return NULL;
+	process->is_asked = false;
+	set_late(process, !reply);
+	return process_check(process, error) ? channel_result(reply, error) : NULL;
 }
 
 json_t *process_call(struct process *process, json_t *request, GError **error)
@@ -152,6 +215,24 @@ bool processes_await(struct fabric *fabric, GError **error)
 		ok = ok && result;
 	}
 	return ok;
+}
+
+bool processes_check_running(const struct fabric *fabric, GError **error)
+{
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		if (fabric->processes[i].channel && !process_check(&fabric->processes[i], error))
+			return false;
+	return true;
+}
+
+json_t *processes_silent(const struct fabric *fabric)
+{
+	json_t *names = json_array();
+
+	for (unsigned i = 0; i < fabric->process_count; i++)
+		if (!process_check(&fabric->processes[i], NULL))
+			json_array_append_new(names, json_string(fabric->processes[i].name));
+	return names;
 }
 
 void processes_group(GPtrArray *processes, json_t *groups, struct process *process, json_t *item)

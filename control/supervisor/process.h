@@ -13,6 +13,10 @@ void processes_end(struct fabric *fabric);
 void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds);
 json_t *process_answer(struct process *process, GError **error);
 
+/* Like process_ask(), but one that has stopped answering gets the request too, for when it goes on.
+ */
+void process_tell(struct process *process, const json_t *request);
+
 /* Both steps. Takes over `request`. */
 json_t *process_call(struct process *process, json_t *request, GError **error);
 
@@ -24,6 +28,13 @@ json_t *processes_call(struct fabric *fabric, json_t *request);
 
 /* Waits for the answers of all that have been asked, and fails with the first error. */
 bool processes_await(struct fabric *fabric, GError **error);
+
+/* These three go by the last call. The first fails if the process has died or did not answer. */
+bool process_check(const struct process *process, GError **error);
+/* Fails if any that lives did not answer. */
+bool processes_check_running(const struct fabric *fabric, GError **error);
+/* An array of the names of those that fail process_check(). */
+json_t *processes_silent(const struct fabric *fabric);
 
 /*
  * For sorting work by the process that does it. Adds `item`, which it takes over, to the list in

@@ -69,14 +69,15 @@ json_t *api_routes(struct api_call *call, GError **error)
 	ports_refresh(fabric);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
 		bool is_wanted = named.node == TOPO_NONE
-					 ? fabric_process(fabric, node)->channel != NULL
+					 ? process_check(fabric_process(fabric, node), NULL)
 					 : node == named.node;
 
 		if (topo->nodes[node].type == TOPO_SWITCH && is_wanted &&
 		    !add_switch(switches, fabric, node, error))
 			return NULL;
 	}
-	return json_pack("{sO}", "switches", switches);
+	return json_pack("{sO so*}", "switches", switches, "silent",
+			 named.node == TOPO_NONE ? processes_silent(fabric) : NULL);
 }
 
 /* The reports of all subnets, together. */
@@ -171,6 +172,8 @@ json_t *api_verify(struct api_call *call, GError **error)
 	struct verdict verdict = { .broken = broken, .credit_loop = loop, .min_load = UINT32_MAX };
 
 	ports_refresh(fabric);
+	if (!processes_check_running(fabric, error))
+		return NULL;
 	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
 		g_autoptr(route_graph) graph = route_graph_from_topo(
 			fabric->topo, subnet, address_of, link_is_up, fabric, error);

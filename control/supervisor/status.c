@@ -169,16 +169,18 @@ json_t *api_counters(struct api_call *call, GError **error)
 	if (api_has(call, "node") && !((name = api_node_name(call, "node", error)) &&
 				       topo_find_port(topo, name, &named, error)))
 		return NULL;
+	ports_refresh(call->fabric);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
-		/* A dead process took its counters with it, which matters only if it was asked for.
-		 */
+		/* A silent process fails the call only if it was asked for. */
 		if (name ? !is_named(topo, node, named.node, name)
-			 : !fabric_process(call->fabric, node)->channel)
+			 : !process_check(fabric_process(call->fabric, node), NULL))
 			continue;
 		if (!add_rows(ports, call, "counters", node, error) ||
 		    (topo->nodes[node].host != TOPO_NONE &&
 		     !add_rows(interfaces, call, "interfaces", node, error)))
 			return NULL;
 	}
+	if (!name)
+		json_object_set_new(result, "silent", processes_silent(call->fabric));
 	return g_steal_pointer(&result);
 }

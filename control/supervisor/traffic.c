@@ -38,10 +38,11 @@ static json_t *run_request(const struct run *run, const char *call)
 static void run_free(void *data)
 {
 	g_autofree struct run *run = data;
+	g_autoptr(json_t) request = run_request(run, "traffic-close");
 
 	for (unsigned i = 0; i < run->processes->len; i++)
-		json_decref(process_call(run->processes->pdata[i],
-					 run_request(run, "traffic-close"), NULL));
+		process_tell(run->processes->pdata[i], request);
+	processes_await(run->fabric, NULL);
 	if (run->source)
 		g_source_remove(run->source);
 	g_ptr_array_unref(run->processes);
@@ -129,7 +130,11 @@ static json_t *judge(struct run *run, GError **error)
 		return NULL;
 	if (!tally->is_sending && tally->received + lost_packets(run) == tally->sent)
 		return describe_outcome(run, false);
-	return now_ps - run->moved_ps > run->patience_ps ? describe_outcome(run, true) : NULL;
+	/* Packets that wait for a stopped process are in no deadlock. */
+	if (now_ps - run->moved_ps <= run->patience_ps ||
+	    !processes_check_running(run->fabric, error))
+		return NULL;
+	return describe_outcome(run, true);
 }
 
 static gboolean poll_run(void *data)

@@ -1,0 +1,45 @@
+"""A fabric with a process that is stopped or dead, and captures that fail."""
+
+import os
+import signal
+
+from harness import wait_until
+
+
+def states(ibemu):
+    return {node["name"]: node["state"] for node in ibemu.json("status")["nodes"]}
+
+
+def test_a_stopped_switch_is_named_and_carries_on_when_continued(ibemu):
+    ibemu("up", "chain:switches=3")
+    first, middle, last = ibemu.nodes("switch").values()
+    os.kill(middle["pid"], signal.SIGSTOP)
+    assert states(ibemu)[middle["name"]] == "unresponsive"
+    assert f"({middle['pid']}) does not answer" in ibemu("logs").stdout
+
+    counters = ibemu.json("counters", "--reset")
+    assert counters["silent"] == [middle["name"]]
+    assert {port["node"] for port in counters["ports"]} == {"h1", "h2", first["name"], last["name"]}
+    assert len(ibemu.json("routes")["switches"]) == 2
+    for line in "traffic h1 h2 -c 10", "routes --verify", f"counters {middle['name']} --reset":
+        assert f"{middle['name']} does not answer" in ibemu(*line.split(), status=1).stderr
+
+    os.kill(middle["pid"], signal.SIGCONT)
+    wait_until(lambda: states(ibemu)[middle["name"]] == "running")
+    assert ibemu.json("traffic", "h1", "h2", "-c", 10)["received"] == 10
+    # The resets that failed have not happened since: port 0 still counts the manager's packets.
+    assert ibemu.json("counters", middle["name"])["ports"][0]["rcv_packets"] > 0
+
+
+def test_a_killed_switch_takes_its_links_down_and_no_others(fat_tree):
+    core = fat_tree.json("trace", "h1", "h16")["hops"][2]["switch"]
+    os.kill(fat_tree.nodes("switch")[core]["pid"], signal.SIGKILL)
+    wait_until(lambda: states(fat_tree)[core] == "dead")
+    links = fat_tree.json("status")["links"]
+    assert [link["b"] for link in links if link["state"] == "down"] == [
+        f"{core}:{port}" for port in range(1, 5)
+    ]
+    assert core in fat_tree("counters").stderr
+    assert fat_tree.json("traffic", "h1", "h16", "-c", 10, status=1)["lost"] == 10
+    assert "no active link" in fat_tree("routes", "--verify", status=1).stdout
+    fat_tree.ping("h1", "h2")

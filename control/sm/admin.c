@@ -186,5 +186,6 @@ bool admin_start(struct sm *sm)
 		.receive = receive,
 	};
 
+	sm->client.uses_rmpp = true;
 	return mad_client_listen(&sm->client, &interest);
 }

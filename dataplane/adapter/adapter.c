@@ -44,7 +44,7 @@ struct adapter *adapter_create(struct driver *driver, const struct node_identity
 	struct adapter *adapter = g_new0(struct adapter, 1);
 
 	node_init(&adapter->node, NODE_ADAPTER, &ops, driver, identity);
-	adapter->agent = agent_create(&adapter->node);
+	adapter->agent = agent_create(&adapter->node, mad_send_trap);
 	adapter->qps = g_ptr_array_new();
 	adapter->ports = g_new0(struct adapter_port, identity->port_count + 1);
 	node_foreach_port(port, &adapter->node) {

@@ -94,24 +94,31 @@ static struct mad_request *find_request(const struct mad_service *service,
 	return NULL;
 }
 
-static void deliver_request(struct mad_service *service, struct mad_message *message)
+static const struct mad_listener *listener_for(const struct mad_service *service,
+					       const union mad *request)
 {
-	const struct umad_hdr *header = &message->mad.header;
+	const struct umad_hdr *header = &request->header;
 	struct mad_interest wanted = { .class = header->mgmt_class,
 				       .class_version = header->class_version };
-	const struct mad_listener *listener = NULL;
 
 	wanted.methods[header->method / 64] = UINT64_C(1) << header->method % 64;
-	if (header->base_version == UMAD_BASE_VERSION && !agent_serves(&message->mad))
-		listener = find_listener(service, &wanted);
+	if (header->base_version != UMAD_BASE_VERSION || agent_serves(request))
+		return NULL;
+	return find_listener(service, &wanted);
+}
+
+static void deliver_request(struct mad_service *service, struct mad_message *message)
+{
+	const struct mad_listener *listener = listener_for(service, &message->mad);
+
 	if (listener)
 		listener->interest.receive(listener->client, message);
-	else if (agent_answer(service->agent, service->port, &message->mad))
+	else if (!message->body && agent_answer(service->agent, service->port, &message->mad))
 		mad_send(&service->own, message);
 }
 
 /* A response that nobody waits for is no fault: its request was retried, or cancelled. */
-void mad_deliver(struct mad_service *service, struct mad_message *message)
+void mad_deliver_whole(struct mad_service *service, struct mad_message *message)
 {
 	if (!mad_is_response(&message->mad)) {
 		deliver_request(service, message);
@@ -122,6 +129,34 @@ void mad_deliver(struct mad_service *service, struct mad_message *message)
 
 	if (request)
 		mad_request_finish(request, message);
+}
+
+/* A request does not time out while the segments of its response keep coming. */
+static void deliver_segment(struct mad_service *service, struct mad_message *message)
+{
+	bool is_response = mad_is_response(&message->mad);
+	struct mad_request *request = is_response ? find_request(service, &message->mad) : NULL;
+	const struct mad_listener *listener =
+		is_response ? NULL : listener_for(service, &message->mad);
+	const struct mad_client *client = listener ? listener->client : NULL;
+
+	if (request) {
+		client = request->client;
+		if (message->mad.sa.rmpp_hdr.rmpp_type == RMPP_TYPE_DATA)
+			mad_request_proceed(request);
+	}
+	if (client && !client->uses_rmpp && !rmpp_find_transfer(service, message, !is_response))
+		mad_deliver_whole(service, message);
+	else
+		rmpp_receive(service, message, client != NULL);
+}
+
+void mad_deliver(struct mad_service *service, struct mad_message *message)
+{
+	if (rmpp_is_active(&message->mad))
+		deliver_segment(service, message);
+	else if (!agent_take_repress(service->agent, service->port, &message->mad))
+		mad_deliver_whole(service, message);
 }
 
 static enum drop receive(struct qp *qp, const struct frame *frame)
@@ -154,6 +189,7 @@ void mad_service_create(struct port *port, struct agent *agent)
 	service->doorbell.fire = mad_answer_doorbell;
 	service->listeners = g_array_new(false, false, sizeof(struct mad_listener));
 	TAILQ_INIT(&service->local_line);
+	TAILQ_INIT(&service->transfers);
 	TAILQ_INIT(&service->clients);
 	for (uint32_t number = IB_QPN_SMI; number <= IB_QPN_GSI; number++) {
 		qp_open(&service->qps[number].ud.qp, &ops, port, number);
@@ -168,6 +204,7 @@ void mad_service_destroy(struct mad_service *service)
 	while (!TAILQ_EMPTY(&service->own.requests))
 		mad_request_finish(TAILQ_FIRST(&service->own.requests), NULL);
 	mad_client_close(&service->own);
+	rmpp_forget_all(service);
 	assert(TAILQ_EMPTY(&service->clients));
 	node_timer_stop(service->port->node, &service->doorbell);
 	for (uint32_t number = IB_QPN_SMI; number <= IB_QPN_GSI; number++)

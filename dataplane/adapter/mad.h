@@ -5,11 +5,12 @@
 #pragma once
 
 #include "dataplane/adapter/ud.h"
-#include "dataplane/wire/mad.h"
+#include "dataplane/wire/rmpp.h"
 
-/* How many messages from mad_send() may wait for each of the two queue pairs. */
 enum {
-	MAD_BACKLOG_MAX = 1024
+	/* How many messages from mad_send() may wait for each of the two queue pairs. */
+	MAD_BACKLOG_MAX = 1024,
+	MAD_BODY_MAX = 1 << 28,
 };
 
 struct mad_message {
@@ -17,6 +18,13 @@ struct mad_message {
 	struct ud_address peer;
 	uint16_t pkey_index;
 	union mad mad;
+	/*
+	 * NULL for a single MAD. Otherwise the message goes by RMPP, and this is all that follows
+	 * the first rmpp_header_size() bytes of `mad`, without padding. The service writes the RMPP
+	 * header of what it sends, and shows the first segment's. Take a reference to keep one that
+	 * came in.
+	 */
+	GBytes *body;
 };
 
 TAILQ_HEAD(mad_requests, mad_request);
@@ -26,6 +34,8 @@ struct mad_client {
 	struct port *port;
 	uint32_t id; /* the high half of the TID of all its requests */
 	uint32_t last_tid;
+	/* Set it after opening, to be given whole RMPP messages in place of their segments. */
+	bool uses_rmpp;
 	struct mad_requests requests;
 	TAILQ_ENTRY(mad_client) link;
 };
@@ -37,10 +47,21 @@ struct mad_interest {
 	void (*receive)(struct mad_client *client, const struct mad_message *message);
 };
 
-/* Its owner keeps it in place from mad_request_start() until done() or mad_request_cancel(). */
+/* How far an RMPP message has got. */
+struct mad_segments {
+	uint32_t count; /* 0 unless some are still to be acknowledged */
+	uint32_t sent, acknowledged, window_last;
+};
+
+/* Its owner keeps it, and its body, in place from mad_request_start() until done() or
+ * mad_request_cancel(). */
 struct mad_request {
 	struct mad_message message;
-	/* For each try, before the driver's slowdown. With 0, it is done once it has been sent. */
+	/*
+	 * For each try, before the driver's slowdown. With 0, it is done once it has been sent, and
+	 * an RMPP message once it has been acknowledged or aborted. Each step of RMPP gets all the
+	 * retries.
+	 */
 	ps_t timeout_ps;
 	unsigned retries;
 	/* `response` is NULL if none came. This may free the request, or start it again. */
@@ -51,7 +72,8 @@ struct mad_request {
 	struct mad_requests *line; /* that it waits in to be sent */
 	unsigned retries_left;
 	struct timer timer;
-	TAILQ_ENTRY(mad_request) client_link, line_link;
+	struct mad_segments segments;
+	TAILQ_ENTRY(mad_request) client_link, line_link, transfer_link;
 };
 
 void mad_client_open(struct mad_client *client, struct port *port);
@@ -75,7 +97,10 @@ static inline bool mad_request_is_pending(const struct mad_request *request)
 	return request->client != NULL;
 }
 
-/* Sends a copy as it is, once, even if the client closes. False if the backlog is full. */
+/*
+ * Sends a copy as it is, once, even if the client closes; RMPP makes its own retries. False if the
+ * backlog is full, or if RMPP is still sending the same message, as when its request was retried.
+ */
 bool mad_send(struct mad_client *client, const struct mad_message *message);
 
 /* Where a MAD of that kind goes, at the port with that LID. */

@@ -5,6 +5,10 @@
 /* Sending starts from a timer, which keeps callbacks out of the calls that clients make. */
 #define DOORBELL_PS (100 * PS_PER_NS)
 
+enum {
+	COPY_RMPP_RETRIES = 3
+};
+
 struct mad_copy {
 	struct mad_request request;
 	struct mad_qp *qp;
@@ -54,28 +58,43 @@ static void leave_line(struct mad_request *request)
 }
 
 /* The time in line counts, so that a request on a dead port ends too. */
-static void start_try(struct mad_request *request)
+void mad_request_proceed(struct mad_request *request)
 {
 	struct port *port = request->client->port;
-	double timeout_ps = (double)request->timeout_ps * port->node->driver->slowdown;
+	ps_t wait_ps =
+		rmpp_is_sending(request) ? rmpp_ack_timeout_ps(request) : request->timeout_ps;
+	double timeout_ps = (double)wait_ps * port->node->driver->slowdown;
 
-	if (!request->line)
+	if (request->message.body && !rmpp_has_segment_due(request))
+		leave_line(request);
+	else if (request->message.body && !request->line)
 		join_line(mad_service_of(port), request);
-	if (request->timeout_ps)
+	if (wait_ps)
 		node_timer_start(port->node, &request->timer,
 				 timeout_ps < (double)PS_NEVER ? (ps_t)timeout_ps : PS_NEVER);
+}
+
+static void start_try(struct mad_request *request)
+{
+	request->segments.sent = request->segments.acknowledged;
+	if (!request->message.body && !request->line)
+		join_line(mad_service_of(request->client->port), request);
+	mad_request_proceed(request);
 }
 
 static void time_out(struct timer *timer)
 {
 	struct mad_request *request = owner_of(timer, struct mad_request, timer);
 
-	if (!request->retries_left) {
+	if (request->retries_left) {
+		request->retries_left--;
+		start_try(request);
+	} else if (rmpp_is_sending(request)) {
+		rmpp_abort(mad_service_of(request->client->port), request,
+			   RMPP_STATUS_TOO_MANY_RETRIES);
+	} else {
 		mad_request_finish(request, NULL);
-		return;
 	}
-	request->retries_left--;
-	start_try(request);
 }
 
 static void begin(struct mad_client *client, struct mad_request *request)
@@ -85,6 +104,8 @@ static void begin(struct mad_client *client, struct mad_request *request)
 	request->retries_left = request->retries;
 	request->timer.fire = time_out;
 	TAILQ_INSERT_TAIL(&client->requests, request, client_link);
+	if (request->message.body)
+		rmpp_begin(mad_service_of(client->port), request);
 	start_try(request);
 }
 
@@ -104,6 +125,7 @@ void mad_request_cancel(struct mad_request *request)
 	if (!client)
 		return;
 	leave_line(request);
+	rmpp_end(mad_service_of(client->port), request);
 	node_timer_stop(client->port->node, &request->timer);
 	TAILQ_REMOVE(&client->requests, request, client_link);
 	request->client = NULL;
@@ -120,6 +142,7 @@ static void free_copy(struct mad_request *request, const struct mad_message *res
 	struct mad_copy *copy = owner_of(request, struct mad_copy, request);
 
 	copy->qp->backlog--;
+	g_bytes_unref(request->message.body);
 	g_free(copy);
 }
 
@@ -128,6 +151,8 @@ bool mad_send(struct mad_client *client, const struct mad_message *message)
 	struct mad_service *service = mad_service_of(client->port);
 	struct mad_qp *qp = qp_for(service, &message->mad);
 
+	if (message->body && rmpp_find_transfer(service, message, mad_is_response(&message->mad)))
+		return false;
 	if (qp->backlog >= MAD_BACKLOG_MAX) {
 		client->port->counters
 			.drops[mad_is_smp(&message->mad) ? DROP_VL15_FULL : DROP_NO_BUFFER]++;
@@ -137,16 +162,34 @@ bool mad_send(struct mad_client *client, const struct mad_message *message)
 	struct mad_copy *copy = g_new(struct mad_copy, 1);
 
 	*copy = (struct mad_copy){ { .message = *message, .done = free_copy }, qp };
+	if (message->body) {
+		g_bytes_ref(message->body);
+		copy->request.retries = COPY_RMPP_RETRIES;
+	}
 	qp->backlog++;
 	begin(&service->own, &copy->request);
 	return true;
 }
 
+void mad_send_trap(struct port *port, const union mad *trap)
+{
+	const struct mad_message message = { .peer = mad_address(trap, port->settings.sm_lid, 0),
+					     .mad = *trap };
+
+	mad_send(&mad_service_of(port)->own, &message);
+}
+
+/* Each segment queues anew, so that a long message holds up no other. */
 static void mark_sent(struct mad_request *request)
 {
 	leave_line(request);
-	if (!request->timeout_ps)
+	if (request->message.body) {
+		request->segments.sent++;
+		if (rmpp_has_segment_due(request))
+			join_line(mad_service_of(request->client->port), request);
+	} else if (!request->timeout_ps) {
 		mad_request_finish(request, NULL);
+	}
 }
 
 /* False if the queue pair has to wait for its turn. */
@@ -161,6 +204,8 @@ static bool transmit(struct ud_qp *ud, const struct mad_request *request)
 
 	if (!payload)
 		return false;
+	if (message.body)
+		rmpp_write_segment(request, &message.mad);
 	memcpy(payload, &message.mad, MAD_SIZE);
 	ud_send_commit(ud);
 	return true;

@@ -4,6 +4,8 @@ dataplane_sources += files(
   'mad_send.c',
   'qp.c',
   'receive.c',
+  'rmpp_receive.c',
+  'rmpp_send.c',
   'sa_client.c',
   'send.c',
   'ud.c',

@@ -1,11 +1,12 @@
 #include "dataplane/agent/internal.h"
 
-struct agent *agent_create(struct node *node)
+struct agent *agent_create(struct node *node, agent_sender *send)
 {
 	unsigned ports = node->identity.port_count + 1u;
 	struct agent *agent = g_malloc0(sizeof(*agent) + ports * sizeof(*agent->ports));
 
 	agent->node = node;
+	agent->send = send;
 	agent->switch_life = IB_LIFETIME_INFINITE;
 	for (unsigned number = 0; number < ports; number++) {
 		agent->ports[number].down_default_state = IB_PHYSICAL_POLLING;
@@ -16,8 +17,14 @@ struct agent *agent_create(struct node *node)
 
 void agent_destroy(struct agent *agent)
 {
-	for (unsigned number = 0; number <= agent->node->identity.port_count; number++)
-		g_free(agent->ports[number].pma_base);
+	for (unsigned number = 0; number <= agent->node->identity.port_count; number++) {
+		struct agent_port *kept = &agent->ports[number];
+
+		if (kept->trap)
+			node_timer_stop(agent->node, &kept->trap->timer);
+		g_free(kept->trap);
+		g_free(kept->pma_base);
+	}
 	g_free(agent);
 }
 
@@ -80,7 +87,8 @@ bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad)
 	return true;
 }
 
-void agent_set_is_sm(struct agent *agent, const struct port *port, bool is_sm)
+void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm)
 {
 	agent->ports[port->number].is_sm = is_sm;
+	agent_report_capabilities(agent, port);
 }

@@ -7,7 +7,10 @@
 
 struct agent;
 
-struct agent *agent_create(struct node *node);
+/* Sends a trap from an end port to its subnet manager. */
+typedef void agent_sender(struct port *port, const union mad *trap);
+
+struct agent *agent_create(struct node *node, agent_sender *send);
 void agent_destroy(struct agent *agent);
 
 /* Copies the MAD out of a datagram for QP0 or QP1, if it holds one that belongs there. */
@@ -21,4 +24,9 @@ bool agent_serves(const union mad *mad);
  */
 bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad);
 
-void agent_set_is_sm(struct agent *agent, const struct port *port, bool is_sm);
+/* A change raises trap 144. */
+void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm);
+/* Raises a switch's trap 128. */
+void agent_report_link_change(struct agent *agent);
+/* Whether it was a TrapRepress, which is for the agent of that end port alone. */
+bool agent_take_repress(struct agent *agent, const struct port *port, const union mad *mad);

@@ -2,7 +2,18 @@
 #pragma once
 
 #include "dataplane/agent/agent.h"
+#include "dataplane/wire/notice.h"
 #include "dataplane/wire/smp.h"
+
+/* An end port's latest trap. */
+struct agent_trap {
+	struct agent *agent;
+	struct port *port;
+	struct ib_notice notice;
+	uint32_t tid;
+	unsigned tries_left;
+	struct timer timer;
+};
 
 /* What management can set on a port, and read back, that packets never look at. */
 struct agent_port {
@@ -17,11 +28,13 @@ struct agent_port {
 	/* The link layer's counts never go back, so clearing one records where it stood. */
 	uint64_t p_key_violations_base, q_key_violations_base;
 	struct pma_counts *pma_base; /* NULL until a counter is cleared */
+	struct agent_trap *trap;     /* NULL until one is raised */
 	be64_t alias_guids[SMP_GUID_BLOCK - 1];
 };
 
 struct agent {
 	struct node *node;
+	agent_sender *send;
 	/* SwitchInfo. */
 	uint8_t switch_life;
 	uint8_t default_port, default_multicast_primary_port, default_multicast_other_port;
@@ -66,6 +79,11 @@ uint16_t sma_call(const struct agent_call *call, uint16_t attribute);
 /* Even a Get of counters has data, which names the port. */
 uint16_t pma_call(const struct agent_call *call, uint16_t attribute, const void *request);
 
+/* It replaces a trap that the end port has not had repressed. Nothing happens without a manager. */
+void agent_raise(struct agent *agent, struct port *port, const struct ib_notice *notice);
+void agent_report_capabilities(struct agent *agent, struct port *port);
+
+uint32_t sma_capabilities(const struct port *port, const struct agent_port *kept);
 uint16_t sma_port_info(const struct agent_call *call);
 uint16_t sma_pkey_table(const struct agent_call *call);
 uint16_t sma_sl_to_vl_table(const struct agent_call *call);

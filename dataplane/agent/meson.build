@@ -5,4 +5,5 @@ dataplane_sources += files(
   'port_info.c',
   'sma.c',
   'tables.c',
+  'trap.c',
 )

@@ -2,8 +2,8 @@
 #include "dataplane/agent/internal.h"
 
 enum {
-	CAPABILITIES =
-		IB_CAP_SL_MAPPING | IB_CAP_SYSTEM_GUID | IB_CAP_EXTENDED_SPEEDS | IB_CAP_MASK2,
+	CAPABILITIES = IB_CAP_TRAP | IB_CAP_SL_MAPPING | IB_CAP_SYSTEM_GUID |
+		       IB_CAP_EXTENDED_SPEEDS | IB_CAP_MASK2,
 	CAPABILITIES2 = IB_CAP2_WIDTH_2X | IB_CAP2_HDR | IB_CAP2_NDR | IB_CAP2_EXTENDED_SPEEDS2 |
 			IB_CAP2_XDR,
 	ENABLE_ALL_WIDTHS = 0xff,
@@ -92,6 +92,12 @@ static be16_t violations(const struct port *port, enum error_counter counter, ui
 	return htobe16((uint16_t)MIN(count, UINT16_MAX));
 }
 
+uint32_t sma_capabilities(const struct port *port, const struct agent_port *kept)
+{
+	return CAPABILITIES | (kept->is_sm ? IB_CAP_IS_SM : 0) |
+	       (port->number ? IB_CAP_MASK_NOTICE | IB_CAP_CLIENT_REREGISTER : 0);
+}
+
 static void get_end_port(struct ib_port_info *info, const struct port *port,
 			 const struct agent_port *kept)
 {
@@ -101,8 +107,7 @@ static void get_end_port(struct ib_port_info *info, const struct port *port,
 	info->gid_prefix = htobe64(settings->gid_prefix);
 	info->lid = htobe16(settings->lid);
 	info->sm_lid = htobe16(settings->sm_lid);
-	info->capability_mask = htobe32(CAPABILITIES | (kept->is_sm ? IB_CAP_IS_SM : 0) |
-					(port->number ? IB_CAP_CLIENT_REREGISTER : 0));
+	info->capability_mask = htobe32(sma_capabilities(port, kept));
 	info->capability_mask2 = htobe16(CAPABILITIES2);
 	info->m_key_lease_period = htobe16(kept->m_key_lease_period);
 	info->protect_lmc =

@@ -39,10 +39,11 @@ void cm_begin_transaction(struct cm_connection *connection)
 union cm_message *cm_compose(const struct cm_connection *connection, struct mad_message *envelope,
 			     uint16_t attribute)
 {
+	*envelope = (struct mad_message){ .peer = cm_peer_address(connection),
+					  .pkey_index = connection->pkey_index };
+
 	union cm_message *message = cm_mad_init(&envelope->mad, attribute, connection->tid);
 
-	envelope->peer = cm_peer_address(connection);
-	envelope->pkey_index = connection->pkey_index;
 	message->ids = (struct cm_ids){ htobe32(connection->id),
 					htobe32((uint32_t)connection->remote_id.number) };
 	return message;

@@ -1,6 +1,5 @@
 #include "dataplane/switch/management.h"
 
-#include "dataplane/agent/agent.h"
 #include "dataplane/agent/directed.h"
 #include "dataplane/node/arrival.h"
 #include "dataplane/wire/datagram.h"
@@ -64,6 +63,8 @@ static enum drop answer(struct passage *passage)
 {
 	struct directed_step step = { .way = DIRECTED_BY_LID, .lid = passage->to.lid };
 
+	if (agent_take_repress(passage->sw->agent, port_0(passage), &passage->mad))
+		return DROP_NONE;
 	if (!agent_answer(passage->sw->agent, passage->input, &passage->mad))
 		return DROP_BAD_MAD;
 	if (mad_is_directed(&passage->mad))
@@ -134,4 +135,18 @@ enum drop switch_manage(struct ib_switch *sw, struct port *input, const struct p
 		return drop;
 	turn_around(&passage, pkt, &frame);
 	return mad_is_directed(&passage.mad) ? follow_route(&passage) : answer(&passage);
+}
+
+void switch_send_trap(struct port *port, const union mad *trap)
+{
+	struct passage passage = {
+		.sw = switch_of(port->node),
+		.mad = *trap,
+		.from = { .pkey = IB_PKEY_DEFAULT, .vl = IB_VL_MANAGEMENT, .qpn = IB_QPN_SMI },
+	};
+	struct directed_step step = { .way = DIRECTED_BY_LID, .lid = port->settings.sm_lid };
+	enum drop drop = port_has_lid(port, step.lid) ? DROP_NONE : send_on(&passage, step);
+
+	if (drop)
+		port->counters.drops[drop]++;
 }

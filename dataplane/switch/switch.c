@@ -1,10 +1,15 @@
 #include "dataplane/agent/agent.h"
+#include "dataplane/switch/management.h"
 #include "dataplane/switch/relay.h"
 
 static void port_changed(struct port *port, unsigned events)
 {
-	if (events & PORT_EVENT_STATE && port->state <= PORT_INIT)
-		switch_of(port->node)->port_state_changed = true;
+	struct ib_switch *sw = switch_of(port->node);
+
+	if (events & PORT_EVENT_STATE && port->state <= PORT_INIT) {
+		sw->port_state_changed = true;
+		agent_report_link_change(sw->agent);
+	}
 }
 
 static void destroy(struct node *node)
@@ -27,7 +32,7 @@ struct ib_switch *switch_create(struct driver *driver, const struct node_identit
 	struct ib_switch *sw = g_new0(struct ib_switch, 1);
 
 	node_init(&sw->node, NODE_SWITCH, &ops, driver, identity);
-	sw->agent = agent_create(&sw->node);
+	sw->agent = agent_create(&sw->node, switch_send_trap);
 	/* A base port 0 has no link to train, and is always active. */
 	sw->node.ports[0].state = PORT_ACTIVE;
 	return sw;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "dataplane/wire/mad.h"
+#include "dataplane/wire/rmpp.h"
 
 struct ib_path_record {
 	be64_t service_id;
@@ -51,13 +51,6 @@ enum {
 	PATH_HAS_RATE = 1 << 19,
 	PATH_HAS_LIFE_SELECTOR = 1 << 20,
 	PATH_HAS_LIFE = 1 << 21,
-};
-
-/* The reliable multi-packet protocol, which frames a table even if it has only one segment. */
-enum {
-	RMPP_TYPE_DATA = 1,
-	RMPP_FLAG_FIRST = 1 << 1,
-	RMPP_FLAG_LAST = 1 << 2,
 };
 
 #define SA_STATUS(name) (UMAD_SA_STATUS_##name << MAD_CLASS_STATUS_SHIFT)

@@ -138,10 +138,12 @@ enum ib_physical_state {
 
 enum ib_capability {
 	IB_CAP_IS_SM = 1 << 1,
+	IB_CAP_TRAP = 1 << 3,
 	IB_CAP_SL_MAPPING = 1 << 6,
 	IB_CAP_SYSTEM_GUID = 1 << 11,
 	IB_CAP_EXTENDED_SPEEDS = 1 << 14,
 	IB_CAP_MASK2 = 1 << 15,
+	IB_CAP_MASK_NOTICE = 1 << 22,
 	IB_CAP_CLIENT_REREGISTER = 1 << 25,
 };
 

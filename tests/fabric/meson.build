@@ -22,6 +22,7 @@ fabric_tests = [
   'lookup',
   'mad',
   'mad_decoding',
+  'rmpp',
   'sa',
   'sm',
   'tap_port',

@@ -124,11 +124,10 @@ static void backlog_is_bounded_and_leaves_when_the_port_opens(void **state)
 {
 	struct lab *lab = lab_create("single");
 	struct asker *asker = asker_open(lab, "h2");
-	struct mad_message message;
+	struct mad_message message = { 0 };
 
 	mad_init(&message.mad, VENDOR_CLASS, UMAD_METHOD_SEND, 0);
 	message.peer = mad_address(&message.mad, 1, 0);
-	message.pkey_index = 0;
 	for (unsigned i = 0; i < MAD_BACKLOG_MAX; i++)
 		assert_true(mad_send(&asker->client, &message));
 	assert_false(mad_send(&asker->client, &message));

@@ -72,8 +72,8 @@ struct command {
 extern const struct command command_up, command_down, command_list, command_logs, command_run,
 	command_exec, command_shell, command_mpirun, command_mpirun_agent, command_status,
 	command_trace, command_routes, command_counters, command_qps, command_capture,
-	command_traffic, command_doctor, command_help, command_completion, command_complete,
-	command_manual;
+	command_traffic, command_fault, command_doctor, command_help, command_completion,
+	command_complete, command_manual;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];

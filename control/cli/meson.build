@@ -10,6 +10,7 @@ cli_sources = files(
   'entry.c',
   'environment.c',
   'exec.c',
+  'fault.c',
   'help.c',
   'inspect.c',
   'launch.c',

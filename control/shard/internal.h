@@ -52,6 +52,8 @@ static inline struct port *shard_port(const struct shard *shard, const json_t *o
 shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
 /* clients.c */
 shard_handler shard_start, shard_progress, shard_interfaces;
+/* faults.c */
+shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove;
 /* reports.c */
 shard_handler shard_ports, shard_counters, shard_drops, shard_tables, shard_decide;
 /* traffic.c */

@@ -1,6 +1,7 @@
 supervisor_sources += files(
   'cabling.c',
   'clients.c',
+  'faults.c',
   'reports.c',
   'shard.c',
   'traffic.c',

@@ -5,6 +5,7 @@
 
 api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps;
 api_handler api_routes, api_verify, api_trace, api_traffic;
+api_handler api_fault_add, api_fault_list, api_fault_clear;
 api_handler api_capture, api_capture_wait, api_capture_stop;
 
 static inline bool api_has(const struct api_call *call, const char *key)

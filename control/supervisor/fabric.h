@@ -58,6 +58,8 @@ struct fabric {
 
 	GMainLoop *loop;
 	bool is_started;
+	GArray *faults; /* made with the first */
+	unsigned last_fault_id;
 	GPtrArray *captures;
 	unsigned last_id; /* of captures and traffic runs */
 };

@@ -5,6 +5,7 @@ supervisor_sources += files(
   'capture.c',
   'capture_call.c',
   'child.c',
+  'faults.c',
   'hosts.c',
   'layout.c',
   'ports.c',

@@ -17,6 +17,7 @@ struct lane {
 	ps_t head_since_ps;
 	ps_t stalled_until_ps;
 	unsigned expiries_in_a_row;
+	bool repeats_head; /* for a fault, which has had it sent once already */
 
 	/* Receiving. The buffer is as large as the most that can be granted. */
 	uint16_t abr;

@@ -2,6 +2,7 @@ dataplane_sources += files(
   'arbiter.c',
   'counters.c',
   'credit.c',
+  'fault.c',
   'input.c',
   'lifetime.c',
   'output.c',

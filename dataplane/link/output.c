@@ -1,4 +1,5 @@
 /* From the virtual output queues to the cable: VL15 first, then data VLs by arbitration. */
+#include "dataplane/link/fault.h"
 #include "dataplane/link/internal.h"
 
 enum {
@@ -137,16 +138,26 @@ static void count_sent(struct port_counters *counters, const struct pkt *pkt, un
 		counters->xmit_multicast_packets += count;
 }
 
+/* A packet that a fault duplicates stays at the head, and leaves again when it has credit. */
+static bool stays_to_repeat(struct port *port, struct lane *lane, const struct pkt *pkt)
+{
+	lane->repeats_head = !lane->repeats_head && fault_duplicates(port, pkt);
+	if (lane->repeats_head)
+		port->node->driver->ops->buffer_share(pkt, 1);
+	return lane->repeats_head;
+}
+
 /* Sends one packet of a VL, or a run of them if no other VL competes. */
 static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *burst)
 {
 	unsigned index = lane_index(vl);
 	struct lane *lane = &port->lanes[index];
-	unsigned count =
-		copy_run(burst->next, &lane->queue, is_alone ? run_limit(lane, burst) : 1, vl);
+	unsigned limit = is_alone && likely(!port->faults) ? run_limit(lane, burst) : 1;
+	unsigned count = copy_run(burst->next, &lane->queue, limit, vl);
 	size_t bytes = (size_t)count * burst->next->size;
 
-	dequeue(port, index, count);
+	if (likely(!port->faults) || !stays_to_repeat(port, lane, burst->next))
+		dequeue(port, index, count);
 	lane->fctbs += count * flow_blocks(burst->next->size);
 	lane->expiries_in_a_row = 0;
 	count_sent(&port->counters, burst->next, count);

@@ -1,4 +1,5 @@
 /* A port's life: its defaults, its link and its logical state. */
+#include "dataplane/link/fault.h"
 #include "dataplane/link/internal.h"
 
 static void init_sl_to_vl(struct port *port)
@@ -45,6 +46,8 @@ void port_clear(struct port *port)
 	node_timer_stop(node, &port->expiry);
 	for (unsigned index = 0; index < PORT_LANES; index++)
 		queue_clear(&port->lanes[index].queue);
+	while (port->faults)
+		fault_remove(port, port->faults->id);
 	g_free(port->sl_to_vl);
 }
 

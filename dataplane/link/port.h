@@ -76,6 +76,7 @@ struct port {
 	struct hold hold; /* of the unicast packets that came in here */
 	struct arbiter arbiter;
 	struct timer expiry;
+	struct fault *faults; /* a list; see fault.h */
 
 	ps_t waiting_since_ps; /* for credit; PS_NEVER while not */
 	struct port_counters counters;

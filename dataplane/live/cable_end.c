@@ -1,4 +1,5 @@
 /* Where a port meets its cable: moves packets and credit between the two, past any taps. */
+#include "dataplane/link/fault.h"
 #include "dataplane/live/internal.h"
 #include "dataplane/live/pacer.h"
 #include "dataplane/live/strand.h"
@@ -54,6 +55,23 @@ static void read_credit(struct cable_end *end)
 	}
 }
 
+static void receive_with_losses(struct port *port, const struct pkt *pkts, unsigned count)
+{
+	const struct pkt *run = pkts, *end = pkts + count;
+
+	for (const struct pkt *pkt = pkts; pkt < end; pkt++) {
+		if (!strand_is_loss(pkt))
+			continue;
+		port_receive(port, run, (unsigned)(pkt - run));
+		port_receive_flow_control(
+			port, (struct flow_control){ .vl = pkt->vl,
+						     .fctbs = pkt->size,
+						     .fccl = port->lanes[pkt->vl].fccl });
+		run = pkt + 1;
+	}
+	port_receive(port, run, (unsigned)(end - run));
+}
+
 void cable_end_receive(struct cable_end *end)
 {
 	struct pkt pkts[BURST];
@@ -63,7 +81,10 @@ void cable_end_receive(struct cable_end *end)
 
 	if (count) {
 		satisfy(end, STRAND_WANTS_ROOM);
-		port_receive(end->port, pkts, count);
+		if (unlikely(atomic_load_explicit(&end->in->has_had_losses, memory_order_relaxed)))
+			receive_with_losses(end->port, pkts, count);
+		else
+			port_receive(end->port, pkts, count);
 	}
 	/* The rest waits until this burst has gone on its way, and other cables have had a turn. */
 	if (left)
@@ -112,14 +133,45 @@ static unsigned taps_room(const struct cable_end *end)
 	return room;
 }
 
-static void put_on_cable(struct cable_end *end, const struct pkt *pkts, unsigned count)
+static void show_to_taps(const struct cable_end *end, const struct pkt *pkts, unsigned count)
 {
-	/* Taps come first: once a packet is on the ring, its bytes may be gone at any moment. */
 	for (const GSList *item = end->taps; unlikely(item); item = item->next) {
 		const struct tap_point *at = item->data;
 
 		tap_packets(at->tap, at->ring, at->point, pkts, count);
 	}
+}
+
+/* Taps see a packet with its flipped bit, and one that is then lost. */
+static void pass_faults(struct cable_end *end, struct pkt *pkts, unsigned count)
+{
+	uint16_t fctbs[PORT_LANES];
+
+	for (unsigned index = 0; index < PORT_LANES; index++)
+		fctbs[index] = end->port->lanes[index].fctbs;
+	for (unsigned i = 0; i < count; i++)
+		fctbs[lane_index(pkts[i].vl)] -= flow_blocks(pkts[i].size);
+	for (struct pkt *pkt = pkts; pkt < pkts + count; pkt++) {
+		bool is_lost = fault_loses(end->port, pkt);
+
+		fctbs[lane_index(pkt->vl)] += flow_blocks(pkt->size);
+		show_to_taps(end, pkt, 1);
+		if (is_lost) {
+			pool_release(pkt, 1);
+			*pkt = strand_loss(pkt->vl, fctbs[pkt->vl]);
+			atomic_store_explicit(&end->out->has_had_losses, true,
+					      memory_order_relaxed);
+		}
+	}
+}
+
+static void put_on_cable(struct cable_end *end, struct pkt *pkts, unsigned count)
+{
+	/* Taps come first: once a packet is on the ring, its bytes may be gone at any moment. */
+	if (unlikely(end->port->faults))
+		pass_faults(end, pkts, count);
+	else
+		show_to_taps(end, pkts, count);
 	rte_ring_sp_enqueue_bulk_elem(end->out->ring, pkts, sizeof(*pkts), count, NULL);
 	worker_ring(end->worker, end->neighbour, end->peer_slot);
 }
@@ -216,7 +268,8 @@ void worker_unplug(struct port *port)
 	struct pkt pkt;
 
 	while (rte_ring_sc_dequeue_elem(end->in->ring, &pkt, sizeof(pkt)) == 0)
-		pool_release(&pkt, 1);
+		if (!strand_is_loss(&pkt))
+			pool_release(&pkt, 1);
 	node_timer_stop(port->node, &end->retry);
 	g_slist_free_full(end->taps, g_free);
 	end->worker->ends[end->slot] = NULL;

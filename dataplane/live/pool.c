@@ -151,6 +151,11 @@ void pool_share(const struct pkt *pkt, unsigned copies)
 	atomic_fetch_add_explicit(&buffer_of(pkt)->other_handles, copies, memory_order_relaxed);
 }
 
+bool pool_is_shared(const struct pkt *pkt)
+{
+	return atomic_load_explicit(&buffer_of(pkt)->other_handles, memory_order_acquire) != 0;
+}
+
 static bool is_last_handle(struct buffer *buffer)
 {
 	return likely(!atomic_load_explicit(&buffer->other_handles, memory_order_acquire)) ||

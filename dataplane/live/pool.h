@@ -50,4 +50,5 @@ uint8_t *pool_take(struct pool *pool, unsigned vl, unsigned size);
 
 /* For any process that holds the packets. */
 void pool_share(const struct pkt *pkt, unsigned copies);
+bool pool_is_shared(const struct pkt *pkt);
 void pool_release(const struct pkt *pkts, unsigned count);

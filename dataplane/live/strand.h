@@ -16,10 +16,22 @@ enum strand_want {
 
 struct strand {
 	struct rte_ring *ring; /* of struct pkt */
-	/* A flow-control packet is a store here. A strand loses nothing, so FCTBS is not needed. */
+	/* A flow-control packet is a store here. FCTBS is needed only after a fault's loss. */
 	alignas(CACHE_LINE) _Atomic uint16_t fccl[PORT_DATA_VLS];
 	atomic_uint wants;
+	atomic_bool has_had_losses;
 };
+
+/* What takes the place of a lost packet on the ring, so that its FCTBS comes in order. */
+static inline struct pkt strand_loss(unsigned vl, uint16_t fctbs)
+{
+	return (struct pkt){ .vl = (uint8_t)vl, .size = fctbs & FLOW_COUNTER_MASK };
+}
+
+static inline bool strand_is_loss(const struct pkt *pkt)
+{
+	return !pkt->bytes;
+}
 
 struct cable {
 	struct strand strands[2]; /* by the side that sends */

@@ -44,6 +44,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 	static const struct driver_ops ops = {
 		.buffer_take = buffer_take,
 		.buffer_share = pool_share,
+		.buffer_is_shared = pool_is_shared,
 		.buffer_release = buffer_release,
 		.job_start = job_start,
 		.log = log_event,

@@ -23,6 +23,7 @@ struct driver_ops {
 	uint8_t *(*buffer_take)(struct node *node, unsigned vl, unsigned size);
 	/* The bytes of `pkt` get `copies` more handles, each of which must be released. */
 	void (*buffer_share)(const struct pkt *pkt, unsigned copies);
+	bool (*buffer_is_shared)(const struct pkt *pkt);
 	void (*buffer_release)(struct node *node, const struct pkt *pkts, unsigned count);
 	void (*job_start)(struct node *node, struct job *job);
 	void (*log)(struct node *node, const char *text);

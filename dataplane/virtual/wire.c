@@ -1,4 +1,5 @@
 /* One direction of a cable in virtual time: serialisation, flight, and delivery in order. */
+#include "dataplane/link/fault.h"
 #include "dataplane/virtual/internal.h"
 
 struct wire {
@@ -64,9 +65,12 @@ static void send_packet(struct wire *wire, const struct pkt *pkt)
 		MAX(now_ps + link_serialise_ps(wire->from->link.rate, pkt->size), buffer->tail_ps);
 	timer_start(timers(wire), &wire->free, free_ps);
 	buffer->tail_ps = cut_through ? free_ps + wire->delay_ps + latency_ps : 0;
+
+	bool is_lost = unlikely(wire->from->faults) && fault_loses(wire->from, pkt);
+
 	if (hooks->packet)
 		hooks->packet(hooks->context, wire->from, pkt);
-	if (!hooks->loses || !hooks->loses(hooks->context, wire->from, pkt)) {
+	if (!is_lost && !(hooks->loses && hooks->loses(hooks->context, wire->from, pkt))) {
 		launch(wire, pkt, (cut_through ? now_ps : free_ps) + wire->delay_ps + latency_ps);
 		return;
 	}

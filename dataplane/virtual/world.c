@@ -20,6 +20,11 @@ static void buffer_share(const struct pkt *pkt, unsigned copies)
 	world_buffer_of(pkt)->handles += copies;
 }
 
+static bool buffer_is_shared(const struct pkt *pkt)
+{
+	return world_buffer_of(pkt)->handles > 1;
+}
+
 static void buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
@@ -65,6 +70,7 @@ void world_init(struct world *world)
 	static const struct driver_ops ops = {
 		.buffer_take = buffer_take,
 		.buffer_share = buffer_share,
+		.buffer_is_shared = buffer_is_shared,
 		.buffer_release = buffer_release,
 		.job_start = job_start,
 		.log = log_event,

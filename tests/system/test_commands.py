@@ -10,6 +10,7 @@ from harness import SOURCE_DIR, finish, wait_until
 
 COMMANDS = """
     up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
+    fault
 """.split()
 
 

@@ -1,0 +1,211 @@
+/* RC over cables that lose, corrupt and duplicate packets. */
+#include "dataplane/link/fault.h"
+#include "tests/fabric/endpoint.h"
+
+enum {
+	MESSAGES = 250,
+	SIZE_MAX_BYTES = 8000,
+	AREA_SIZE = MESSAGES * SIZE_MAX_BYTES,
+	/* Each message has a slot of its own in each area, so any byte that strays shows. */
+	SOURCE = 0,
+	INBOX = AREA_SIZE,
+	RESULTS = 2 * AREA_SIZE,
+	COUNTER = 3 * AREA_SIZE,
+};
+
+/* One direction of the connection. */
+struct flow {
+	struct endpoint *from, *to;
+	struct {
+		enum ibv_wr_opcode opcode;
+		uint32_t size;
+	} plan[MESSAGES];
+	uint64_t bytes_at_peer, bytes_at_home;
+};
+
+static bool takes_receive(enum ibv_wr_opcode opcode)
+{
+	return opcode == IBV_WR_SEND || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+}
+
+static void post(struct flow *flow, unsigned i, struct rng *rng)
+{
+	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
+						      IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD };
+	enum ibv_wr_opcode opcode = opcodes[rng_below(rng, G_N_ELEMENTS(opcodes))];
+	bool adds = opcode == IBV_WR_ATOMIC_FETCH_AND_ADD, reads = opcode == IBV_WR_RDMA_READ;
+	uint32_t slot = i * SIZE_MAX_BYTES, size = adds ? 8 : rng_below(rng, rng_below(rng, 2) ? SIZE_MAX_BYTES : 3);
+	struct send_request request = request_to(flow->to, opcode, adds ? COUNTER : slot + (reads ? SOURCE : INBOX));
+
+	flow->plan[i].opcode = opcode;
+	flow->plan[i].size = size;
+	flow->bytes_at_peer += reads ? 0 : size;
+	flow->bytes_at_home += reads || adds ? size : 0;
+	request.remote.compare_add = 1;
+	request.flags = rng_below(rng, 20) ? 0 : IBV_SEND_FENCE;
+	endpoint_post_one(flow->from, request, slot + (reads || adds ? RESULTS : SOURCE), size);
+}
+
+static void check(const struct flow *flow)
+{
+	const uint8_t *home = flow->from->host->ram, *peer = flow->to->host->ram;
+	uint64_t sum = 0;
+
+	for (unsigned i = 0; i < MESSAGES; i++) {
+		uint32_t slot = i * SIZE_MAX_BYTES, size = flow->plan[i].size;
+		enum ibv_wr_opcode opcode = flow->plan[i].opcode;
+
+		assert_int_equal(expect_send(flow->from, IBV_WC_SUCCESS).wr_id, i);
+		if (takes_receive(opcode))
+			assert_int_equal(expect_receive(flow->to, IBV_WC_SUCCESS).byte_len, size);
+		if (opcode == IBV_WR_RDMA_READ) {
+			assert_memory_equal(home + RESULTS + slot, peer + SOURCE + slot, size);
+		} else if (opcode == IBV_WR_ATOMIC_FETCH_AND_ADD) {
+			assert_memory_equal(home + RESULTS + slot, &sum, size);
+			sum++;
+		} else {
+			assert_memory_equal(peer + INBOX + slot, home + SOURCE + slot, size);
+		}
+	}
+	assert_memory_equal(peer + COUNTER, &sum, sizeof(sum));
+}
+
+/* Receives trail their sends, so that some are late. */
+static void exchange(struct lab *lab, struct flow flows[2], struct rng *rng)
+{
+	enum { LAG = 5 };
+
+	for (unsigned i = 0; i < MESSAGES + LAG; i++) {
+		for (struct flow *flow = flows; flow < flows + 2; flow++) {
+			if (i < MESSAGES)
+				post(flow, i, rng);
+			if (i >= LAG && takes_receive(flow->plan[i - LAG].opcode))
+				endpoint_receive(flow->to, INBOX + (i - LAG) * SIZE_MAX_BYTES, SIZE_MAX_BYTES);
+		}
+		if (!rng_below(rng, 30))
+			lab_run(lab, rng_below(rng, 100) * PS_PER_US);
+	}
+	lab_settle(lab);
+}
+
+static void impair(struct lab *lab, const char *port, unsigned actions, struct rng *rng)
+{
+	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++)
+		if (actions & 1u << action)
+			fault_add(lab_port(lab, port), &(struct fault){ .action = action, .share = 0.01, .rng = { rng_next(rng) } });
+}
+
+static struct ibv_qp_attr random_attributes(struct rng *rng)
+{
+	struct ibv_qp_attr attributes = endpoint_defaults();
+
+	attributes.path_mtu = IBV_MTU_256 + rng_below(rng, 5);
+	attributes.rq_psn = attributes.sq_psn = IB_24_BITS - rng_below(rng, 300);
+	attributes.max_rd_atomic = attributes.max_dest_rd_atomic = (uint8_t)(1 + rng_below(rng, 20));
+	attributes.ah_attr.is_global = (uint8_t)rng_below(rng, 2);
+	attributes.timeout = 8;
+	attributes.min_rnr_timer = 1;
+	return attributes;
+}
+
+/* Returns how often the requesters had to go back. */
+static uint64_t run_seed(uint64_t seed, unsigned actions)
+{
+	struct rng rng = { seed };
+	struct couple c = couple_in(lab_create("chain:switches=2"), IBV_QPT_RC, random_attributes(&rng));
+	struct flow flows[] = { { .from = c.a, .to = c.b }, { .from = c.b, .to = c.a } };
+
+	if (seed % 2)
+		c.lab->fabric.world.driver.send_ahead_blocks = FLOW_WINDOW_BLOCKS;
+	memset(c.a_ram + COUNTER, 0, 8);
+	memset(c.b_ram + COUNTER, 0, 8);
+	impair(c.lab, "sw1:2", actions, &rng);
+	impair(c.lab, "sw2:1", actions, &rng);
+	exchange(c.lab, flows, &rng);
+	for (unsigned i = 0; i < 2; i++) {
+		check(&flows[i]);
+		assert_int_equal(flows[i].to->host->bytes_written, flows[i].bytes_at_peer + flows[!i].bytes_at_home);
+		assert_int_equal(lane_credit(&lab_port(c.lab, i ? "sw1:2" : "sw2:1")->lanes[0]), FLOW_WINDOW_BLOCKS);
+	}
+	expect_no_completion(c.a);
+	expect_no_completion(c.b);
+
+	uint64_t retries = c.a->pair.counters[TRANSPORT_RETRIES] + c.b->pair.counters[TRANSPORT_RETRIES];
+
+	lab_destroy(c.lab);
+	return retries;
+}
+
+static void every_byte_arrives_once_and_in_order(void **state)
+{
+	const char *wanted = g_getenv("IBEMU_SEEDS");
+	uint64_t seeds = wanted ? g_ascii_strtoull(wanted, NULL, 10) : 28, retries = 0;
+
+	for (uint64_t seed = 0; seed < seeds; seed++)
+		retries += run_seed(seed, 1 + seed % 7);
+	assert_true(retries > 5 * seeds);
+}
+
+static void a_sound_cable_needs_no_retry_and_a_seed_repeats(void **state)
+{
+	assert_int_equal(run_seed(1, 0) + run_seed(2, 0), 0);
+	assert_int_equal(run_seed(3, 7), run_seed(3, 7));
+}
+
+static void each_fault_strikes_its_share(void **state)
+{
+	static const enum drop signs[] = { [FAULT_CORRUPT] = DROP_BAD_ICRC, [FAULT_DUPLICATE] = DROP_NO_RECEIVE };
+
+	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++) {
+		struct couple c = couple_create(IBV_QPT_UD);
+		struct port *port = lab_port(c.lab, "sw1:2");
+
+		fault_add(port, &(struct fault){ .action = action, .share = 0.1 });
+		for (unsigned i = 0; i < 5000; i++) {
+			endpoint_receive(c.b, 0, 200);
+			endpoint_post_one(c.a, (struct send_request){ .opcode = IBV_WR_SEND, .to = endpoint_address(c.b) }, 0, 100);
+		}
+		lab_settle(c.lab);
+		assert_int_equal(port->faults->packets, 5000);
+		assert_in_range(port->faults->hits, 430, 570);
+		assert_int_equal(c.b->completions[1]->len, action == FAULT_DUPLICATE ? 5000 : 5000 - port->faults->hits);
+		assert_int_equal(lab_drops(c.lab, signs[action]), action == FAULT_DROP ? 0 : port->faults->hits);
+		lab_destroy(c.lab);
+	}
+}
+
+static bool loses_fifth(void *count, const struct port *port, const struct pkt *pkt)
+{
+	return port->node->type == NODE_ADAPTER && pkt->size > 1000 && ++*(unsigned *)count == 5;
+}
+
+static void one_lost_packet_costs_one_retry_and_no_timeout(void **state)
+{
+	for (unsigned is_read = 0; is_read < 2; is_read++) {
+		struct couple c = couple_create(IBV_QPT_RC);
+		unsigned count = 0;
+
+		c.lab->fabric.world.hooks.context = &count;
+		c.lab->fabric.world.hooks.loses = loses_fifth;
+		for (unsigned i = 0; i < 4; i++)
+			endpoint_post_one(c.a, request_to(c.b, is_read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, i << 14), i << 14, 1 << 14);
+		lab_settle(c.lab);
+		assert_memory_equal(c.a_ram, c.b_ram, 4 << 14);
+		assert_int_equal(c.a->pair.counters[TRANSPORT_RETRIES], 1);
+		assert_int_equal(c.a->pair.counters[TRANSPORT_SEQUENCE_NAKS_RECEIVED], !is_read);
+		assert_int_equal(c.a->pair.counters[TRANSPORT_TIMEOUTS], 0);
+		lab_destroy(c.lab);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_byte_arrives_once_and_in_order),
+		cmocka_unit_test(a_sound_cable_needs_no_retry_and_a_seed_repeats),
+		cmocka_unit_test(each_fault_strikes_its_share),
+		cmocka_unit_test(one_lost_packet_costs_one_retry_and_no_timeout),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

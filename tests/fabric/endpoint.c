@@ -30,7 +30,8 @@ static size_t copy(struct plain_host *host, const struct iovec *buffers, unsigne
 			memcpy(host->ram + offset, buffer->iov_base, buffer->iov_len);
 		else
 			memcpy(buffer->iov_base, host->ram + offset, buffer->iov_len);
-		host->last_buffer = *buffer;
+		host->bytes_written += is_write ? buffer->iov_len : 0;
+		host->last_buffer_size = buffer->iov_len;
 		done += buffer->iov_len;
 		used += buffer->iov_len;
 		if (used == range->iov_len) {
@@ -56,8 +57,8 @@ static size_t read_memory(struct memory *memory, const struct iovec *buffers, un
 	return copy(count_call(memory, range_count), buffers, buffer_count, ranges, false);
 }
 
-static size_t write_memory(struct memory *memory, const struct iovec *buffers, unsigned buffer_count,
-			   const struct iovec *ranges, unsigned range_count)
+static size_t write_memory(struct memory *memory, const struct iovec *buffers,
+			   unsigned buffer_count, const struct iovec *ranges, unsigned range_count)
 {
 	return copy(count_call(memory, range_count), buffers, buffer_count, ranges, true);
 }
@@ -67,7 +68,8 @@ static bool take_receive(struct receive_list *list, struct receive_request *requ
 	if (list->taken == list->requests->len)
 		return false;
 
-	const struct posted_receive *posted = &g_array_index(list->requests, struct posted_receive, list->taken);
+	const struct posted_receive *posted =
+		&g_array_index(list->requests, struct posted_receive, list->taken);
 
 	*request = (struct receive_request){ list->taken++, posted->sges, posted->count };
 	return true;
@@ -138,7 +140,8 @@ struct plain_host *plain_host_open(struct lab *lab, const char *port)
 	return host;
 }
 
-struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length, unsigned access)
+struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length,
+				   unsigned access)
 {
 	const struct extent extent = { RAM_BASE + offset, RAM_BASE + offset, length, access };
 	struct region *region = g_new(struct region, 1);
@@ -174,7 +177,8 @@ static bool next_send(struct queue_pair *pair, struct send_request *request)
 	if (endpoint->sends_taken == endpoint->sends->len)
 		return false;
 
-	const struct posted *posted = &g_array_index(endpoint->sends, struct posted, endpoint->sends_taken++);
+	const struct posted *posted =
+		&g_array_index(endpoint->sends, struct posted, endpoint->sends_taken++);
 
 	*request = posted->request;
 	request->data = posted->bytes;
@@ -202,8 +206,6 @@ static bool complete(struct queue_pair *pair, const struct ibv_wc *wc, bool is_s
 	endpoint->completion_room--;
 	assert_int_equal(wc->qp_num, pair->qp.number);
 	g_array_append_val(endpoint->completions[!!(wc->opcode & IBV_WC_RECV)], completion);
-	if (endpoint->watch)
-		endpoint->watch(endpoint, wc);
 	return true;
 }
 
@@ -225,7 +227,8 @@ static void close_endpoint(void *data)
 
 struct endpoint *endpoint_open(struct plain_host *host, enum ibv_qp_type type, unsigned options)
 {
-	static const struct queue_pair_ops ops = { next_send, free_sends, next_receive, complete, note_event };
+	static const struct queue_pair_ops ops = { next_send, free_sends, next_receive, complete,
+						   note_event };
 	const struct queue_pair_setup setup = {
 		.ops = &ops,
 		.pd = &host->pd,
@@ -273,12 +276,14 @@ static unsigned mask_to_reach(enum ibv_qp_type type, enum ibv_qp_state state)
 	bool is_rc = type == IBV_QPT_RC, is_ud = type == IBV_QPT_UD;
 
 	if (state == IBV_QPS_INIT)
-		return IBV_QP_PKEY_INDEX | IBV_QP_PORT | (is_ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+		return IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+		       (is_ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 	if (state == IBV_QPS_RTR)
 		return (is_ud ? 0 : IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN) |
 		       (is_rc ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0);
-	return IBV_QP_SQ_PSN |
-	       (is_rc ? IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC : 0);
+	return IBV_QP_SQ_PSN | (is_rc ? IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+						IBV_QP_MAX_QP_RD_ATOMIC
+				      : 0);
 }
 
 static void modify(struct endpoint *endpoint, const struct ibv_qp_attr *attributes, unsigned mask)
@@ -289,8 +294,8 @@ static void modify(struct endpoint *endpoint, const struct ibv_qp_attr *attribut
 		fail_msg("%s", error->message);
 }
 
-void endpoint_raise(struct endpoint *endpoint, const struct endpoint *peer, struct ibv_qp_attr attributes,
-		    enum ibv_qp_state state)
+void endpoint_raise(struct endpoint *endpoint, const struct endpoint *peer,
+		    struct ibv_qp_attr attributes, enum ibv_qp_state state)
 {
 	attributes.port_num = attributes.ah_attr.port_num = endpoint->host->port->number;
 	if (peer) {
@@ -300,8 +305,10 @@ void endpoint_raise(struct endpoint *endpoint, const struct endpoint *peer, stru
 		attributes.ah_attr.dlid = peer->host->port->settings.lid;
 		memcpy(&attributes.ah_attr.grh.dgid, &gid, sizeof(gid));
 	}
-	for (attributes.qp_state = IBV_QPS_INIT; attributes.qp_state <= state; attributes.qp_state++)
-		modify(endpoint, &attributes, mask_to_reach(endpoint->pair.setup.type, attributes.qp_state));
+	for (attributes.qp_state = IBV_QPS_INIT; attributes.qp_state <= state;
+	     attributes.qp_state++)
+		modify(endpoint, &attributes,
+		       mask_to_reach(endpoint->pair.setup.type, attributes.qp_state));
 }
 
 void endpoint_connect(struct endpoint *a, struct endpoint *b, struct ibv_qp_attr attributes)
@@ -325,7 +332,8 @@ struct ud_address endpoint_address(const struct endpoint *endpoint)
 
 void endpoint_post(struct endpoint *endpoint, struct send_request request)
 {
-	size_t size = request.count * (request.flags & IBV_SEND_INLINE ? 1 : sizeof(struct ibv_sge));
+	size_t size =
+		request.count * (request.flags & IBV_SEND_INLINE ? 1 : sizeof(struct ibv_sge));
 	struct posted posted = { .request = request };
 
 	if (size)
@@ -334,7 +342,8 @@ void endpoint_post(struct endpoint *endpoint, struct send_request request)
 	queue_pair_ring(&endpoint->pair);
 }
 
-void endpoint_post_one(struct endpoint *endpoint, struct send_request request, uint64_t offset, uint32_t length)
+void endpoint_post_one(struct endpoint *endpoint, struct send_request request, uint64_t offset,
+		       uint32_t length)
 {
 	const struct ibv_sge sge = plain_host_sge(endpoint->host, offset, length);
 
@@ -346,7 +355,8 @@ void endpoint_post_one(struct endpoint *endpoint, struct send_request request, u
 
 void endpoint_receive_list(struct endpoint *endpoint, const struct ibv_sge *sges, unsigned count)
 {
-	struct receive_list *list = endpoint->pair.setup.srq ? &endpoint->host->shared : &endpoint->receives;
+	struct receive_list *list =
+		endpoint->pair.setup.srq ? &endpoint->host->shared : &endpoint->receives;
 	struct posted_receive posted = { .count = count };
 
 	memcpy(posted.sges, sges, count * sizeof(*sges));
@@ -366,7 +376,8 @@ static struct ibv_wc expect(struct endpoint *endpoint, bool is_receive, enum ibv
 
 	assert_true(endpoint->polled[is_receive] < completions->len);
 
-	struct ibv_wc wc = g_array_index(completions, struct completion, endpoint->polled[is_receive]++).wc;
+	struct ibv_wc wc =
+		g_array_index(completions, struct completion, endpoint->polled[is_receive]++).wc;
 
 	assert_int_equal(wc.status, status);
 	return wc;

@@ -30,7 +30,8 @@ struct plain_host {
 
 	uint64_t unmapped_from; /* an offset at which memory ends early */
 	unsigned calls, ranges; /* that reached its memory */
-	struct iovec last_buffer;
+	uint64_t bytes_written;
+	size_t last_buffer_size;
 
 	struct srq srq;
 	struct receive_list shared;
@@ -53,18 +54,17 @@ struct endpoint {
 	unsigned polled[2];
 	unsigned completion_room; /* before the queue overruns */
 	unsigned events;	  /* a bit for each enum ibv_event_type seen */
-	/* Optional; called with each completion. */
-	void (*watch)(struct endpoint *endpoint, const struct ibv_wc *wc);
-	void *context;
 };
 
 struct plain_host *plain_host_open(struct lab *lab, const char *port);
 /* Offsets, here and below, count from RAM_BASE. */
-struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length, unsigned access);
+struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length,
+				   unsigned access);
 struct region *plain_host_window(struct plain_host *host, enum ibv_mw_type type);
 void plain_host_deregister(struct plain_host *host, struct region *region);
 
-static inline struct ibv_sge plain_host_sge(const struct plain_host *host, uint64_t offset, uint32_t length)
+static inline struct ibv_sge plain_host_sge(const struct plain_host *host, uint64_t offset,
+					    uint32_t length)
 {
 	return (struct ibv_sge){ RAM_BASE + offset, length, host->key };
 }
@@ -79,8 +79,8 @@ struct endpoint *endpoint_open(struct plain_host *host, enum ibv_qp_type type, u
 /* What ibv_rc_pingpong would choose, with all access, 16 reads, and PSNs that soon wrap. */
 struct ibv_qp_attr endpoint_defaults(void);
 /* Takes it from RESET up to `state`. `peer` is NULL on UD. */
-void endpoint_raise(struct endpoint *endpoint, const struct endpoint *peer, struct ibv_qp_attr attributes,
-		    enum ibv_qp_state state);
+void endpoint_raise(struct endpoint *endpoint, const struct endpoint *peer,
+		    struct ibv_qp_attr attributes, enum ibv_qp_state state);
 void endpoint_connect(struct endpoint *a, struct endpoint *b, struct ibv_qp_attr attributes);
 void endpoint_set_state(struct endpoint *endpoint, enum ibv_qp_state state);
 struct ud_address endpoint_address(const struct endpoint *endpoint);
@@ -88,14 +88,17 @@ struct ud_address endpoint_address(const struct endpoint *endpoint);
 /* Copies the request's data, and rings. */
 void endpoint_post(struct endpoint *endpoint, struct send_request request);
 /* A request with one entry, and the number of those before it as its id. */
-void endpoint_post_one(struct endpoint *endpoint, struct send_request request, uint64_t offset, uint32_t length);
+void endpoint_post_one(struct endpoint *endpoint, struct send_request request, uint64_t offset,
+		       uint32_t length);
 /* These go to the shared queue if it has one, and have ids in the same way. */
 void endpoint_receive_list(struct endpoint *endpoint, const struct ibv_sge *sges, unsigned count);
 void endpoint_receive(struct endpoint *endpoint, uint64_t offset, uint32_t length);
 
-static inline struct send_request request_to(const struct endpoint *peer, enum ibv_wr_opcode opcode, uint64_t offset)
+static inline struct send_request request_to(const struct endpoint *peer, enum ibv_wr_opcode opcode,
+					     uint64_t offset)
 {
-	return (struct send_request){ .opcode = opcode, .remote = { RAM_BASE + offset, peer->host->key } };
+	return (struct send_request){ .opcode = opcode,
+				      .remote = { RAM_BASE + offset, peer->host->key } };
 }
 
 /* The next completion of each queue, which must be there and have that status. */

@@ -2,6 +2,7 @@ lab_sources = files(
   'ipoib_host.c',
   'asker.c',
   'cm_ends.c',
+  'endpoint.c',
   'lab.c',
   'load.c',
   'ucma_app.c',
@@ -28,6 +29,11 @@ fabric_tests = [
   'tap_port',
   'ucma',
   'ucma_input',
+  'transport',
+  'transport_errors',
+  'transport_loss',
+  'transport_states',
+  'transport_wire',
 ]
 
 foreach name : fabric_tests

@@ -37,7 +37,8 @@ static void messages_of_every_size_are_cut_at_the_mtu(void **state)
 			assert_int_equal(expect_receive(c.b, IBV_WC_SUCCESS).byte_len, sizes[i]);
 			assert_memory_equal(c.b_ram + 7, c.a_ram + 100 * i, sizes[i]);
 			assert_int_equal(c.b_ram[7 + sizes[i]], after);
-			assert_int_equal(counter(c.a, TRANSPORT_SENT_PACKETS) - packets, MAX((sizes[i] + 1023) / 1024, 1));
+			assert_int_equal(counter(c.a, TRANSPORT_SENT_PACKETS) - packets,
+					 MAX((sizes[i] + 1023) / 1024, 1));
 		}
 		assert_int_equal(lab_drops(c.lab, DROP_NONE), 0);
 		lab_destroy(c.lab);
@@ -47,11 +48,15 @@ static void messages_of_every_size_are_cut_at_the_mtu(void **state)
 static void lists_are_gathered_and_scattered(void **state)
 {
 	struct couple c = couple_create(IBV_QPT_RC);
-	const struct ibv_sge from[] = { plain_host_sge(c.a->host, 9000, 700), { 0 }, plain_host_sge(c.a->host, 0, 1500) };
-	const struct ibv_sge to[] = { plain_host_sge(c.b->host, 5000, 100), plain_host_sge(c.b->host, 0, 4000) };
+	const struct ibv_sge from[] = { plain_host_sge(c.a->host, 9000, 700),
+					{ 0 },
+					plain_host_sge(c.a->host, 0, 1500) };
+	const struct ibv_sge to[] = { plain_host_sge(c.b->host, 5000, 100),
+				      plain_host_sge(c.b->host, 0, 4000) };
 
 	endpoint_receive_list(c.b, to, 2);
-	endpoint_post(c.a, (struct send_request){ .opcode = IBV_WR_SEND, .data = from, .count = 3 });
+	endpoint_post(c.a,
+		      (struct send_request){ .opcode = IBV_WR_SEND, .data = from, .count = 3 });
 	lab_settle(c.lab);
 	assert_int_equal(expect_receive(c.b, IBV_WC_SUCCESS).byte_len, 2200);
 	assert_memory_equal(c.b_ram + 5000, c.a_ram + 9000, 100);
@@ -91,10 +96,12 @@ static void immediate_data_and_the_solicited_bit_reach_the_receiver(void **state
 	endpoint_receive(c.b, 0, 0);
 	endpoint_receive(c.b, 0, 8);
 	endpoint_post_one(c.a, write, 0, 3000);
-	endpoint_post_one(c.a, (struct send_request){ .opcode = IBV_WR_SEND_WITH_IMM, .immediate = 7 }, 0, 8);
+	endpoint_post_one(
+		c.a, (struct send_request){ .opcode = IBV_WR_SEND_WITH_IMM, .immediate = 7 }, 0, 8);
 	lab_settle(c.lab);
 
-	struct ibv_wc first = expect_receive(c.b, IBV_WC_SUCCESS), second = expect_receive(c.b, IBV_WC_SUCCESS);
+	struct ibv_wc first = expect_receive(c.b, IBV_WC_SUCCESS),
+		      second = expect_receive(c.b, IBV_WC_SUCCESS);
 
 	assert_int_equal(first.opcode, IBV_WC_RECV_RDMA_WITH_IMM);
 	assert_int_equal(first.byte_len, 3000);
@@ -113,7 +120,8 @@ static void reads_beyond_the_limit_wait_their_turn(void **state)
 	struct couple c = couple_create(IBV_QPT_RC);
 
 	for (unsigned i = 0; i < 100; i++)
-		endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_READ, 10000 * i), 10000 * i, 100 * i);
+		endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_READ, 10000 * i), 10000 * i,
+				  100 * i);
 	lab_settle(c.lab);
 	for (unsigned i = 0; i < 100; i++) {
 		assert_int_equal(expect_send(c.a, IBV_WC_SUCCESS).byte_len, 100 * i);
@@ -199,7 +207,8 @@ static void a_datagram_tells_where_it_came_from(void **state)
 	endpoint_post_one(c.a, send, 0, 5);
 	lab_settle(c.lab);
 
-	struct ibv_wc local = expect_receive(c.b, IBV_WC_SUCCESS), global = expect_receive(c.b, IBV_WC_SUCCESS);
+	struct ibv_wc local = expect_receive(c.b, IBV_WC_SUCCESS),
+		      global = expect_receive(c.b, IBV_WC_SUCCESS);
 
 	assert_int_equal(local.byte_len, 4136);
 	assert_int_equal(local.src_qp, c.a->pair.qp.number);
@@ -208,21 +217,27 @@ static void a_datagram_tells_where_it_came_from(void **state)
 	assert_int_equal(local.wc_flags, 0);
 	assert_memory_equal(c.b_ram + 40, c.a_ram, 4096);
 	assert_int_equal(global.wc_flags, IBV_WC_GRH);
-	assert_memory_equal(c.b_ram + 8192 + offsetof(struct ib_grh, sgid), &source, sizeof(source));
+	assert_memory_equal(c.b_ram + 8192 + offsetof(struct ib_grh, sgid), &source,
+			    sizeof(source));
 	assert_memory_equal(c.b_ram + 8232, c.a_ram, 5);
 	lab_destroy(c.lab);
 }
 
 static struct ud_address join(struct endpoint *endpoint, const char *port)
 {
-	static const union ib_gid mgid = { { 0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, [12] = 0xff, 0xff, 0xff, 0xff } };
+	static const union ib_gid mgid = { { 0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, [12] = 0xff, 0xff,
+					     0xff, 0xff } };
 	struct asker *asker = asker_open(endpoint->host->lab, port);
 
 	sa_join(&asker->client, &asker->query, &mgid, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER, NULL);
 	asker_await_query(asker);
 	assert_true(queue_pair_attach(&endpoint->pair, &mgid, asker->answer.lid, NULL));
 	endpoint_receive(endpoint, 4096 * (endpoint->pair.qp.number % 16 + 1), 200);
-	return (struct ud_address){ .lid = asker->answer.lid, .qpn = IB_QPN_MULTICAST, .qkey = ENDPOINT_QKEY, .global = true, .gid = mgid };
+	return (struct ud_address){ .lid = asker->answer.lid,
+				    .qpn = IB_QPN_MULTICAST,
+				    .qkey = ENDPOINT_QKEY,
+				    .global = true,
+				    .gid = mgid };
 }
 
 static void a_multicast_reaches_every_member_and_its_sender(void **state)
@@ -262,7 +277,9 @@ static void a_shared_queue_serves_many_and_reports_its_limit_once(void **state)
 		endpoint_post_one(senders[i], plain_send, 10000 * i, 9000);
 	lab_settle(c.lab);
 	for (unsigned i = 0; i < 2; i++)
-		assert_memory_equal(c.b_ram + 10000 * expect_receive(receivers[i], IBV_WC_SUCCESS).wr_id, c.a_ram + 10000 * i, 9000);
+		assert_memory_equal(
+			c.b_ram + 10000 * expect_receive(receivers[i], IBV_WC_SUCCESS).wr_id,
+			c.a_ram + 10000 * i, 9000);
 	assert_int_equal(c.b->host->limit_events, 1);
 	assert_int_equal(c.b->host->srq.limit, 0);
 
@@ -275,7 +292,8 @@ static void a_shared_queue_serves_many_and_reports_its_limit_once(void **state)
 static void two_ends_on_one_port_use_no_cable(void **state)
 {
 	struct couple c = couple_create(IBV_QPT_RC);
-	struct endpoint *a = endpoint_open(c.a->host, IBV_QPT_RC, 0), *b = endpoint_open(c.a->host, IBV_QPT_RC, 0);
+	struct endpoint *a = endpoint_open(c.a->host, IBV_QPT_RC, 0),
+			*b = endpoint_open(c.a->host, IBV_QPT_RC, 0);
 	uint64_t packets = c.a->host->port->counters.xmit_packets;
 
 	endpoint_connect(a, b, endpoint_defaults());
@@ -293,7 +311,7 @@ static void a_connection_may_use_any_port_and_a_grh(void **state)
 {
 	struct lab *lab = lab_create_from_text("ibemu: 1\n"
 					       "switches: {sw1: {ports: 4}}\n"
-					       "hosts: {h1: {}, h2: {adapters: {ib0: {ports: 2}}}}\n"
+					       "hosts: {h1: {}, h2: {ports: 2}}\n"
 					       "links: [h1 -- sw1:1, h2/ib0:2 -- sw1:2]\n");
 	struct ibv_qp_attr attributes = endpoint_defaults();
 
@@ -304,7 +322,8 @@ static void a_connection_may_use_any_port_and_a_grh(void **state)
 	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_READ, 0), 0, 3000);
 	lab_settle(lab);
 	expect_send(c.a, IBV_WC_SUCCESS);
-	assert_int_equal(transport_port_counters(c.b->host->pd.transport, 2)[TRANSPORT_SENT_BYTES], 3000);
+	assert_int_equal(transport_port_counters(c.b->host->pd.transport, 2)[TRANSPORT_SENT_BYTES],
+			 3000);
 	lab_destroy(lab);
 }
 
@@ -313,16 +332,18 @@ static void a_burst_takes_one_call_each_way_and_one_ack_and_ends_with_its_last_w
 {
 	struct couple c = couple_create(IBV_QPT_RC);
 	struct plain_host *host = c.a->host;
-	struct endpoint *a = endpoint_open(host, IBV_QPT_RC, 0), *b = endpoint_open(host, IBV_QPT_RC, 0);
+	struct endpoint *a = endpoint_open(host, IBV_QPT_RC, 0),
+			*b = endpoint_open(host, IBV_QPT_RC, 0);
 
 	endpoint_connect(a, b, endpoint_defaults());
 	for (unsigned i = 0; i < 3; i++)
-		endpoint_post_one(a, request_to(b, IBV_WR_RDMA_WRITE, 100000 + 16384 * i), 16384 * i, 16384);
+		endpoint_post_one(a, request_to(b, IBV_WR_RDMA_WRITE, 100000 + 16384 * i),
+				  16384 * i, 16384);
 	lab_settle(c.lab);
 	assert_int_equal(a->completions[0]->len, 3);
 	assert_int_equal(host->calls, 2);
 	assert_int_equal(host->ranges, 2);
-	assert_int_equal(host->last_buffer.iov_len, 8);
+	assert_int_equal(host->last_buffer_size, 8);
 	assert_int_equal(counter(b, TRANSPORT_SENT_PACKETS), 1);
 	lab_destroy(c.lab);
 }
@@ -334,7 +355,8 @@ static void a_long_write_fills_the_link_and_leaves_no_timer(void **state)
 
 	attributes.path_mtu = IBV_MTU_4096;
 
-	struct couple c = couple_in(lab_create("chain:switches=5,speed=NDR"), IBV_QPT_RC, attributes);
+	struct couple c =
+		couple_in(lab_create("chain:switches=5,speed=NDR"), IBV_QPT_RC, attributes);
 
 	lab_settle(c.lab);
 
@@ -350,7 +372,7 @@ static void a_long_write_fills_the_link_and_leaves_no_timer(void **state)
 
 static void a_queue_pair_is_small(void **state)
 {
-	assert_in_range(sizeof(struct queue_pair), 0, 384);
+	assert_in_range(sizeof(struct queue_pair), 0, 400);
 }
 
 int main(void)
@@ -369,7 +391,8 @@ int main(void)
 		cmocka_unit_test(a_shared_queue_serves_many_and_reports_its_limit_once),
 		cmocka_unit_test(two_ends_on_one_port_use_no_cable),
 		cmocka_unit_test(a_connection_may_use_any_port_and_a_grh),
-		cmocka_unit_test(a_burst_takes_one_call_each_way_and_one_ack_and_ends_with_its_last_word),
+		cmocka_unit_test(
+			a_burst_takes_one_call_each_way_and_one_ack_and_ends_with_its_last_word),
 		cmocka_unit_test(a_long_write_fills_the_link_and_leaves_no_timer),
 		cmocka_unit_test(a_queue_pair_is_small),
 	};

@@ -10,7 +10,8 @@ static void expect_failed(const struct endpoint *endpoint, unsigned events)
 }
 
 /* Between two good writes, of which the first must succeed and the second be flushed. */
-static void expect_refusal(struct couple c, struct send_request request, uint32_t length, enum ibv_wc_status status)
+static void expect_refusal(struct couple c, struct send_request request, uint32_t length,
+			   enum ibv_wc_status status)
 {
 	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_WRITE, 1 << 20), 0, 2000);
 	endpoint_post_one(c.a, request, 4096, length);
@@ -26,15 +27,30 @@ static void expect_refusal(struct couple c, struct send_request request, uint32_
 
 static void a_remote_key_opens_only_its_own_range_rights_and_domain(void **state)
 {
-	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD };
-	enum { WRONG_KEY, BEFORE, BEYOND, NO_RIGHT, OTHER_DOMAIN, GONE, UNMAPPED, FLAWS };
+	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
+						      IBV_WR_ATOMIC_FETCH_AND_ADD };
+	enum {
+		WRONG_KEY,
+		BEFORE,
+		BEYOND,
+		NO_RIGHT,
+		OTHER_DOMAIN,
+		GONE,
+		UNMAPPED,
+		FLAWS
+	};
 
 	for (unsigned i = 0; i < FLAWS * G_N_ELEMENTS(opcodes); i++) {
 		struct couple c = couple_create(IBV_QPT_RC);
 		unsigned flaw = i % FLAWS, base = 3 << 20;
 		struct pd other = c.b->host->pd;
-		struct region *region = plain_host_register(c.b->host, base, 4092, flaw == NO_RIGHT ? IBV_ACCESS_LOCAL_WRITE : ALL_ACCESS);
-		struct send_request request = request_to(c.b, opcodes[i / FLAWS], flaw == BEFORE ? base - 8 : flaw == BEYOND ? base + 4088 : base);
+		struct region *region =
+			plain_host_register(c.b->host, base, 4092,
+					    flaw == NO_RIGHT ? IBV_ACCESS_LOCAL_WRITE : ALL_ACCESS);
+		struct send_request request = request_to(c.b, opcodes[i / FLAWS],
+							 flaw == BEFORE	  ? base - 8
+							 : flaw == BEYOND ? base + 4088
+									  : base);
 		g_autofree uint8_t *before = g_memdup2(c.b_ram + base - 8, 8192);
 
 		request.remote.key = region->key + (flaw == WRONG_KEY);
@@ -60,7 +76,10 @@ static void a_misaligned_atomic_and_a_disabled_read_are_invalid_requests(void **
 	for (unsigned is_read = 0; is_read < 2; is_read++) {
 		struct couple c = couple_in(lab_create("single:hosts=2"), IBV_QPT_RC, attributes);
 
-		expect_refusal(c, request_to(c.b, is_read ? IBV_WR_RDMA_READ : IBV_WR_ATOMIC_CMP_AND_SWP, 4), 8, IBV_WC_REM_INV_REQ_ERR);
+		expect_refusal(
+			c,
+			request_to(c.b, is_read ? IBV_WR_RDMA_READ : IBV_WR_ATOMIC_CMP_AND_SWP, 4),
+			8, IBV_WC_REM_INV_REQ_ERR);
 		expect_failed(c.b, 1 << IBV_EVENT_QP_REQ_ERR);
 		lab_destroy(c.lab);
 	}
@@ -83,7 +102,8 @@ static void a_receive_that_cannot_be_written_is_a_remote_operation_error(void **
 {
 	for (uint32_t length = 10; length < 20000; length *= 300) {
 		struct couple c = couple_create(IBV_QPT_RC);
-		const struct ibv_sge sge = { RAM_BASE, 4096, plain_host_register(c.b->host, 0, 4096, 0)->key };
+		const struct ibv_sge sge = { RAM_BASE, 4096,
+					     plain_host_register(c.b->host, 0, 4096, 0)->key };
 
 		endpoint_receive_list(c.b, &sge, 1);
 		expect_refusal(c, plain_send, length, IBV_WC_REM_OP_ERR);
@@ -96,7 +116,8 @@ static void a_receive_that_cannot_be_written_is_a_remote_operation_error(void **
 static void memory_that_fails_within_a_burst_spares_the_messages_before_it(void **state)
 {
 	struct couple c = couple_create(IBV_QPT_RC);
-	struct endpoint *a = endpoint_open(c.a->host, IBV_QPT_RC, 0), *b = endpoint_open(c.a->host, IBV_QPT_RC, 0);
+	struct endpoint *a = endpoint_open(c.a->host, IBV_QPT_RC, 0),
+			*b = endpoint_open(c.a->host, IBV_QPT_RC, 0);
 
 	endpoint_connect(a, b, endpoint_defaults());
 	c.a->host->unmapped_from = 1 << 20;
@@ -118,7 +139,8 @@ static void a_bad_local_key_is_a_protection_error_in_its_turn(void **state)
 {
 	for (unsigned i = 0; i < 4; i++) {
 		struct couple c = couple_create(IBV_QPT_RC);
-		struct send_request request = request_to(c.b, i % 2 ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, 0);
+		struct send_request request =
+			request_to(c.b, i % 2 ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, 0);
 		const struct ibv_sge sge = { RAM_BASE + 4096, 3000, c.a->host->key + (i < 2) };
 
 		c.lab->fabric.world.driver.send_ahead_blocks = FLOW_WINDOW_BLOCKS;
@@ -140,7 +162,9 @@ static void a_bad_local_key_is_a_protection_error_in_its_turn(void **state)
 static void malformed_work_is_refused_before_it_is_sent(void **state)
 {
 	static const uint8_t bytes[ENDPOINT_INLINE + 1];
-	static const struct ibv_sge huge[] = { { .length = TRANSPORT_MESSAGE_MAX }, { .length = UINT32_MAX }, { 0 }, { 0 }, { 0 } };
+	static const struct ibv_sge huge[] = {
+		{ .length = TRANSPORT_MESSAGE_MAX }, { .length = UINT32_MAX }, { 0 }, { 0 }, { 0 }
+	};
 	static const struct {
 		enum ibv_qp_type type;
 		enum ibv_wc_status status;
@@ -150,12 +174,16 @@ static void malformed_work_is_refused_before_it_is_sent(void **state)
 		{ IBV_QPT_RC, IBV_WC_LOC_QP_OP_ERR, { .opcode = IBV_WR_TSO } },
 		{ IBV_QPT_RC, IBV_WC_LOC_QP_OP_ERR, { .data = huge, .count = ENDPOINT_SGES + 1 } },
 		{ IBV_QPT_RC, IBV_WC_LOC_LEN_ERR, { .data = huge, .count = 2 } },
-		{ IBV_QPT_RC, IBV_WC_LOC_LEN_ERR, { .flags = IBV_SEND_INLINE, .data = bytes, .count = sizeof(bytes) } },
+		{ IBV_QPT_RC,
+		  IBV_WC_LOC_LEN_ERR,
+		  { .flags = IBV_SEND_INLINE, .data = bytes, .count = sizeof(bytes) } },
 		{ IBV_QPT_RC, IBV_WC_LOC_LEN_ERR, { .opcode = IBV_WR_ATOMIC_FETCH_AND_ADD } },
 		{ IBV_QPT_UC, IBV_WC_LOC_QP_OP_ERR, { .opcode = IBV_WR_RDMA_READ } },
 		{ IBV_QPT_UD, IBV_WC_LOC_QP_OP_ERR, { .opcode = IBV_WR_RDMA_WRITE, .to.lid = 1 } },
 		{ IBV_QPT_UD, IBV_WC_LOC_QP_OP_ERR, { .opcode = IBV_WR_SEND } },
-		{ IBV_QPT_UD, IBV_WC_LOC_LEN_ERR, { .opcode = IBV_WR_SEND, .data = huge, .count = 1, .to.lid = 1 } },
+		{ IBV_QPT_UD,
+		  IBV_WC_LOC_LEN_ERR,
+		  { .opcode = IBV_WR_SEND, .data = huge, .count = 1, .to.lid = 1 } },
 	};
 
 	for (unsigned i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -165,7 +193,8 @@ static void malformed_work_is_refused_before_it_is_sent(void **state)
 		lab_settle(c.lab);
 		expect_send(c.a, cases[i].status);
 		assert_int_equal(c.a->pair.counters[TRANSPORT_SENT_PACKETS], 0);
-		assert_int_equal(c.a->pair.state, cases[i].type == IBV_QPT_RC ? IBV_QPS_ERR : IBV_QPS_SQE);
+		assert_int_equal(c.a->pair.state,
+				 cases[i].type == IBV_QPT_RC ? IBV_QPS_ERR : IBV_QPS_SQE);
 		lab_destroy(c.lab);
 	}
 }
@@ -205,7 +234,13 @@ static void a_receive_that_never_comes_uses_up_the_rnr_retries(void **state)
 
 static void a_peer_out_of_reach_uses_up_the_retries_on_time(void **state)
 {
-	enum { RESET, FAR_CABLE, OWN_CABLE, NO_CREDIT, CAUSES };
+	enum {
+		RESET,
+		FAR_CABLE,
+		OWN_CABLE,
+		NO_CREDIT,
+		CAUSES
+	};
 
 	for (unsigned cause = 0; cause < CAUSES; cause++) {
 		struct couple c = couple_create(IBV_QPT_RC);
@@ -228,10 +263,11 @@ static void a_peer_out_of_reach_uses_up_the_retries_on_time(void **state)
 
 static void a_packet_above_the_next_links_mtu_uses_up_the_retries(void **state)
 {
-	struct lab *lab = lab_create_from_text("ibemu: 1\n"
-					       "switches: {sw1: {ports: 4}}\n"
-					       "hosts: {h1: {}, h2: {}}\n"
-					       "links: [h1 -- sw1:1, {ends: h2 -- sw1:2, mtu: 512}]\n");
+	struct lab *lab =
+		lab_create_from_text("ibemu: 1\n"
+				     "switches: {sw1: {ports: 4}}\n"
+				     "hosts: {h1: {}, h2: {}}\n"
+				     "links: [h1 -- sw1:1, {link: h2 -- sw1:2, mtu: 512}]\n");
 	struct couple c = couple_in(lab, IBV_QPT_RC, endpoint_defaults());
 
 	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_WRITE, 0), 0, 1024);
@@ -261,7 +297,8 @@ static void the_shortest_timeout_outlasts_an_incast(void **state)
 			host = plain_host_open(lab, name);
 		senders[i] = endpoint_open(host, IBV_QPT_RC, 0);
 		endpoint_connect(senders[i], receiver, attributes);
-		endpoint_post_one(senders[i], request_to(receiver, IBV_WR_RDMA_WRITE, 0), 0, 1 << 20);
+		endpoint_post_one(senders[i], request_to(receiver, IBV_WR_RDMA_WRITE, 0), 0,
+				  1 << 20);
 	}
 	lab_settle(lab);
 	for (unsigned i = 0; i < G_N_ELEMENTS(senders); i++)
@@ -271,7 +308,8 @@ static void the_shortest_timeout_outlasts_an_incast(void **state)
 
 static void the_timeouts_floor_grows_with_the_slowdown(void **state)
 {
-	struct couple c = couple_in(lab_create("single:hosts=2,speed=NDR"), IBV_QPT_RC, endpoint_defaults());
+	struct couple c =
+		couple_in(lab_create("single:hosts=2,speed=NDR"), IBV_QPT_RC, endpoint_defaults());
 	struct driver *driver = &c.lab->fabric.world.driver;
 
 	assert_int_equal(queue_pair_timeout_ps(&c.a->pair) / PS_PER_MS, 67);
@@ -311,7 +349,8 @@ static void uc_drops_a_message_with_a_gap_and_keeps_its_receive(void **state)
 static void ud_drops_what_it_cannot_take_and_goes_on(void **state)
 {
 	struct couple c = couple_create(IBV_QPT_UD);
-	struct send_request good = { .opcode = IBV_WR_SEND, .to = endpoint_address(c.b) }, bad = good;
+	struct send_request good = { .opcode = IBV_WR_SEND, .to = endpoint_address(c.b) },
+			    bad = good;
 
 	bad.to.qkey++;
 	endpoint_receive(c.b, 0, 100);

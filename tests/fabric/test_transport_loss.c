@@ -30,12 +30,15 @@ static bool takes_receive(enum ibv_wr_opcode opcode)
 
 static void post(struct flow *flow, unsigned i, struct rng *rng)
 {
-	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
-						      IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD };
+	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE,
+						      IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ,
+						      IBV_WR_ATOMIC_FETCH_AND_ADD };
 	enum ibv_wr_opcode opcode = opcodes[rng_below(rng, G_N_ELEMENTS(opcodes))];
 	bool adds = opcode == IBV_WR_ATOMIC_FETCH_AND_ADD, reads = opcode == IBV_WR_RDMA_READ;
-	uint32_t slot = i * SIZE_MAX_BYTES, size = adds ? 8 : rng_below(rng, rng_below(rng, 2) ? SIZE_MAX_BYTES : 3);
-	struct send_request request = request_to(flow->to, opcode, adds ? COUNTER : slot + (reads ? SOURCE : INBOX));
+	uint32_t slot = i * SIZE_MAX_BYTES,
+		 size = adds ? 8 : rng_below(rng, rng_below(rng, 2) ? SIZE_MAX_BYTES : 3);
+	struct send_request request =
+		request_to(flow->to, opcode, adds ? COUNTER : slot + (reads ? SOURCE : INBOX));
 
 	flow->plan[i].opcode = opcode;
 	flow->plan[i].size = size;
@@ -73,14 +76,17 @@ static void check(const struct flow *flow)
 /* Receives trail their sends, so that some are late. */
 static void exchange(struct lab *lab, struct flow flows[2], struct rng *rng)
 {
-	enum { LAG = 5 };
+	enum {
+		LAG = 5
+	};
 
 	for (unsigned i = 0; i < MESSAGES + LAG; i++) {
 		for (struct flow *flow = flows; flow < flows + 2; flow++) {
 			if (i < MESSAGES)
 				post(flow, i, rng);
 			if (i >= LAG && takes_receive(flow->plan[i - LAG].opcode))
-				endpoint_receive(flow->to, INBOX + (i - LAG) * SIZE_MAX_BYTES, SIZE_MAX_BYTES);
+				endpoint_receive(flow->to, INBOX + (i - LAG) * SIZE_MAX_BYTES,
+						 SIZE_MAX_BYTES);
 		}
 		if (!rng_below(rng, 30))
 			lab_run(lab, rng_below(rng, 100) * PS_PER_US);
@@ -92,7 +98,9 @@ static void impair(struct lab *lab, const char *port, unsigned actions, struct r
 {
 	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++)
 		if (actions & 1u << action)
-			fault_add(lab_port(lab, port), &(struct fault){ .action = action, .share = 0.01, .rng = { rng_next(rng) } });
+			fault_add(lab_port(lab, port), &(struct fault){ .action = action,
+									.share = 0.01,
+									.rng = { rng_next(rng) } });
 }
 
 static struct ibv_qp_attr random_attributes(struct rng *rng)
@@ -101,7 +109,8 @@ static struct ibv_qp_attr random_attributes(struct rng *rng)
 
 	attributes.path_mtu = IBV_MTU_256 + rng_below(rng, 5);
 	attributes.rq_psn = attributes.sq_psn = IB_24_BITS - rng_below(rng, 300);
-	attributes.max_rd_atomic = attributes.max_dest_rd_atomic = (uint8_t)(1 + rng_below(rng, 20));
+	attributes.max_rd_atomic = attributes.max_dest_rd_atomic =
+		(uint8_t)(1 + rng_below(rng, 20));
 	attributes.ah_attr.is_global = (uint8_t)rng_below(rng, 2);
 	attributes.timeout = 8;
 	attributes.min_rnr_timer = 1;
@@ -112,7 +121,8 @@ static struct ibv_qp_attr random_attributes(struct rng *rng)
 static uint64_t run_seed(uint64_t seed, unsigned actions)
 {
 	struct rng rng = { seed };
-	struct couple c = couple_in(lab_create("chain:switches=2"), IBV_QPT_RC, random_attributes(&rng));
+	struct couple c =
+		couple_in(lab_create("chain:switches=2"), IBV_QPT_RC, random_attributes(&rng));
 	struct flow flows[] = { { .from = c.a, .to = c.b }, { .from = c.b, .to = c.a } };
 
 	if (seed % 2)
@@ -124,13 +134,16 @@ static uint64_t run_seed(uint64_t seed, unsigned actions)
 	exchange(c.lab, flows, &rng);
 	for (unsigned i = 0; i < 2; i++) {
 		check(&flows[i]);
-		assert_int_equal(flows[i].to->host->bytes_written, flows[i].bytes_at_peer + flows[!i].bytes_at_home);
-		assert_int_equal(lane_credit(&lab_port(c.lab, i ? "sw1:2" : "sw2:1")->lanes[0]), FLOW_WINDOW_BLOCKS);
+		assert_int_equal(flows[i].to->host->bytes_written,
+				 flows[i].bytes_at_peer + flows[!i].bytes_at_home);
+		assert_int_equal(lane_credit(&lab_port(c.lab, i ? "sw1:2" : "sw2:1")->lanes[0]),
+				 FLOW_WINDOW_BLOCKS);
 	}
 	expect_no_completion(c.a);
 	expect_no_completion(c.b);
 
-	uint64_t retries = c.a->pair.counters[TRANSPORT_RETRIES] + c.b->pair.counters[TRANSPORT_RETRIES];
+	uint64_t retries =
+		c.a->pair.counters[TRANSPORT_RETRIES] + c.b->pair.counters[TRANSPORT_RETRIES];
 
 	lab_destroy(c.lab);
 	return retries;
@@ -154,7 +167,9 @@ static void a_sound_cable_needs_no_retry_and_a_seed_repeats(void **state)
 
 static void each_fault_strikes_its_share(void **state)
 {
-	static const enum drop signs[] = { [FAULT_CORRUPT] = DROP_BAD_ICRC, [FAULT_DUPLICATE] = DROP_NO_RECEIVE };
+	static const enum drop signs[] = {
+		[FAULT_CORRUPT] = DROP_BAD_ICRC, [FAULT_DUPLICATE] = DROP_NO_RECEIVE
+	};
 
 	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++) {
 		struct couple c = couple_create(IBV_QPT_UD);
@@ -163,13 +178,18 @@ static void each_fault_strikes_its_share(void **state)
 		fault_add(port, &(struct fault){ .action = action, .share = 0.1 });
 		for (unsigned i = 0; i < 5000; i++) {
 			endpoint_receive(c.b, 0, 200);
-			endpoint_post_one(c.a, (struct send_request){ .opcode = IBV_WR_SEND, .to = endpoint_address(c.b) }, 0, 100);
+			endpoint_post_one(c.a,
+					  (struct send_request){ .opcode = IBV_WR_SEND,
+								 .to = endpoint_address(c.b) },
+					  0, 100);
 		}
 		lab_settle(c.lab);
 		assert_int_equal(port->faults->packets, 5000);
 		assert_in_range(port->faults->hits, 430, 570);
-		assert_int_equal(c.b->completions[1]->len, action == FAULT_DUPLICATE ? 5000 : 5000 - port->faults->hits);
-		assert_int_equal(lab_drops(c.lab, signs[action]), action == FAULT_DROP ? 0 : port->faults->hits);
+		assert_int_equal(c.b->completions[1]->len,
+				 action == FAULT_DUPLICATE ? 5000 : 5000 - port->faults->hits);
+		assert_int_equal(lab_drops(c.lab, signs[action]),
+				 action == FAULT_DROP ? 0 : port->faults->hits);
 		lab_destroy(c.lab);
 	}
 }
@@ -188,7 +208,11 @@ static void one_lost_packet_costs_one_retry_and_no_timeout(void **state)
 		c.lab->fabric.world.hooks.context = &count;
 		c.lab->fabric.world.hooks.loses = loses_fifth;
 		for (unsigned i = 0; i < 4; i++)
-			endpoint_post_one(c.a, request_to(c.b, is_read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, i << 14), i << 14, 1 << 14);
+			endpoint_post_one(c.a,
+					  request_to(c.b,
+						     is_read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE,
+						     i << 14),
+					  i << 14, 1 << 14);
 		lab_settle(c.lab);
 		assert_memory_equal(c.a_ram, c.b_ram, 4 << 14);
 		assert_int_equal(c.a->pair.counters[TRANSPORT_RETRIES], 1);

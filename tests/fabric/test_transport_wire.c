@@ -15,7 +15,9 @@ struct recording {
 
 static void record(void *sink, const struct port *port, const struct pkt *pkt)
 {
-	const struct capture_record entry = { .time = node_now(port->node), .bytes = pkt->bytes, .size = pkt->size };
+	const struct capture_record entry = { .time = node_now(port->node),
+					      .bytes = pkt->bytes,
+					      .size = pkt->size };
 
 	if (port->node->type == NODE_ADAPTER)
 		capture_sink_add(sink, &entry);
@@ -23,7 +25,9 @@ static void record(void *sink, const struct port *port, const struct pkt *pkt)
 
 static struct recording start(enum ibv_qp_type type, struct ibv_qp_attr attributes)
 {
-	const struct capture_options options = { .label = "capture", .links = &(struct capture_link){ "h1", "h2" }, .link_count = 1 };
+	const struct capture_options options = { .label = "capture",
+						 .links = &(struct capture_link){ "h1", "h2" },
+						 .link_count = 1 };
 	g_autofree char *tshark = g_find_program_in_path("tshark");
 	struct recording recording = { 0 };
 
@@ -96,8 +100,9 @@ static void tshark_reads_every_field(void **state)
 	run_one(c, add, 8);
 	run_one(c, request_to(c.b, IBV_WR_RDMA_READ, RAM_SIZE), 5);
 
-	g_autofree char *lines = finish(recording, "bth.opcode bth.psn bth.a bth.se bth.m bth.padcnt reth.dmalen "
-						   "atomiceth.swapdt atomicacketh.origremdt aeth.syndrome aeth.msn");
+	g_autofree char *lines =
+		finish(recording, "bth.opcode bth.psn bth.a bth.se bth.m bth.padcnt reth.dmalen "
+				  "atomiceth.swapdt atomicacketh.origremdt aeth.syndrome aeth.msn");
 
 	assert_string_equal(lines, "6,16777214,0,0,1,0,1025,,,,,\n"
 				   "9,16777215,1,1,1,3,,,,,,\n"
@@ -113,22 +118,27 @@ static void tshark_reads_every_field(void **state)
 /* The first exchange of each capture, but for its addresses, keys and payload. */
 static void exchanges_match_those_of_soft_roce(void **state)
 {
-	static const char fields[] = "bth.opcode bth.psn bth.a bth.padcnt reth.dmalen aeth.syndrome aeth.msn";
+	static const char fields[] =
+		"bth.opcode bth.psn bth.a bth.padcnt reth.dmalen aeth.syndrome aeth.msn";
 	static const struct {
 		const char *file, *filter;
 		enum ibv_qp_type type;
 		enum ibv_wr_opcode opcode;
 		uint32_t psn, length;
 	} cases[] = {
-		{ "rc_send_multi.pcap", "-c 4", IBV_QPT_RC, IBV_WR_SEND, 4820150, 2504 },
-		{ "uc_send_multi.pcap", "-c 3", IBV_QPT_UC, IBV_WR_SEND, 9822894, 2504 },
-		{ "rc_write_multi.pcap", "-Y infiniband.bth.psn<1979519", IBV_QPT_RC, IBV_WR_RDMA_WRITE, 1979516, 3004 },
-		{ "rc_read_multi.pcap", "-Y infiniband.bth.psn<5902253", IBV_QPT_RC, IBV_WR_RDMA_READ, 5902250, 3004 },
-		{ "rc_atomic_fetch_add.pcap", "-c 2", IBV_QPT_RC, IBV_WR_ATOMIC_FETCH_AND_ADD, 16588352, 8 },
+		{ "rc_send_multi.pcap", "-c 4", IBV_QPT_RC, IBV_WR_SEND, 4820150, 2501 },
+		{ "uc_send_multi.pcap", "-c 3", IBV_QPT_UC, IBV_WR_SEND, 9822894, 2501 },
+		{ "rc_write_multi.pcap", "-Y infiniband.bth.psn<1979519", IBV_QPT_RC,
+		  IBV_WR_RDMA_WRITE, 1979516, 3001 },
+		{ "rc_read_multi.pcap", "-Y infiniband.bth.psn<5902253", IBV_QPT_RC,
+		  IBV_WR_RDMA_READ, 5902250, 3001 },
+		{ "rc_atomic_fetch_add.pcap", "-c 2", IBV_QPT_RC, IBV_WR_ATOMIC_FETCH_AND_ADD,
+		  16588352, 8 },
 	};
 
 	for (unsigned i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autofree char *path = g_strdup_printf("%s/../shared/captures/%s", g_getenv("IBEMU_SOURCE_DIR"), cases[i].file);
+		g_autofree char *path = g_strdup_printf(
+			"%s/../shared/captures/%s", g_getenv("IBEMU_SOURCE_DIR"), cases[i].file);
 		struct ibv_qp_attr attributes = endpoint_defaults();
 
 		if (access(path, R_OK)) {
@@ -140,7 +150,8 @@ static void exchanges_match_those_of_soft_roce(void **state)
 		struct recording recording = start(cases[i].type, attributes);
 
 		endpoint_receive(recording.c.b, 0, 4096);
-		run_one(recording.c, request_to(recording.c.b, cases[i].opcode, 0), cases[i].length);
+		run_one(recording.c, request_to(recording.c.b, cases[i].opcode, 0),
+			cases[i].length);
 
 		g_autofree char *ours = finish(recording, fields);
 		g_autofree char *theirs = decode(path, cases[i].filter, fields);

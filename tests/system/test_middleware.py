@@ -40,6 +40,22 @@ def test_mpi_runs_for_an_ordinary_user(collectives):
     check_collectives(as_ordinary_user(script, collectives), 6)
 
 
+def test_mpi_runs_for_an_ordinary_user_without_namespaces(collectives):
+    script = """
+        PATH=$PATH:/usr/sbin unshare --map-current-user --keep-caps --net sh -c '
+            ip link set lo up && exec setpriv --inh-caps=-all --ambient-caps=-all \\
+                ibemu run single:hosts=3 --no-netns -- ibemu mpirun ./collectives'
+    """
+    check_collectives(as_ordinary_user(script, collectives), 3)
+
+
+def test_open_mpis_own_verbs_layer_works_too(ibemu, collectives):
+    ibemu("up", "single:hosts=2,speed=EDR")
+    with crossing(ibemu, HOSTS[:2], BLOCK_BYTES):
+        job = ibemu("mpirun", "--mca", "pml", "ob1", "--mca", "btl", "openib,self", collectives)
+    check_collectives(job.stdout, 2)
+
+
 def test_ranks_are_dealt_to_the_hosts_in_turn(ibemu):
     ibemu("up", "single:hosts=3", "--name", "other")
     report = ["sh", "-c", "echo $OMPI_COMM_WORLD_RANK:$(hostname):${IBEMU_HOST_DIR##*/}"]
@@ -69,13 +85,9 @@ def test_mpirun_gives_the_jobs_status_and_names_an_unknown_host(pair):
     assert not list(pair.state.glob("*/mpirun-*"))
 
 
-def device_of(ibemu, host):
-    return ibemu.on(host, "ls", "/sys/class/infiniband").stdout.strip()
-
-
 @pytest.mark.parametrize("transport", ["rc_verbs", "ud_verbs"])
 def test_ucx_perftest_uses_the_transport_that_it_is_told(fat_tree, transport):
-    test = ["-t", "am_bw", "-x", transport, "-d", f"{device_of(fat_tree, 'h1')}:1"]
+    test = ["-t", "am_bw", "-x", transport, "-d", "ib0:1"]
     fat_tree.serve("h16", 13337, "ucx_perftest")
     with crossing(fat_tree, ["h1"], 2000 * 2048):
         shown = fat_tree.on("h1", "ucx_perftest", "h16", *test, *"-D bcopy -s 2048 -n 2000".split())

@@ -126,11 +126,9 @@ def test_ping_does_not_pretend_to_cross_the_fabric(bare):
 
 def test_librdmacm_resolves_names_over_the_fabric(bare):
     flags = ["-V", "-C", 50, "-S", 4096]
-    bare("exec", "-d", "h3", "--", "rping", "-s", *flags)
+    bare.serve("h3", 7174, "rping", "-s", *flags)
     with crossing(bare, ["h1", "h3"], 50 * 4096):
-        # Nothing outside the server shows that it listens.
-        client = ["exec", "h1", "--", "rping", "-c", "-a", "h3", *flags]
-        wait_until(lambda: bare.start(*client).wait() == 0)
+        bare.on("h1", "rping", "-c", "-a", "h3", *flags)
 
 
 @pytest.mark.parametrize("ending", ["down", "kill"])

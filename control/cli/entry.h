@@ -3,5 +3,5 @@
 
 #include "control/cli/call.h"
 
-/* `host` is as the user named it. Returns the host's own name. There is no way back. */
-char *entry_enter(const struct call *call, const char *host, GError **error);
+/* `name` is the host as the user gave it. Returns the host's own name. There is no way back. */
+char *entry_enter(const struct call *call, const char *name, GError **error);

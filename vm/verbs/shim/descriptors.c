@@ -28,7 +28,7 @@ HOOK(ssize_t, read, int fd, void *buffer, size_t size)
 HOOK(ssize_t, __read_chk, int fd, void *buffer, size_t size, size_t room)
 {
 	if (size > room)
-		__chk_fail();
+		fail_fortified();
 	return hook_read(fd, buffer, size);
 }
 

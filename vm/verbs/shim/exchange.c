@@ -69,7 +69,9 @@ static long send_request(int connection, struct exchange *exchange)
 	}
 	if (TEMP_FAILURE_RETRY(next()->sendmsg(connection, &message, MSG_NOSIGNAL)) >= 0)
 		return 0;
-	return errno == EFAULT || errno == EBADF ? -errno : -EIO;
+	if (errno == EFAULT)
+		return -EFAULT;
+	return errno == EBADF ? -EBADF : -EIO;
 }
 
 static void close_all(const int fds[VERBS_FDS_MAX])
@@ -128,6 +130,7 @@ long exchange_run(int connection, struct exchange *exchange)
 	union reply_space space;
 	long size = send_request(connection, exchange);
 
+	space.reply.result = -EIO;
 	if (size == 0)
 		size = receive_reply(connection, &space, exchange->opened);
 	if (size < 0)

@@ -84,4 +84,4 @@ static inline long as_system_call(long result)
 }
 
 /* What a fortified function calls when a buffer is too small. */
-_Noreturn void __chk_fail(void);
+_Noreturn void fail_fortified(void) __asm__("__chk_fail");

@@ -52,7 +52,7 @@ static void read_environment(void)
 
 	if (!given || given[0] != '/' || strlen(given) >= sizeof(folder))
 		return;
-	own.folder = memcpy(folder, given, strlen(given));
+	own.folder = memcpy(folder, given, strlen(given) + 1);
 	own.name = strrchr(folder, '/') + 1;
 	if (addresses) {
 		own.addresses = map_addresses(addresses);

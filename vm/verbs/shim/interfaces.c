@@ -101,7 +101,7 @@ HOOK(int, getifaddrs, struct ifaddrs **first)
 	if (!list)
 		return -1;
 	for (unsigned i = 0; i < 2 * count; i++) {
-		unsigned index = LOOPBACK_INDEX + i % count;
+		unsigned index = LOOPBACK_INDEX + (i < count ? i : i - count);
 		struct addresses_interface interface = interface_at(host, index);
 
 		list[i].entry.ifa_next = i + 1 < 2 * count ? &list[i + 1].entry : NULL;
@@ -157,7 +157,9 @@ HOOK(struct if_nameindex *, if_nameindex, void)
 		list[i].if_index = LOOPBACK_INDEX + i;
 		list[i].if_name = strdup(hook_if_indextoname(list[i].if_index, name));
 		if (!list[i].if_name) {
-			if_freenameindex(list);
+			while (i--)
+				free(list[i].if_name);
+			free(list);
 			return NULL;
 		}
 	}

@@ -16,7 +16,7 @@ HOOK(int, gethostname, char *name, size_t size)
 HOOK(int, __gethostname_chk, char *name, size_t size, size_t room)
 {
 	if (size > room)
-		__chk_fail();
+		fail_fortified();
 	return hook_gethostname(name, size);
 }
 

@@ -58,7 +58,7 @@ HOOK_ALIAS(openat64, openat);
 HOOK(int, __open_2, const char *path, int flags)
 {
 	if (takes_mode(flags))
-		__chk_fail();
+		fail_fortified();
 	return hook_open(path, flags, 0);
 }
 HOOK_ALIAS(__open64_2, __open_2);
@@ -66,7 +66,7 @@ HOOK_ALIAS(__open64_2, __open_2);
 HOOK(int, __openat_2, int folder_fd, const char *path, int flags)
 {
 	if (takes_mode(flags))
-		__chk_fail();
+		fail_fortified();
 	return hook_openat(folder_fd, path, flags, 0);
 }
 HOOK_ALIAS(__openat64_2, __openat_2);
@@ -164,7 +164,7 @@ HOOK(char *, realpath, const char *path, char *resolved)
 HOOK(char *, __realpath_chk, const char *path, char *resolved, size_t room)
 {
 	if (room < PATH_MAX)
-		__chk_fail();
+		fail_fortified();
 	return hook_realpath(path, resolved);
 }
 

@@ -6,17 +6,15 @@
 #include "vm/verbs/shim/hook.h"
 #include "vm/verbs/shim/provider.h"
 
-static bool write_command(const struct ibv_mr *mr, struct ib_uverbs_rereg_mr *request)
+static bool write_command(const struct ibv_mr *mr, const struct ib_uverbs_rereg_mr *request)
 {
-	struct ib_uverbs_rereg_mr_resp response;
 	char command[sizeof(struct ib_uverbs_cmd_hdr) + sizeof(*request)];
 	const struct ib_uverbs_cmd_hdr header = {
 		.command = IB_USER_VERBS_CMD_REREG_MR,
 		.in_words = sizeof(command) / 4,
-		.out_words = sizeof(response) / 4,
+		.out_words = sizeof(struct ib_uverbs_rereg_mr_resp) / 4,
 	};
 
-	request->response = (uintptr_t)&response;
 	memcpy(command, &header, sizeof(header));
 	memcpy(command + sizeof(header), request, sizeof(*request));
 	return write(mr->context->cmd_fd, command, sizeof(command)) == sizeof(command);
@@ -33,7 +31,9 @@ HOOK(int, ibv_rereg_mr, struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *a
 	    !files_peek(mr->context->cmd_fd))
 		return result;
 
+	struct ib_uverbs_rereg_mr_resp response;
 	struct ib_uverbs_rereg_mr request = {
+		.response = (uintptr_t)&response,
 		.mr_handle = mr->handle,
 		.flags = (unsigned)flags,
 		.start = (uintptr_t)address,

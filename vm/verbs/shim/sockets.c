@@ -138,7 +138,7 @@ HOOK(ssize_t, __recvfrom_chk, int fd, void *buffer, size_t length, size_t buffer
      struct sockaddr *address, socklen_t *size)
 {
 	if (length > buffer_size)
-		__chk_fail();
+		fail_fortified();
 	return hook_recvfrom(fd, buffer, length, flags, address, size);
 }
 

@@ -142,9 +142,10 @@ static int down(const struct call *call, GError **error)
 const struct command command_down = {
 	.name = "down",
 	.summary = "Stop a fabric and all that runs on it",
-	.description = "Completes the fabric's captures, ends its nodes and every program on its "
-		       "hosts, and returns when all are gone. The log stays. A fabric that is not "
-		       "running is no error.",
+	.description =
+		"Completes the fabric's captures, ends its nodes and every program on its "
+		"hosts, and returns when all are gone. The log stays. Exits with 1 if a detached capture has failed. A fabric that is not "
+		"running is no error.",
 	.example = "ibemu down --name ring",
 	.flags = FLAGS(&flag_all, &flag_name, &flag_help),
 	.run = down,

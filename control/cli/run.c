@@ -82,6 +82,7 @@ static int run_on_fabric(const struct call *call, const char *name, GError **err
 	const char *folder = call_text(call, &flag_artifacts);
 	g_autoptr(json_t) report = NULL;
 	g_autoptr(channel_t) channel = launch_fabric(call, name, &report, error);
+	g_autoptr(GError) failure = NULL;
 	int status;
 
 	if (!channel)
@@ -92,8 +93,10 @@ static int run_on_fabric(const struct call *call, const char *name, GError **err
 		save_report(channel, folder, "status");
 		save_report(channel, folder, "counters");
 	}
-	lifecycle_stop(channel, name, *error ? NULL : error);
-	return status;
+	if (lifecycle_stop(channel, name, &failure))
+		return status;
+	display_notice("%s", failure->message);
+	return status ? status : EXIT_IBEMU_FAILED;
 }
 
 static int run(const struct call *call, GError **error)

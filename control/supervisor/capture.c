@@ -22,7 +22,7 @@ struct capture {
 	GPtrArray *processes; /* that have taps */
 	struct client *owner;
 	bool is_unreported; /* it is detached, and nobody has asked how it went */
-	unsigned timer;
+	unsigned timer, watch;
 
 	pid_t pid;
 	struct channel *channel; /* to the recorder; NULL once it has ended */
@@ -96,8 +96,7 @@ static void answer_if_done(struct waiter *waiter)
 	waiter_free(waiter);
 }
 
-/* Takes the recorder's next message. Without one, the recorder is ended and the output cut short.
- */
+/* Takes the recorder's next message. Without one, the output is cut short. */
 static json_t *hear_recorder(const struct capture *capture, int timeout_ms, GError **error)
 {
 	g_autoptr(json_t) reply = channel_receive(capture->channel, NULL, timeout_ms, NULL);
@@ -119,6 +118,7 @@ static void end_recorder(struct capture *capture)
 
 static void conclude(struct capture *capture)
 {
+	g_clear_handle_id(&capture->watch, g_source_remove);
 	capture->totals = hear_recorder(capture, LAST_WRITES_MS, &capture->error);
 	end_recorder(capture);
 	if (capture->error)
@@ -149,6 +149,17 @@ void captures_end(struct fabric *fabric)
 	for (unsigned i = 0; i < fabric->captures->len; i++)
 		if (((struct capture *)fabric->captures->pdata[i])->channel)
 			conclude(fabric->captures->pdata[i]);
+}
+
+bool captures_check(const struct fabric *fabric, GError **error)
+{
+	for (unsigned i = 0; i < fabric->captures->len; i++) {
+		const struct capture *capture = fabric->captures->pdata[i];
+
+		if (capture->is_unreported && capture->error)
+			return error_failed(error, "%s", capture->error->message);
+	}
+	return true;
 }
 
 static G_NORETURN void run_recorder(const struct fabric *fabric, const struct capture_order *order,
@@ -289,8 +300,8 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 	if (order->duration_ps)
 		capture->timer = g_timeout_add((unsigned)(order->duration_ps / PS_PER_MS),
 					       time_is_up, capture);
-	g_unix_fd_add(channel_fd(capture->channel), G_IO_IN | G_IO_HUP, recorder_has_ended,
-		      capture);
+	capture->watch = g_unix_fd_add(channel_fd(capture->channel), G_IO_IN | G_IO_HUP,
+				       recorder_has_ended, capture);
 	g_ptr_array_add(fabric->captures, capture);
 	return ((const struct capture *)g_steal_pointer(&capture))->id;
 }

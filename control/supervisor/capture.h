@@ -18,3 +18,6 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 
 /* Completes every capture, and waits a short while for the recorders. */
 void captures_end(struct fabric *fabric);
+
+/* Fails as a detached capture did, if nobody has heard of that. */
+bool captures_check(const struct fabric *fabric, GError **error);

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "control/supervisor/calls.h"
+#include "control/supervisor/capture.h"
 
 struct hangup_hook {
 	GDestroyNotify gone;
@@ -25,7 +26,8 @@ static json_t *api_down(struct api_call *call, GError **error)
 {
 	fabric_log(call->fabric, "asked to go down");
 	g_main_loop_quit(call->fabric->loop);
-	return json_object();
+	captures_end(call->fabric);
+	return captures_check(call->fabric, error) ? json_object() : NULL;
 }
 
 static const struct {

@@ -1,9 +1,12 @@
 """A fabric with a process that is stopped or dead, and captures that fail."""
 
 import os
+import resource
 import signal
+from pathlib import Path
 
-from harness import wait_until
+import pytest
+from harness import family, wait_until
 
 
 def states(ibemu):
@@ -43,3 +46,30 @@ def test_a_killed_switch_takes_its_links_down_and_no_others(fat_tree):
     assert fat_tree.json("traffic", "h1", "h16", "-c", 10, status=1)["lost"] == 10
     assert "no active link" in fat_tree("routes", "--verify", status=1).stdout
     fat_tree.ping("h1", "h2")
+
+
+def test_down_tells_of_a_capture_that_was_cut_short(ibemu):
+    ibemu("up", "single", "--capture", "all.pcapng")
+    supervisor = ibemu.json("status")["supervisor_pid"]
+    (recorder,) = (
+        pid
+        for pid in family(supervisor)
+        if Path(f"/proc/{pid}/comm").read_text() == "ibemu-capture\n"
+    )
+    resource.prlimit(recorder, resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+    ibemu("traffic", "h1", "h2", "-c", 1000)
+    assert "cannot write all.pcapng" in ibemu("down", status=1).stderr
+    assert ibemu.json("list")["fabrics"] == []
+
+
+@pytest.mark.parametrize("own_status, status", [(0, 125), (7, 7)])
+def test_run_fails_with_its_capture_unless_its_program_has(ibemu, own_status, status):
+    script = f"""
+        supervisor=$(ibemu list | awk 'NR == 2 {{ print $6 }}')
+        for child in $(cat /proc/$supervisor/task/$supervisor/children); do
+            grep -q capture /proc/$child/comm && kill -KILL $child
+        done
+        exit {own_status}
+    """
+    result = ibemu("run", "single", "--capture", "x", "--", "sh", "-c", script, status=status)
+    assert "x is incomplete" in result.stderr

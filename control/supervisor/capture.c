@@ -19,7 +19,8 @@ struct capture {
 	struct fabric *fabric;
 	unsigned id, number;
 	char *label;
-	GPtrArray *processes; /* that have taps */
+	GPtrArray *processes; /* that have taps, by ring */
+	struct tap *tap;
 	struct client *owner;
 	bool is_unreported; /* it is detached, and nobody has asked how it went */
 	unsigned timer, watch;
@@ -121,6 +122,7 @@ static void conclude(struct capture *capture)
 	g_clear_handle_id(&capture->watch, g_source_remove);
 	capture->totals = hear_recorder(capture, LAST_WRITES_MS, &capture->error);
 	end_recorder(capture);
+	g_clear_pointer(&capture->tap, tap_detach);
 	if (capture->error)
 		fabric_log(capture->fabric, "capture %u failed: %s", capture->id,
 			   capture->error->message);
@@ -149,6 +151,18 @@ void captures_end(struct fabric *fabric)
 	for (unsigned i = 0; i < fabric->captures->len; i++)
 		if (((struct capture *)fabric->captures->pdata[i])->channel)
 			conclude(fabric->captures->pdata[i]);
+}
+
+void captures_abandon(const struct process *process)
+{
+	const GPtrArray *captures = process->fabric->captures;
+
+	for (unsigned i = 0, ring; i < captures->len; i++) {
+		const struct capture *capture = captures->pdata[i];
+
+		if (g_ptr_array_find(capture->processes, process, &ring))
+			tap_abandon(capture->tap, ring);
+	}
 }
 
 bool captures_check(const struct fabric *fabric, GError **error)
@@ -253,12 +267,16 @@ static bool arm(struct capture *capture, const struct capture_order *order, GErr
 	if (!tap_create(&options, fds.fd, error))
 		return false;
 
-	bool ok = start_recorder(capture, order, fds.fd, error) &&
+	capture->tap = tap_attach(fds.fd, error);
+
+	bool ok = capture->tap && start_recorder(capture, order, fds.fd, error) &&
 		  place_taps(capture, groups, &fds, error);
 
 	channel_fds_close(&fds);
 	if (!ok && capture->channel)
 		end_recorder(capture);
+	if (!ok)
+		g_clear_pointer(&capture->tap, tap_detach);
 	return ok;
 }
 

@@ -16,6 +16,9 @@ struct capture_order {
 /* Returns its id once every tap is in place, or 0. */
 unsigned capture_start(struct fabric *fabric, const struct capture_order *order, GError **error);
 
+/* Lets every capture go on without a process that has died. */
+void captures_abandon(const struct process *process);
+
 /* Completes every capture, and waits a short while for the recorders. */
 void captures_end(struct fabric *fabric);
 

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
 
 enum {
@@ -22,6 +23,7 @@ static gboolean notice_death(int fd, GIOCondition condition, void *data)
 	kill(process->pid, SIGKILL);
 	how = child_reap(process->pid);
 	fabric_log(process->fabric, "the process of %s %s", process->name, how);
+	captures_abandon(process);
 	cabling_cut_off(process);
 	return G_SOURCE_REMOVE;
 }

@@ -53,6 +53,9 @@ void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pk
 		 unsigned count);
 void tap_flow_control(struct tap *tap, unsigned ring, unsigned point, struct flow_control update);
 
+/* For whoever learns that the writer has died. The reader would wait for the rest of its batch. */
+void tap_abandon(struct tap *tap, unsigned ring);
+
 /* For the reader. */
 
 struct tap_reader {

@@ -105,3 +105,8 @@ void tap_flow_control(struct tap *tap, unsigned ring, unsigned point, struct flo
 	batch_add(&batch, &packet, sizeof(packet));
 	batch_end(&batch);
 }
+
+void tap_abandon(struct tap *tap, unsigned ring)
+{
+	atomic_store(&tap->memory->rings[ring].writing_since_ps, PS_NEVER);
+}

@@ -2,7 +2,7 @@
 
 #include "dataplane/base/compiler.h"
 #include "dataplane/live/pool.h"
-#include "dataplane/live/tap.h"
+#include "dataplane/live/tap_memory.h"
 #include "tests/check.h"
 
 struct bench {
@@ -120,6 +120,20 @@ static void a_lossless_tap_refuses_before_it_would_lose(void **state)
 	bench_close(&bench);
 }
 
+static void a_writer_that_died_in_a_batch_holds_the_others_back_until_abandoned(void **state)
+{
+	struct bench bench = bench_open((struct tap_options){ 0 });
+
+	atomic_store(&bench.tap->memory->rings[1].writing_since_ps, 0);
+	tap_packets(bench.tap, 0, 0, &bench.pkt, 1);
+	tap_read(bench.tap, &bench.reader, false);
+	assert_int_equal(bench.records, 0);
+	tap_abandon(bench.tap, 1);
+	tap_read(bench.tap, &bench.reader, false);
+	assert_int_equal(bench.records, 1);
+	bench_close(&bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +141,8 @@ int main(void)
 		cmocka_unit_test(once_keeps_the_first_sighting),
 		cmocka_unit_test(every_record_is_read_whole_or_counted_as_lost),
 		cmocka_unit_test(a_lossless_tap_refuses_before_it_would_lose),
+		cmocka_unit_test(
+			a_writer_that_died_in_a_batch_holds_the_others_back_until_abandoned),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

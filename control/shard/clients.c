@@ -154,9 +154,16 @@ static json_t *describe_manager(const struct manager *manager)
 {
 	struct sm_status status = sm_status(manager->sm);
 
-	return json_pack("{si sb sb ss so}", "subnet", manager->subnet, "up", status.is_up,
+	return json_pack("{si sb sb ss so si}", "subnet", manager->subnet, "up", status.is_up,
 			 "sweeping", status.is_sweeping, "routing",
-			 route_engine_name(status.engine), "notice", channel_text(status.notice));
+			 route_engine_name(status.engine), "notice", channel_text(status.notice),
+			 "silent_ports", status.silent_ports);
+}
+
+static json_t *describe_waiting(const struct shard *shard, const struct interface *interface)
+{
+	return json_pack("{ss sb}", "name", topo_port_name(shard->topo, interface->plan->end).text,
+			 "configured", interface->port->state >= PORT_ARMED);
 }
 
 json_t *shard_progress(struct shard_call *call, GError **error)
@@ -170,10 +177,7 @@ json_t *shard_progress(struct shard_call *call, GError **error)
 		const struct interface *interface = shard->interfaces->pdata[i];
 
 		if (!ipoib_is_ready(tap_port_ipoib(interface->tap)))
-			json_array_append_new(
-				waiting,
-				json_string(
-					topo_port_name(shard->topo, interface->plan->end).text));
+			json_array_append_new(waiting, describe_waiting(shard, interface));
 	}
 	return json_pack("{so so}", "managers", managers, "waiting", waiting);
 }

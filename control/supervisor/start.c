@@ -15,15 +15,19 @@ struct waiting {
 	struct client *client;
 	int64_t deadline_us;
 	unsigned source;
+	/* By the last poll. Within one, a host may answer before the manager that finishes it. */
+	bool has_swept;
 };
 
 /* What all processes report, together. */
 struct progress {
 	json_t *notices;
 	const char *routing;
-	const char *failure; /* a manager has given up */
-	const char *late;    /* a port whose IPoIB is not ready */
-	const char *silent;  /* a process that does not answer */
+	const char *failure;   /* a manager has given up */
+	const char *late;      /* a port whose IPoIB is not ready */
+	const char *unreached; /* one that no manager has configured */
+	const char *silent;    /* a process that does not answer */
+	json_int_t silent_ports;
 	bool is_sweeping;
 };
 
@@ -43,11 +47,22 @@ static void add_manager(struct progress *progress, const json_t *manager)
 						   json_string_value(notice), routing));
 	if (!progress->routing)
 		progress->routing = routing;
+	progress->silent_ports += json_integer_value(json_object_get(manager, "silent_ports"));
+}
+
+static void add_waiting(struct progress *progress, const json_t *port)
+{
+	const char *name = json_string_value(json_object_get(port, "name"));
+
+	if (!progress->late)
+		progress->late = name;
+	if (!progress->unreached && !json_is_true(json_object_get(port, "configured")))
+		progress->unreached = name;
 }
 
 static void gather(struct progress *progress, const struct fabric *fabric, const json_t *results)
 {
-	json_t *result, *manager;
+	json_t *result, *manager, *port;
 	size_t process, i;
 
 	json_array_foreach(results, process, result) {
@@ -55,9 +70,9 @@ static void gather(struct progress *progress, const struct fabric *fabric, const
 			progress->silent = fabric->processes[process].name;
 		json_array_foreach(json_object_get(result, "managers"), i, manager)
 			add_manager(progress, manager);
-		if (!progress->late && fabric->options.manager)
-			progress->late = json_string_value(
-				json_array_get(json_object_get(result, "waiting"), 0));
+		if (fabric->options.manager)
+			json_array_foreach(json_object_get(result, "waiting"), i, port)
+				add_waiting(progress, port);
 	}
 }
 
@@ -72,34 +87,58 @@ static json_t *first_notices(const struct fabric *fabric)
 			fabric->refusal));
 }
 
+static bool check_progress(const struct progress *progress, const struct waiting *waiting,
+			   GError **error)
+{
+	bool is_overdue = g_get_monotonic_time() > waiting->deadline_us;
+
+	if (progress->silent)
+		return error_failed(error, "the process of %s has failed; see `ibemu logs`",
+				    progress->silent);
+	if (progress->failure)
+		return error_failed(error, "the subnet manager failed: %s; see `ibemu logs`",
+				    progress->failure);
+	if (progress->is_sweeping)
+		return !is_overdue ||
+		       error_failed(error, "the subnet manager has not finished; see `ibemu logs`");
+	if (progress->unreached && progress->silent_ports && waiting->has_swept)
+		return error_failed(
+			error,
+			"the subnet manager cannot reach %s: a directed route has at most 63 hops, and every node on it must answer; `ibemu logs` names the last port that did",
+			progress->unreached);
+	return !progress->late || !is_overdue ||
+	       error_failed(error, "%s has not joined the broadcast group; see `ibemu logs`",
+			    progress->late);
+}
+
+static json_t *describe_start(const struct fabric *fabric, const struct progress *progress)
+{
+	if (progress->silent_ports)
+		json_array_append_new(
+			progress->notices,
+			json_sprintf(
+				"warning: the subnet manager found nothing beyond %" JSON_INTEGER_FORMAT
+				" of the ports whose links are up; `ibemu logs` names them",
+				progress->silent_ports));
+	return json_pack("{si si si si ss? sb sO}", "switches", fabric->topo->switch_count, "hosts",
+			 fabric->topo->host_count, "links", fabric->topo->cable_count, "processes",
+			 fabric->process_count, "routing", progress->routing, "netns",
+			 !fabric->options.no_netns, "notices", progress->notices);
+}
+
 /* Returns the reply; or NULL, with an error unless it is too early to tell. */
-static json_t *judge(const struct waiting *waiting, GError **error)
+static json_t *judge(struct waiting *waiting, GError **error)
 {
 	struct fabric *fabric = waiting->fabric;
 	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "progress"));
 	g_autoptr(json_t) notices = first_notices(fabric);
 	struct progress progress = { .notices = notices };
-	bool is_overdue = g_get_monotonic_time() > waiting->deadline_us;
 
 	gather(&progress, fabric, results);
-	if (progress.silent)
-		error_failed(error, "the process of %s has failed; see `ibemu logs`",
-			     progress.silent);
-	else if (progress.failure)
-		error_failed(error, "the subnet manager failed: %s; see `ibemu logs`",
-			     progress.failure);
-	else if (progress.is_sweeping && is_overdue)
-		error_failed(error, "the subnet manager has not finished; see `ibemu logs`");
-	else if (progress.late && is_overdue)
-		error_failed(error, "%s has not joined the broadcast group; see `ibemu logs`",
-			     progress.late);
-	else if (!progress.is_sweeping && !progress.late)
-		return json_pack("{si si si si ss? sb sO}", "switches", fabric->topo->switch_count,
-				 "hosts", fabric->topo->host_count, "links",
-				 fabric->topo->cable_count, "processes", fabric->process_count,
-				 "routing", progress.routing, "netns", !fabric->options.no_netns,
-				 "notices", notices);
-	return NULL;
+	if (!check_progress(&progress, waiting, error))
+		return NULL;
+	waiting->has_swept = !progress.is_sweeping;
+	return progress.is_sweeping || progress.late ? NULL : describe_start(fabric, &progress);
 }
 
 static void stop_waiting(void *data)

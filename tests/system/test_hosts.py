@@ -107,3 +107,15 @@ def test_without_a_manager_links_are_up_and_commands_say_what_is_missing(ibemu):
     ):
         assert "subnet manager" in result.stdout + result.stderr
         assert "--sm" in result.stdout + result.stderr
+
+
+def test_a_host_beyond_the_reach_of_a_directed_route_is_named(ibemu):
+    result = ibemu("up", "chain:switches=70", "--pack", "all", status=1)
+    assert "cannot reach h2/ib0:1" in result.stderr
+
+
+def test_switches_beyond_that_reach_get_a_warning(ibemu):
+    cables = "".join(f"  - s{number} -- s{number + 1}\n" for number in range(1, 70))
+    lab = "ibemu: 1\nswitches:\n  s[1-70]: {ports: 4}\nhosts:\n  h1:\nlinks:\n  - h1 -- s1\n"
+    (ibemu.folder / "lab.yaml").write_text(lab + cables)
+    assert "nothing beyond 1 of the ports" in ibemu("up", "lab.yaml", "--pack", "all").stderr

@@ -8,6 +8,9 @@
 enum {
 	/* As Soft-RoCE's. Given a real vendor's, programs would look for that vendor's features. */
 	NEUTRAL_VENDOR_ID = 0xffffff,
+	/* perftest sends inline only on parts that it knows, and assumes nothing else of this one.
+	 */
+	PART_ID = 26428,
 	/* 4.096 us times two to this power. */
 	ACKNOWLEDGEMENT_DELAY = 15,
 	CAPABILITIES = IBV_DEVICE_BAD_PKEY_CNTR | IBV_DEVICE_BAD_QKEY_CNTR |
@@ -40,6 +43,7 @@ void uverbs_describe_device(const struct uverbs_device *device,
 		.max_mr_size = UINT64_MAX,
 		.page_size_cap = -(uint64_t)sysconf(_SC_PAGESIZE),
 		.vendor_id = NEUTRAL_VENDOR_ID,
+		.vendor_part_id = PART_ID,
 		.max_qp = UVERBS_QPS_MAX,
 		.max_qp_wr = UVERBS_REQUESTS_MAX,
 		.device_cap_flags = CAPABILITIES,

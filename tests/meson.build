@@ -15,8 +15,10 @@ test_env = environment({
 subdir('unit')
 subdir('fabric')
 
-# The system tests build this themselves. It is here so that the linters know how.
-executable(
-  'extended_verbs', 'system/extended_verbs.c',
-  dependencies: dependency('libibverbs'), build_by_default: false,
-)
+# The system tests build these themselves. They are here so that the linters know how.
+foreach name : ['extended_verbs', 'verbs_cases', 'verbs_roles']
+  executable(
+    name, 'system' / name + '.c',
+    dependencies: [dependency('libibverbs'), dependency('threads')], build_by_default: false,
+  )
+endforeach

@@ -2,7 +2,7 @@
 #include <pcap/pcap.h>
 #include <stdio.h>
 
-#include "pcap/erf.h"
+#include "pcap/internal.h"
 
 struct classic {
 	pcap_dumper_t *dumper;
@@ -30,7 +30,8 @@ static pcap_dumper_t *open_dumper(pcap_t *format, GString *buffer)
 static bool classic_begin(struct capture_sink *sink, GError **error)
 {
 	pcap_t *format = pcap_open_dead_with_tstamp_precision(
-		DLT_ERF, (int)(ERF_HEADER_SIZE + sink->snaplen), PCAP_TSTAMP_PRECISION_NANO);
+		sink->wrapping->link_type, (int)(sink->wrapping->header_size + sink->snaplen),
+		PCAP_TSTAMP_PRECISION_NANO);
 
 	if (!format)
 		return error_errno(error, "cannot start libpcap");
@@ -50,7 +51,7 @@ static bool classic_begin(struct capture_sink *sink, GError **error)
 static void classic_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	struct classic *classic = sink->writer_state;
-	struct erf_sizes sizes = erf_measure(sink, record);
+	struct capture_sizes sizes = sink->wrapping->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	struct pcap_pkthdr header = {
 		.ts = { (time_t)(ns / NS_PER_S), (suseconds_t)(ns % NS_PER_S) },
@@ -58,7 +59,7 @@ static void classic_packet(struct capture_sink *sink, const struct capture_recor
 		.len = sizes.whole,
 	};
 
-	erf_append(g_string_truncate(classic->record, 0), sink, record);
+	sink->wrapping->append(g_string_truncate(classic->record, 0), sink, record);
 	pcap_dump((u_char *)classic->dumper, &header, (const u_char *)classic->record->str);
 }
 

@@ -1,10 +1,12 @@
-#include "pcap/erf.h"
-
+/* The ERF record around an InfiniBand packet: the one wrapping that Wireshark decodes. */
 #include <string.h>
 
 #include "dataplane/wire/flow_control.h"
+#include "pcap/internal.h"
 
 enum {
+	ERF_LINK_TYPE = 197,
+	ERF_HEADER_SIZE = 16,
 	ERF_TYPE_INFINIBAND = 21,
 	ERF_TYPE_INFINIBAND_LINK = 25,
 	ERF_FLAG_VARYING_LENGTH = 0x04,
@@ -25,11 +27,12 @@ static bool is_link_packet(const struct capture_record *record)
 	return record->size == sizeof(struct ib_flow_control);
 }
 
-struct erf_sizes erf_measure(const struct capture_sink *sink, const struct capture_record *record)
+static struct capture_sizes erf_measure(const struct capture_sink *sink,
+					const struct capture_record *record)
 {
 	uint32_t size = is_link_packet(record) ? LINK_PACKET_PADDED_SIZE : (uint32_t)record->size;
 
-	return (struct erf_sizes){
+	return (struct capture_sizes){
 		.kept = ERF_HEADER_SIZE + MIN(size, sink->snaplen),
 		.whole = ERF_HEADER_SIZE + size,
 	};
@@ -57,9 +60,11 @@ static void append_packet(GString *buffer, const struct capture_record *record, 
 	g_string_truncate(buffer, start + kept);
 }
 
-void erf_append(GString *buffer, struct capture_sink *sink, const struct capture_record *record)
+/* The packet gets its VCRC, and the header takes in the losses before it. */
+static void erf_append(GString *buffer, struct capture_sink *sink,
+		       const struct capture_record *record)
 {
-	struct erf_sizes sizes = erf_measure(sink, record);
+	struct capture_sizes sizes = erf_measure(sink, record);
 	uint16_t lost = (uint16_t)MIN(sink->lost_untold, UINT16_MAX);
 	struct erf_header header = {
 		.time = htole64(fixed_point_seconds(capture_unix_ns(sink, record->time))),
@@ -74,3 +79,6 @@ void erf_append(GString *buffer, struct capture_sink *sink, const struct capture
 	g_string_append_len(buffer, (const char *)&header, sizeof(header));
 	append_packet(buffer, record, sizes.kept - ERF_HEADER_SIZE);
 }
+
+const struct capture_wrapping erf_wrapping = { ERF_LINK_TYPE, ERF_HEADER_SIZE, IB_PACKET_MAX,
+					       erf_measure, erf_append };

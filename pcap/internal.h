@@ -18,6 +18,7 @@ struct capture_sink {
 	struct output output;
 	struct capture_way *ways; /* by capture_way_index() */
 	unsigned way_count;
+	const struct capture_wrapping *wrapping;
 	unsigned snaplen;
 	const struct filter *filter;
 	const struct lid_names *names;
@@ -27,6 +28,23 @@ struct capture_sink {
 	uint64_t lost;
 	uint64_t lost_untold; /* since the last record, or beyond what it could count */
 };
+
+/* Both include the wrapping's header. */
+struct capture_sizes {
+	uint32_t kept, whole;
+};
+
+/* What surrounds a packet in both file formats. */
+struct capture_wrapping {
+	uint16_t link_type;
+	unsigned header_size, packet_max;
+	struct capture_sizes (*measure)(const struct capture_sink *sink,
+					const struct capture_record *record);
+	void (*append)(GString *buffer, struct capture_sink *sink,
+		       const struct capture_record *record);
+};
+
+extern const struct capture_wrapping erf_wrapping, ethernet_wrapping;
 
 /* A format. Each function appends to the sink's output; `begin` and `end` may be NULL. */
 struct capture_writer {

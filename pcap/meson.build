@@ -2,6 +2,7 @@
 capture_sources = files(
   'classic.c',
   'erf.c',
+  'ethernet.c',
   'lines.c',
   'output.c',
   'pcapng.c',

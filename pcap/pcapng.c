@@ -1,7 +1,7 @@
 /* pcapng, in this machine's byte order, with an interface for each direction of each link. */
 #include <string.h>
 
-#include "pcap/erf.h"
+#include "pcap/internal.h"
 
 enum block_type {
 	BLOCK_INTERFACE = 1,
@@ -80,13 +80,14 @@ static void put_section(GString *buffer)
 	block_end(buffer, start);
 }
 
-static void put_interface(GString *buffer, const struct capture_way *way, unsigned snaplen)
+static void put_interface(const struct capture_sink *sink, const struct capture_way *way)
 {
+	GString *buffer = sink->output.buffer;
 	g_autofree char *name = g_strdup_printf("%s > %s", way->from, way->to);
 	size_t start = block_begin(buffer, BLOCK_INTERFACE);
 
-	PUT(buffer, uint16_t, ERF_LINK_TYPE, 0);
-	PUT(buffer, uint32_t, ERF_HEADER_SIZE + snaplen);
+	PUT(buffer, uint16_t, sink->wrapping->link_type, 0);
+	PUT(buffer, uint32_t, sink->wrapping->header_size + sink->snaplen);
 	put_option(buffer, INTERFACE_NAME, name, strlen(name));
 	put_option(buffer, INTERFACE_TIME_RESOLUTION, &(uint8_t){ NANOSECOND_DIGITS }, 1);
 	block_end(buffer, start);
@@ -96,14 +97,14 @@ static bool pcapng_begin(struct capture_sink *sink, GError **error)
 {
 	put_section(sink->output.buffer);
 	for (unsigned i = 0; i < sink->way_count; i++)
-		put_interface(sink->output.buffer, &sink->ways[i], sink->snaplen);
+		put_interface(sink, &sink->ways[i]);
 	return true;
 }
 
 static void pcapng_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	GString *buffer = sink->output.buffer;
-	struct erf_sizes sizes = erf_measure(sink, record);
+	struct capture_sizes sizes = sink->wrapping->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	/* As seen from the link's first end. */
 	uint32_t flags = record->direction == CAPTURE_A_TO_B ? FLAG_OUTBOUND : FLAG_INBOUND;
@@ -111,7 +112,7 @@ static void pcapng_packet(struct capture_sink *sink, const struct capture_record
 
 	PUT(buffer, uint32_t, capture_way_index(record->link, record->direction),
 	    (uint32_t)(ns >> 32), (uint32_t)ns, sizes.kept, sizes.whole);
-	erf_append(buffer, sink, record);
+	sink->wrapping->append(buffer, sink, record);
 	pad_to_word(buffer);
 	put_option(buffer, PACKET_FLAGS, &flags, sizeof(flags));
 	block_end(buffer, start);

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "dataplane/wire/headers.h"
 #include "pcap/internal.h"
 
 static const struct capture_writer *const writers[] = {
@@ -36,13 +35,16 @@ static struct capture_way way_new(const char *from, const char *to)
 
 static struct capture_sink *sink_new(int fd, const struct capture_options *options)
 {
+	const struct capture_wrapping *wrapping =
+		options->is_ethernet ? &ethernet_wrapping : &erf_wrapping;
 	struct capture_sink *sink = g_new(struct capture_sink, 1);
 
 	*sink = (struct capture_sink){
 		.writer = writers[options->format],
 		.ways = g_new(struct capture_way, 2 * (size_t)options->link_count),
 		.way_count = 2 * options->link_count,
-		.snaplen = options->snaplen ? MIN(options->snaplen, IB_PACKET_MAX) : IB_PACKET_MAX,
+		.wrapping = wrapping,
+		.snaplen = MIN(options->snaplen ?: UINT_MAX, wrapping->packet_max),
 		.filter = options->filter,
 		.names = options->names,
 		.packets_left = options->packet_limit ?: UINT64_MAX,

@@ -27,6 +27,7 @@ enum capture_direction {
 /* The sink copies all of this but `filter` and `names`, which must outlast it. */
 struct capture_options {
 	enum capture_format format;
+	bool is_ethernet;  /* records are Ethernet frames: only for files, and with no filter */
 	const char *label; /* what errors call the output */
 	const struct capture_link *links;
 	unsigned link_count;

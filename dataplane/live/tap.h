@@ -9,9 +9,9 @@
 #include "dataplane/node/pkt.h"
 #include "dataplane/wire/flow_control.h"
 
-/* Captures at one time. */
 enum {
-	TAP_NUMBERS = 16
+	TAP_NUMBERS = 16,      /* captures at one time */
+	TAP_PACKET_MAX = 9232, /* a jumbo Ethernet frame, rounded up to whole words */
 };
 
 struct tap_options {
@@ -51,6 +51,8 @@ void tap_detach(struct tap *tap);
 unsigned tap_room(const struct tap *tap, unsigned ring);
 void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pkt *pkts,
 		 unsigned count);
+/* A frame from a RoCE port's Ethernet side, as it is. */
+void tap_frame(struct tap *tap, unsigned ring, unsigned point, const uint8_t *frame, unsigned size);
 void tap_flow_control(struct tap *tap, unsigned ring, unsigned point, struct flow_control update);
 
 /* For whoever learns that the writer has died. The reader would wait for the rest of its batch. */

@@ -9,7 +9,7 @@
 
 enum {
 	TAP_RING_BYTES = 4 << 20,
-	TAP_RECORD_MAX = sizeof(struct tap_record) + IB_PACKET_MAX + 8,
+	TAP_RECORD_MAX = sizeof(struct tap_record) + TAP_PACKET_MAX,
 };
 
 struct tap_ring {

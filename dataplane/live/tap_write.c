@@ -94,6 +94,14 @@ void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pk
 	batch_end(&batch);
 }
 
+void tap_frame(struct tap *tap, unsigned ring, unsigned point, const uint8_t *frame, unsigned size)
+{
+	struct batch batch = batch_begin(tap, ring, point);
+
+	batch_add(&batch, frame, size);
+	batch_end(&batch);
+}
+
 void tap_flow_control(struct tap *tap, unsigned ring, unsigned point, struct flow_control update)
 {
 	if (!tap->memory->options.link_packets)

@@ -276,6 +276,17 @@ bool netns_interface_set_mtu(const struct netns_interface *interface, unsigned m
 	       error_errno(error, "cannot set the MTU of %s to %u", request.ifr_name, mtu);
 }
 
+void netns_interface_set_carrier(const struct netns_interface *interface, bool is_on)
+{
+	uint8_t start_of_frame[ETH_FRAME_LEN];
+
+	for (unsigned i = 0; i < QUEUE_PACKETS; i++)
+		if (read(interface->tap_fd, start_of_frame, sizeof(start_of_frame)) < 0)
+			break;
+	/* It fails only if the user has deleted the interface. */
+	ioctl(interface->tap_fd, TUNSETCARRIER, &(int){ is_on });
+}
+
 /* libnl closes a socket's descriptor with it, so it gets a copy. */
 static bool session_resume(struct session *session, int route_fd)
 {

@@ -38,6 +38,9 @@ bool netns_loopback_up(GError **error);
 /* Any process may call this at any time. Below 1,280 bytes the kernel turns IPv6 off. */
 bool netns_interface_set_mtu(const struct netns_interface *interface, unsigned mtu, GError **error);
 
+/* Without a carrier the kernel sends nothing. What it has queued is thrown away either way. */
+void netns_interface_set_carrier(const struct netns_interface *interface, bool is_on);
+
 /* Packets that the kernel dropped at a full TAP queue. For one process at a time. */
 bool netns_interface_tx_dropped(const struct netns_interface *interface, uint64_t *packets,
 				GError **error);

@@ -30,6 +30,9 @@ struct verbs_host;
 /* Listens, with a uverbs file for each adapter. A host lasts as long as its process. */
 struct verbs_host *verbs_host_create(const struct verbs_host_setup *setup, GError **error);
 
+/* While a guest has the host's ports, no file opens, and those that were open are closed. */
+void verbs_host_give_way(struct verbs_host *host, bool gives_way);
+
 struct worker *verbs_host_worker(const struct verbs_host *host);
 /* In the order of the setup; NULL past the last. node_foreach_port() gives an adapter's ports. */
 struct adapter *verbs_host_adapter(const struct verbs_host *host, unsigned index);

@@ -27,6 +27,7 @@ struct verbs_host {
 	struct watch listen_watch;
 	struct timer accept_retry;
 	LIST_HEAD(, session) sessions;
+	bool gives_way;
 };
 
 /* Takes over a connection from the shim, and serves it until it ends. */

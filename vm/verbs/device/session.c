@@ -70,6 +70,8 @@ static int open_file(struct session *session)
 
 	if (!node)
 		return -ENOENT;
+	if (session->host->gives_way)
+		return device_call_refuse(call, ENODEV, "a guest has taken the host's place");
 	if (!session->host->published)
 		sysfs_refresh(session->host);
 	program_adopt_memory(&session->program, g_steal_fd(&call->fd));
@@ -225,5 +227,16 @@ void session_start(struct verbs_host *host, int fd)
 	if (!worker_watch(host->worker, fd, WATCH_LEVEL, &session->watch, &error)) {
 		verbs_host_log(host, "%s", error->message);
 		end(session);
+	}
+}
+
+void verbs_host_give_way(struct verbs_host *host, bool gives_way)
+{
+	host->gives_way = gives_way;
+	for (struct session *next, *each = LIST_FIRST(&host->sessions); gives_way && each;
+	     each = next) {
+		next = LIST_NEXT(each, link);
+		if (each->file)
+			end(each);
 	}
 }

@@ -87,8 +87,8 @@ static void publish_listeners(void *host, const char *ports)
 	device_publish(host, UCMA_LISTENERS_FILE, "%s", ports);
 }
 
-void ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
-		     unsigned count)
+struct ucma *ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
+			     unsigned count)
 {
 	static const struct device_kind kind = {
 		.open = open_channel,
@@ -100,4 +100,5 @@ void ucma_device_add(struct verbs_host *host, const struct ucma_interface *inter
 
 	ucma_watch_listeners(ucma, publish_listeners, host);
 	device_add(host, "rdma_cm", DEVICE_NUMBER, &kind, ucma);
+	return ucma;
 }

@@ -8,5 +8,5 @@
 #define UCMA_LISTENERS_FILE "rdma_cm_listeners"
 
 /* Before any program comes. Like the host, it lasts as long as the process. */
-void ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
-		     unsigned count);
+struct ucma *ucma_device_add(struct verbs_host *host, const struct ucma_interface *interfaces,
+			     unsigned count);

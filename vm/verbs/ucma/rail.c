@@ -11,6 +11,11 @@ uint16_t ucma_rail_pkey(const struct ucma_rail *rail)
 	return rail->port->settings.pkeys[ipoib_config(rail->interface.ipoib)->pkey_index];
 }
 
+void ucma_set_ipoib(struct ucma *ucma, unsigned rail, struct ipoib *ipoib)
+{
+	ucma->rails[rail].interface.ipoib = ipoib;
+}
+
 struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port)
 {
 	ucma_foreach_rail(rail, ucma)

@@ -19,6 +19,8 @@ struct ucma;
 
 /* One for each host. It starts the connection manager of each interface's adapter. */
 struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count);
+/* Only while no file is open. None may be opened while a rail has no IPoIB interface. */
+void ucma_set_ipoib(struct ucma *ucma, unsigned rail, struct ipoib *ipoib);
 /* Its files must be closed. */
 void ucma_destroy(struct ucma *ucma);
 

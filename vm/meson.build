@@ -1,6 +1,7 @@
 # Where real programs run.
 vm_sources = files()
 subdir('netns')
+subdir('qemu')
 subdir('verbs/device')
 subdir('verbs/shim')
 subdir('verbs/ucma')

@@ -84,6 +84,12 @@ static const struct flag flag_link_packets = {
 	.key = "link_packets",
 };
 
+static const struct flag flag_ethernet = {
+	.name = "ethernet",
+	.help = "With -w, record the Ethernet frames between the hosts' guests and their ports",
+	.key = "ethernet",
+};
+
 static bool check_stop(const struct call *call, GError **error)
 {
 	for (const struct flag *const *flag = call->command->flags; *flag; flag++)
@@ -242,7 +248,7 @@ const struct command command_capture = {
 		   "ibemu capture h1 -w - | wireshark -k -i -",
 	.flags = FLAGS(&flag_path, &flag_all, &flag_write, &flag_detach, &flag_stop, &flag_count,
 		       &flag_duration, &flag_filter, &flag_snaplen, &flag_once, &flag_lossless,
-		       &flag_link_packets, &flag_name, &flag_json, &flag_help),
+		       &flag_link_packets, &flag_ethernet, &flag_name, &flag_json, &flag_help),
 	.max_operands = UINT_MAX,
 	.operand_type = OPERAND_NODE,
 	.run = capture,

@@ -20,6 +20,12 @@ const struct command *const commands[] = {
 	&command_capture,
 	&command_traffic,
 	&command_fault,
+	&command_vm_start,
+	&command_vm_exec,
+	&command_vm_stop,
+	&command_vm_attach,
+	&command_guest_agent,
+	&command_guest_service,
 	&command_doctor,
 	&command_help,
 	&command_completion,
@@ -47,22 +53,57 @@ const struct flag flag_sl = {
 const struct flag flag_json = { .name = "json", .help = "Print JSON" };
 const struct flag flag_help = { .name = "help", .letter = 'h', .help = "Show this help" };
 
-const struct command *command_find(const char *name, GError **error)
+char **command_choices(const char *group)
 {
-	const char *names[G_N_ELEMENTS(commands)] = { NULL };
-	const char *nearest;
-	size_t count = 0;
+	GPtrArray *choices = g_ptr_array_new();
 
 	for (const struct command *const *command = commands; *command; command++) {
-		if (g_str_equal(name, (*command)->name))
-			return *command;
-		if (!(*command)->is_hidden)
-			names[count++] = (*command)->name;
+		g_auto(GStrv) words = g_strsplit((*command)->name, " ", 2);
+		const char *word = !group			  ? words[0]
+				   : g_str_equal(group, words[0]) ? words[1]
+								  : NULL;
+
+		if (word && !(*command)->is_hidden &&
+		    !g_ptr_array_find_with_equal_func(choices, word, g_str_equal, NULL))
+			g_ptr_array_add(choices, g_strdup(word));
 	}
-	nearest = topo_nearest_name(name, names);
-	if (nearest)
-		error_input(error, "no command '%s'; did you mean '%s'?", name, nearest);
+	g_ptr_array_add(choices, NULL);
+	return (char **)g_ptr_array_free(choices, false);
+}
+
+bool command_is_group(const char *word)
+{
+	g_auto(GStrv) choices = command_choices(word);
+
+	return choices[0] != NULL;
+}
+
+static void explain_unknown(const char *group, const char *word, GError **error)
+{
+	g_auto(GStrv) choices = command_choices(group);
+	g_autofree char *list = g_strjoinv(", ", choices);
+	const char *nearest = word ? topo_nearest_name(word, (const char *const *)choices) : NULL;
+
+	if (group && nearest)
+		error_input(error, "no command '%s %s'; did you mean '%s %s'?", group, word, group,
+			    nearest);
+	else if (group)
+		error_input(error, "%s needs one of: %s", group, list);
+	else if (nearest)
+		error_input(error, "no command '%s'; did you mean '%s'?", word, nearest);
 	else
-		error_input(error, "no command '%s'; `ibemu help` lists them", name);
+		error_input(error, "no command '%s'; `ibemu help` lists them", word);
+}
+
+const struct command *command_find(char *const *words, GError **error)
+{
+	const char *group = command_is_group(words[0]) ? words[0] : NULL;
+	g_autofree char *name = g_strjoin(" ", words[0], group ? words[1] : NULL, NULL);
+
+	for (const struct command *const *command = commands; *command; command++)
+		/* The two words of a name may not come as one. */
+		if (g_str_equal(name, (*command)->name) && !strchr(words[0], ' '))
+			return *command;
+	explain_unknown(group, words[group != NULL], error);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "control/api/channel.h"
 #include "dataplane/base/error.h"
@@ -53,7 +54,7 @@ enum operand_type {
 struct call;
 
 struct command {
-	const char *name;
+	const char *name;     /* a word, or a group's and its own: "vm start" */
 	const char *operands; /* as the synopsis shows them */
 	const char *summary;
 	const char *description; /* paragraphs, parted by newlines */
@@ -74,12 +75,27 @@ extern const struct command command_up, command_down, command_list, command_logs
 	command_trace, command_routes, command_counters, command_qps, command_capture,
 	command_traffic, command_fault, command_doctor, command_help, command_completion,
 	command_complete, command_manual;
+extern const struct command command_vm_start, command_vm_exec, command_vm_stop, command_vm_attach,
+	command_guest_agent, command_guest_service;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];
 
-/* Fails with the nearest name. */
-const struct command *command_find(const char *name, GError **error);
+/*
+ * The words that may come after `group`, or first of all if that is NULL, each once. The list is
+ * empty if there is no such group. Free with g_strfreev().
+ */
+char **command_choices(const char *group);
+bool command_is_group(const char *word);
+
+/* The command whose name `words` start with. Fails with the nearest name. */
+const struct command *command_find(char *const *words, GError **error);
+
+/* The words that follow the name. */
+static inline char **command_arguments(const struct command *command, char **words)
+{
+	return words + (strchr(command->name, ' ') ? 2 : 1);
+}
 
 /* For `return exit_status(succeeded)`. */
 static inline int exit_status(bool succeeded)

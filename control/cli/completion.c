@@ -29,11 +29,11 @@ static void offer_all(const char *typed, const char *const *words)
 		offer(typed, *words);
 }
 
-static void offer_commands(const char *typed)
+static void offer_commands(const char *typed, const char *group)
 {
-	for (const struct command *const *command = commands; *command; command++)
-		if (!(*command)->is_hidden)
-			offer(typed, (*command)->name);
+	g_auto(GStrv) choices = command_choices(group);
+
+	offer_all(typed, (const char *const *)choices);
 }
 
 static void offer_flags(const char *typed, const struct command *command)
@@ -72,7 +72,7 @@ static void offer_operands(const char *typed, const struct call *call)
 	if (!call->operand_count)
 		offer_all(typed, call->command->operand_words);
 	if (type == OPERAND_COMMAND)
-		offer_commands(typed);
+		offer_commands(typed, call->operands[0]);
 	else if (type == OPERAND_NODE)
 		offer_nodes(typed, call, NULL);
 	else if (type == OPERAND_SWITCH || type == OPERAND_HOST)
@@ -103,12 +103,12 @@ static int complete(const struct call *call, GError **error)
 {
 	g_auto(GStrv) words = g_strdupv(call->operands);
 	g_autofree char *typed = g_steal_pointer(&words[call->operand_count - 1]);
-	const struct command *command = words[0] ? command_find(words[0], NULL) : NULL;
+	const struct command *command = words[0] ? command_find(words, NULL) : NULL;
 
 	if (command)
-		offer_arguments(typed, command, words + 1);
-	else if (!words[0])
-		offer_commands(typed);
+		offer_arguments(typed, command, command_arguments(command, words));
+	else if (!words[0] || !words[1])
+		offer_commands(typed, words[0]);
 	return 0;
 }
 

@@ -3,6 +3,9 @@
 #include "control/cli/display.h"
 #include "control/supervisor/supervisor.h"
 #include "vm/netns/probe.h"
+#include "vm/qemu/kernel.h"
+#include "vm/qemu/machine.h"
+#include "vm/qemu/tools.h"
 
 /* Each returns what it found, or NULL and an error that gives the way out. */
 static char *try_state_folder(GError **error)
@@ -48,6 +51,31 @@ static const struct {
 	{ "ib_write_bw", "perftest" }, { "mpirun", "openmpi-bin" },
 };
 
+static char *find_kmod(GError **error)
+{
+	return qemu_find_tool("modprobe", "kmod", error);
+}
+
+static char *find_kernel(GError **error)
+{
+	char *image = qemu_debian_cached_image();
+	g_autofree char *package = image ? NULL : qemu_debian_package(error);
+
+	return package ? g_strconcat("the first `ibemu vm start` downloads ", package, NULL)
+		       : image;
+}
+
+/* Only `vm start` needs these. */
+static const struct {
+	const char *name;
+	char *(*find)(GError **error);
+} guest_parts[] = {
+	{ "qemu", qemu_find_emulator },
+	{ "busybox", qemu_find_busybox },
+	{ "kmod", find_kmod },
+	{ "kernel", find_kernel },
+};
+
 static void add_check(json_t *checks, const char *name, const char *state, const char *detail)
 {
 	json_array_append_new(checks, json_pack("{s:s, s:s, s:o}", "check", name, "state", state,
@@ -86,6 +114,24 @@ static void check_tools(json_t *checks)
 	}
 }
 
+static void check_guests(json_t *checks)
+{
+	bool has_kvm = qemu_may_use_kvm();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(guest_parts); i++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *found = guest_parts[i].find(&error);
+
+		g_prefix_error(&error, "optional; ");
+		add_check(checks, guest_parts[i].name, found ? "ok" : "missing",
+			  found ? found : error->message);
+	}
+	add_check(
+		checks, "kvm", has_kvm ? "ok" : "missing",
+		has_kvm ? "guests will use /dev/kvm"
+			: "optional; guests run slowly, in software, unless you may open /dev/kvm and IBEMU_NO_KVM is unset");
+}
+
 static void show_checks(const json_t *report)
 {
 	display_table(stdout, WORDS("check", "state", "detail"), json_object_get(report, "checks"));
@@ -100,6 +146,7 @@ static int doctor(const struct call *call, GError **error)
 	g_autoptr(json_t) report = json_pack("{s:b, s:O}", "ok", ok, "checks", checks);
 
 	check_tools(checks);
+	check_guests(checks);
 	client_report(call, report, show_checks);
 	return exit_status(ok);
 }

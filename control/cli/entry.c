@@ -37,6 +37,10 @@ char *entry_enter(const struct call *call, const char *name, GError **error)
 		display_notice("no subnet manager has given %s a LID, so it reaches no other host; "
 			       "to start one, bring the fabric up with --sm builtin",
 			       member_text(host, "host"));
+	if (member_is_true(host, "has_guest"))
+		display_notice(
+			"a guest has taken the place of %s, whose own interfaces and devices reach nothing; `ibemu vm exec` runs programs in the guest",
+			member_text(host, "host"));
 	entered = move_in(dir->path, host, &fds, error);
 	channel_fds_close(&fds);
 	return entered ? g_strdup(member_text(host, "host")) : NULL;

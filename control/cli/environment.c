@@ -60,16 +60,34 @@ static char *find_preloadable_shim(const char *fabric_folder, GError **error)
 }
 
 /* On a host already, the shim is in the list, and perhaps another build's. */
-static void preload(const char *shim)
+static GString *other_libraries(void)
 {
 	g_auto(GStrv) libraries =
 		g_strsplit_set(g_getenv("LD_PRELOAD") ?: "", PRELOAD_SEPARATORS, 0);
-	g_autoptr(GString) list = g_string_new(NULL);
+	GString *list = g_string_new(NULL);
 
 	for (char **library = libraries; *library; library++)
 		if (**library && !g_str_has_suffix(*library, IBEMU_SHIM_NAME))
 			g_string_append_printf(list, "%s:", *library);
+	return list;
+}
+
+static void preload(const char *shim)
+{
+	g_autoptr(GString) list = other_libraries();
+
 	g_setenv("LD_PRELOAD", g_string_append(list, shim)->str, true);
+}
+
+void environment_leave_host(void)
+{
+	g_autoptr(GString) list = other_libraries();
+
+	if (!g_getenv(VERBS_FOLDER_VARIABLE))
+		return;
+	g_setenv("LD_PRELOAD", list->str, true);
+	g_unsetenv(VERBS_FOLDER_VARIABLE);
+	g_unsetenv(ADDRESSES_VARIABLE);
 }
 
 static void admit_address_sanitizer(void)

@@ -10,5 +10,8 @@
 bool environment_set_for_host(const char *fabric_folder, const char *host,
 			      const char *addresses_path, GError **error);
 
+/* Undoes that, for programs that are to run in a guest. */
+void environment_leave_host(void);
+
 /* The path of this program. */
 char *environment_own_program(void);

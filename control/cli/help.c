@@ -72,6 +72,23 @@ void help_print_command(const struct command *command)
 		printf("  %s\n", *example);
 }
 
+static void print_summaries(FILE *out, const char *prefix)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if (!(*command)->is_hidden && g_str_has_prefix((*command)->name, prefix))
+			fprintf(out, "  %-*s%s\n", COMMAND_WIDTH, (*command)->name,
+				(*command)->summary);
+}
+
+void help_print_group(const char *group)
+{
+	g_autofree char *prefix = g_strconcat(group, " ", NULL);
+
+	printf("usage: ibemu %s COMMAND [FLAGS] [OPERANDS]\n\nCommands:\n", group);
+	print_summaries(stdout, prefix);
+	printf("\n`ibemu %s COMMAND --help` explains a command.\n", group);
+}
+
 void help_print_overview(FILE *out)
 {
 	fputs("usage: ibemu COMMAND [FLAGS] [OPERANDS]\n"
@@ -79,10 +96,7 @@ void help_print_overview(FILE *out)
 	      "Emulates an InfiniBand fabric, and runs real programs on its hosts.\n\n"
 	      "Commands:\n",
 	      out);
-	for (const struct command *const *command = commands; *command; command++)
-		if (!(*command)->is_hidden)
-			fprintf(out, "  %-*s%s\n", COMMAND_WIDTH, (*command)->name,
-				(*command)->summary);
+	print_summaries(out, "");
 	fputs("\nExample:\n"
 	      "  ibemu up\n"
 	      "  ibemu exec h1 -- ping -c 3 h16\n"
@@ -99,7 +113,11 @@ static int help(const struct call *call, GError **error)
 		help_print_overview(stdout);
 		return 0;
 	}
-	command = command_find(call->operands[0], error);
+	if (call->operand_count == 1 && command_is_group(call->operands[0])) {
+		help_print_group(call->operands[0]);
+		return 0;
+	}
+	command = command_find(call->operands, error);
 	if (command)
 		help_print_command(command);
 	return exit_status(command);
@@ -112,7 +130,7 @@ const struct command command_help = {
 	.description = "Lists the commands, or explains one.",
 	.example = "ibemu help capture",
 	.flags = FLAGS(&flag_help),
-	.max_operands = 1,
+	.max_operands = 2,
 	.operand_type = OPERAND_COMMAND,
 	.run = help,
 };

@@ -5,6 +5,7 @@
 
 #include "control/cli/command.h"
 
+void help_print_group(const char *group);
 void help_print_overview(FILE *out);
 void help_print_command(const struct command *command);
 

@@ -6,12 +6,16 @@ static void show_status(const json_t *report)
 {
 	g_autoptr(json_t) ports =
 		display_flatten(json_object_get(report, "nodes"), "ports", "node");
+	const json_t *guests = json_object_get(report, "guests");
 
 	display_fields(WORDS("name", "topology", "routing", "sm", "supervisor_pid"), report);
 	putchar('\n');
 	display_table(stdout,
 		      WORDS("name", "type", "pid", "state", "lid", "guid", "interface", "ip"),
 		      ports);
+	if (json_array_size(guests))
+		putchar('\n');
+	display_table(stdout, WORDS("host", "kind", "state", "pid", "accelerator"), guests);
 	putchar('\n');
 	display_table(stdout, WORDS("a", "b", "state", "speed"), json_object_get(report, "links"));
 }
@@ -55,6 +59,7 @@ static json_t *interface_row(json_t *interface)
 static void show_counters(const json_t *report)
 {
 	g_autoptr(json_t) rows = json_array();
+	const json_t *guests = json_object_get(report, "guests");
 	json_t *interface;
 	size_t i;
 
@@ -67,6 +72,12 @@ static void show_counters(const json_t *report)
 	if (json_array_size(rows))
 		putchar('\n');
 	display_table(stdout, WORDS("node", "interface", "kernel_tx_dropped", "ipoib"), rows);
+	if (json_array_size(guests))
+		puts("\nRoCE, from guests and to them:");
+	display_table(stdout,
+		      WORDS("node", "interface", "xmit_packets", "rcv_packets", "xmit_bytes",
+			    "rcv_bytes", "credit_holds", "drops"),
+		      guests);
 }
 
 static const struct flag flag_reset = {

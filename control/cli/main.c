@@ -35,6 +35,11 @@ static void bring_command_forward(char **words)
 	}
 }
 
+static bool asks_for_help(const char *word)
+{
+	return g_str_equal(word, "--help") || g_str_equal(word, "-h");
+}
+
 static int run(const struct command *command, char **words, GError **error)
 {
 	struct call call;
@@ -69,14 +74,18 @@ int main(int argc, char **argv)
 		return IBEMU_ERROR_INPUT;
 	}
 	bring_command_forward(argv + 1);
+	if (command_is_group(argv[1]))
+		bring_command_forward(argv + 2);
 	if (g_str_equal(argv[1], "--version"))
 		puts("ibemu " IBEMU_VERSION);
-	else if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h"))
+	else if (asks_for_help(argv[1]))
 		help_print_overview(stdout);
+	else if (command_is_group(argv[1]) && argv[2] && asks_for_help(argv[2]))
+		help_print_group(argv[1]);
 	else
-		command = command_find(argv[1], &error);
+		command = command_find(argv + 1, &error);
 	if (command)
-		status = run(command, argv + 2, &error);
+		status = run(command, command_arguments(command, argv + 1), &error);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error_errno(&error, "cannot write the output");
 	if (!error)

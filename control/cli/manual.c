@@ -30,6 +30,8 @@ static const char closing[] =
 	".TP\n.B IBEMU_RUNTIME_DIR\n"
 	"Where each fabric keeps its socket and log.\n"
 	"The default is $XDG_RUNTIME_DIR/ibemu, else /tmp/ibemu\\-UID.\n"
+	".TP\n.B IBEMU_NO_KVM\n"
+	"Has guests run under software emulation.\n"
 	".TP\n.B NO_COLOR\n"
 	"Turns bold headings off.\n";
 

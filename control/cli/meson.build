@@ -27,6 +27,9 @@ cli_sources = files(
   'run.c',
   'service.c',
   'traffic.c',
+  'vm_attach.c',
+  'vm_exec.c',
+  'vm_start.c',
 )
 
 cli_needs = [supervisor, control, vm]

@@ -9,6 +9,7 @@
 #include "control/cli/command.h"
 #include "control/cli/display.h"
 #include "control/cli/program.h"
+#include "vm/qemu/rdma.h"
 #include "vm/verbs/protocol.h"
 #include "vm/verbs/ucma/device.h"
 
@@ -51,14 +52,17 @@ static unsigned count_rdma_listeners(unsigned port)
 }
 
 /* Reads the kernel's tables: a trial connection would use up a server that serves only one. */
-static unsigned count_listeners(unsigned port)
+static unsigned count_listeners(const struct service *service)
 {
 	static const char listening[] = "0A", unconnected[] = "07";
+	unsigned port = service->ready_port;
 
 	return count_sockets("/proc/self/net/tcp", port, listening) +
 	       count_sockets("/proc/self/net/tcp6", port, listening) +
 	       count_sockets("/proc/self/net/udp", port, unconnected) +
-	       count_sockets("/proc/self/net/udp6", port, unconnected) + count_rdma_listeners(port);
+	       count_sockets("/proc/self/net/udp6", port, unconnected) +
+	       (service->is_in_guest ? qemu_rdma_count_listeners(port)
+				     : count_rdma_listeners(port));
 }
 
 /* Holds none of the caller's descriptors, so that a pipeline around ibemu can end. */
@@ -72,8 +76,11 @@ static _Noreturn void relay_output(const struct service *service, int output, pi
 	dup2(service->log_fd, STDOUT_FILENO);
 	closefrom(STDERR_FILENO);
 	while (fgets(line, sizeof(line), stdin))
-		state_dir_log(STDOUT_FILENO, service->host, "%s[%d]: %s", name, pid,
-			      g_strchomp(line));
+		if (service->is_in_guest)
+			dprintf(STDOUT_FILENO, "%s[%d]: %s\n", name, pid, g_strchomp(line));
+		else
+			state_dir_log(STDOUT_FILENO, service->host, "%s[%d]: %s", name, pid,
+				      g_strchomp(line));
 	_exit(0);
 }
 
@@ -111,7 +118,7 @@ static int wait_until_ready(const struct service *service, pid_t pid, unsigned o
 	int64_t deadline_us = g_get_monotonic_time() + READY_TIMEOUT_S * G_TIME_SPAN_SECOND;
 	int wait_status;
 
-	while (count_listeners(service->ready_port) <= others) {
+	while (count_listeners(service) <= others) {
 		/* A daemon's first process ends well, and leaves the listening to its child. */
 		if (waitpid(pid, &wait_status, WNOHANG) == pid && wait_status != 0) {
 			display_notice("%s failed before it listened on port %u; `ibemu logs %s` "
@@ -133,7 +140,7 @@ static int wait_until_ready(const struct service *service, pid_t pid, unsigned o
 
 int service_start(const struct service *service, GError **error)
 {
-	unsigned others = service->ready_port ? count_listeners(service->ready_port) : 0;
+	unsigned others = service->ready_port ? count_listeners(service) : 0;
 	g_autoptr(GError) failure = NULL;
 	GPid pid = 0;
 	int status;

@@ -8,6 +8,7 @@ struct service {
 	const char *host;
 	int log_fd;	     /* the fabric's log, which gets the program's output */
 	unsigned ready_port; /* a TCP, UDP or rdma_cm port to wait for, or 0 */
+	bool is_in_guest;    /* `log_fd` is then the guest's console */
 };
 
 /* Prints the program's process id and returns 0; or the status with which it failed early. */

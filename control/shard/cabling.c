@@ -53,10 +53,16 @@ json_t *shard_tap(struct shard_call *call, GError **error)
 	if (!tap)
 		return NULL;
 	call->shard->taps[number_at(call->request, "number")] = tap;
-	json_array_foreach(json_object_get(call->request, "points"), i, point)
-		worker_tap(shard_port(call->shard, point), tap,
-			   (unsigned)number_at(call->request, "ring"),
-			   (unsigned)number_at(point, "point"));
+	json_array_foreach(json_object_get(call->request, "points"), i, point) {
+		struct port *port = shard_port(call->shard, point);
+		unsigned ring = (unsigned)number_at(call->request, "ring");
+		unsigned number = (unsigned)number_at(point, "point");
+
+		if (json_is_true(json_object_get(point, "ethernet")))
+			shard_tap_ethernet(call->shard, port, tap, ring, number);
+		else
+			worker_tap(port, tap, ring, number);
+	}
 	return NULL;
 }
 
@@ -66,6 +72,7 @@ json_t *shard_untap(struct shard_call *call, GError **error)
 
 	if (tap) {
 		worker_untap(call->shard->worker, tap);
+		shard_untap_ethernet(call->shard, tap);
 		tap_detach(tap);
 	}
 	return NULL;

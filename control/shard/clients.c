@@ -1,19 +1,9 @@
 /* What runs on a shard's adapters from the start: IPoIB on every host port, and subnet managers. */
 #include "control/assembly/nodes.h"
-#include "control/shard/internal.h"
+#include "control/shard/interface.h"
 #include "control/sm/sm.h"
 #include "topo/lookup.h"
-#include "vm/netns/tap_port.h"
 #include "vm/verbs/ucma/device.h"
-
-struct interface {
-	const struct topo_interface *plan;
-	const struct netns_interface *device; /* NULL without namespaces */
-	struct port *port;
-	struct tap_port *tap;
-	struct watch watch;
-	uint64_t kernel_dropped_before; /* at the last reset */
-};
 
 struct manager {
 	struct sm *sm;
@@ -42,6 +32,42 @@ static void log_readiness(void *context, bool ready)
 		 ready ? "has joined" : "has lost");
 }
 
+struct ipoib_config interface_ipoib_config(const struct interface *interface)
+{
+	struct ipoib_config config = {
+		.port = interface->port,
+		.ipv4 = { htobe32(interface->plan->ipv4) },
+		.link_local = ipoib_link_local_for_guid(interface->port->guid),
+	};
+
+	memcpy(&config.ipv6, interface->plan->ipv6, sizeof(config.ipv6));
+	return config;
+}
+
+bool interface_open_tap(struct shard *shard, struct interface *interface, GError **error)
+{
+	const struct netns_interface *device = interface->device;
+	const struct tap_port_config config = {
+		.ipoib = interface_ipoib_config(interface),
+		.tap_fd = device ? device->tap_fd : -1,
+		.context = interface,
+		.mtu_changed = device ? set_mtu : NULL,
+		.ready_changed = log_readiness,
+	};
+
+	interface->tap = tap_port_create(&config);
+	assert(interface->tap);
+	return !device ||
+	       worker_watch(shard->worker, config.tap_fd, WATCH_EDGE, &interface->watch, error);
+}
+
+void interface_close_tap(struct shard *shard, struct interface *interface)
+{
+	if (interface->device)
+		worker_unwatch(shard->worker, interface->device->tap_fd, &interface->watch);
+	g_clear_pointer(&interface->tap, tap_port_destroy);
+}
+
 static bool start_interface(struct shard *shard, const struct topo_interface *plan, GError **error)
 {
 	const struct netns_keeper *keeper = shard->plan->keeper;
@@ -53,24 +79,10 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 		.device = keeper ? &netns_keeper_host(keeper, host)->interfaces[plan->rail] : NULL,
 		.port = &shard->nodes[plan->end.node]->ports[plan->end.port],
 		.watch.ready = tap_readable,
+		.captures = g_array_new(false, false, sizeof(struct ethernet_capture)),
 	};
-
-	struct tap_port_config config = {
-		.ipoib = { .port = interface->port,
-			   .ipv4 = { htobe32(plan->ipv4) },
-			   .link_local = ipoib_link_local_for_guid(interface->port->guid) },
-		.tap_fd = keeper ? interface->device->tap_fd : -1,
-		.context = interface,
-		.mtu_changed = keeper ? set_mtu : NULL,
-		.ready_changed = log_readiness,
-	};
-
-	memcpy(&config.ipoib.ipv6, plan->ipv6, sizeof(config.ipoib.ipv6));
-	interface->tap = tap_port_create(&config);
-	assert(interface->tap);
 	g_ptr_array_add(shard->interfaces, interface);
-	return !keeper ||
-	       worker_watch(shard->worker, config.tap_fd, WATCH_EDGE, &interface->watch, error);
+	return interface_open_tap(shard, interface, error);
 }
 
 static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
@@ -91,7 +103,7 @@ static unsigned interface_index(const struct interface *interface)
 	return interface->device ? (unsigned)interface->device->index : 2 + interface->plan->rail;
 }
 
-static void start_rdma_cm(const struct shard *shard, uint32_t host)
+static void start_rdma_cm(struct shard *shard, uint32_t host)
 {
 	unsigned count = shard->topo->hosts[host].interface_count;
 	g_autofree struct ucma_interface *rails = g_new(struct ucma_interface, count);
@@ -108,7 +120,7 @@ static void start_rdma_cm(const struct shard *shard, uint32_t host)
 				.index = interface_index(interface),
 			};
 	}
-	ucma_device_add(shard->hosts[host], rails, count);
+	shard->rdma_cms[host] = ucma_device_add(shard->hosts[host], rails, count);
 }
 
 static void start_managers(struct shard *shard, const json_t *settings)
@@ -176,7 +188,7 @@ json_t *shard_progress(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 
-		if (!ipoib_is_ready(tap_port_ipoib(interface->tap)))
+		if (!ipoib_is_ready(interface_ipoib(interface)))
 			json_array_append_new(waiting, describe_waiting(shard, interface));
 	}
 	return json_pack("{so so}", "managers", managers, "waiting", waiting);
@@ -199,7 +211,7 @@ static void add_ipoib_counters(json_t *row, const uint64_t *counters)
 static json_t *describe_interface(const struct shard *shard, struct interface *interface,
 				  bool reset, GError **error)
 {
-	uint64_t *counters = ipoib_counters(tap_port_ipoib(interface->tap));
+	uint64_t *counters = ipoib_counters(interface_ipoib(interface));
 	uint64_t dropped = 0;
 
 	if (interface->device && !netns_interface_tx_dropped(interface->device, &dropped, error))

@@ -12,6 +12,7 @@ struct shard {
 
 	struct node **nodes;	   /* by index in the topology; NULL for those of other shards */
 	struct verbs_host **hosts; /* likewise */
+	struct ucma **rdma_cms;	   /* by host */
 	GPtrArray *interfaces;
 	GPtrArray *managers;
 	GHashTable *traffic_runs;
@@ -54,6 +55,11 @@ shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
 shard_handler shard_start, shard_progress, shard_interfaces;
 /* faults.c */
 shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove;
+/* guests.c */
+shard_handler shard_guest_enter, shard_guest_leave, shard_guest_ports;
+void shard_tap_ethernet(const struct shard *shard, const struct port *port, struct tap *tap,
+			unsigned ring, unsigned point);
+void shard_untap_ethernet(const struct shard *shard, const struct tap *tap);
 /* reports.c */
 shard_handler shard_ports, shard_counters, shard_drops, shard_tables, shard_decide;
 /* traffic.c */

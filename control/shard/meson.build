@@ -2,6 +2,7 @@ supervisor_sources += files(
   'cabling.c',
   'clients.c',
   'faults.c',
+  'guests.c',
   'reports.c',
   'shard.c',
   'traffic.c',

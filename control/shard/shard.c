@@ -14,6 +14,9 @@ static const struct {
 	{ "start", shard_start },
 	{ "progress", shard_progress },
 	{ "interfaces", shard_interfaces },
+	{ "guest-enter", shard_guest_enter },
+	{ "guest-leave", shard_guest_leave },
+	{ "guest-ports", shard_guest_ports },
 	{ "ports", shard_ports },
 	{ "counters", shard_counters },
 	{ "qps", shard_qps },
@@ -103,6 +106,7 @@ int shard_main(const struct shard_plan *plan)
 		.channel_watch.ready = answer,
 		.nodes = g_new0(struct node *, plan->topo->node_count),
 		.hosts = g_new0(struct verbs_host *, plan->topo->host_count),
+		.rdma_cms = g_new0(struct ucma *, plan->topo->host_count),
 		.interfaces = g_ptr_array_new(),
 		.managers = g_ptr_array_new(),
 		.traffic_runs =

@@ -7,6 +7,7 @@ api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps
 api_handler api_routes, api_verify, api_trace, api_traffic;
 api_handler api_fault_add, api_fault_list, api_fault_clear;
 api_handler api_capture, api_capture_wait, api_capture_stop;
+api_handler api_guest_plan, api_guest_start, api_guest_attach, api_guest_stop, api_guest_run;
 
 static inline bool api_has(const struct api_call *call, const char *key)
 {

@@ -176,10 +176,28 @@ bool captures_check(const struct fabric *fabric, GError **error)
 	return true;
 }
 
+static struct capture_link name_link(const struct topo *topo, const struct capture_order *order,
+				     unsigned index)
+{
+	if (order->options.is_ethernet) {
+		struct topo_end end = g_array_index(order->links, struct topo_end, index);
+
+		return (struct capture_link){ g_strconcat(topo_owner_name(topo, end.node), " guest",
+							  NULL),
+					      g_strdup(topo_port_name(topo, end).text) };
+	}
+
+	const struct topo_end *ends =
+		topo->cables[g_array_index(order->links, uint32_t, index)].ends;
+
+	return (struct capture_link){ g_strdup(topo_port_name(topo, ends[0]).text),
+				      g_strdup(topo_port_name(topo, ends[1]).text) };
+}
+
 static G_NORETURN void run_recorder(const struct fabric *fabric, const struct capture_order *order,
 				    int channel_fd, const int *tap_fds)
 {
-	struct capture_link *links = g_new(struct capture_link, order->cables->len);
+	struct capture_link *links = g_new(struct capture_link, order->links->len);
 	struct recorder_plan plan = {
 		channel_fd,
 		order->output_fd,
@@ -189,15 +207,10 @@ static G_NORETURN void run_recorder(const struct fabric *fabric, const struct ca
 	const int keep[] = { channel_fd, order->output_fd, tap_fds[TAP_FD_MEMORY],
 			     tap_fds[TAP_FD_WAKE] };
 
-	for (unsigned i = 0; i < order->cables->len; i++) {
-		const struct topo_end *ends =
-			fabric->topo->cables[g_array_index(order->cables, uint32_t, i)].ends;
-
-		links[i].a = g_strdup(topo_port_name(fabric->topo, ends[0]).text);
-		links[i].b = g_strdup(topo_port_name(fabric->topo, ends[1]).text);
-	}
+	for (unsigned i = 0; i < order->links->len; i++)
+		links[i] = name_link(fabric->topo, order, i);
 	plan.options.links = links;
-	plan.options.link_count = order->cables->len;
+	plan.options.link_count = order->links->len;
 	plan.options.origin_ns = fabric->origin_unix_ns;
 	child_keep_only(g_array_append_vals(g_array_new(false, false, sizeof(int)), keep,
 					    G_N_ELEMENTS(keep)));
@@ -221,22 +234,31 @@ static bool start_recorder(struct capture *capture, const struct capture_order *
 	return opened != NULL;
 }
 
+/* The port that sees a point's packets. A RoCE port sees both directions of its Ethernet side. */
+static struct topo_end point_port(const struct topo *topo, const struct capture_order *order,
+				  unsigned point)
+{
+	if (order->options.is_ethernet)
+		return g_array_index(order->links, struct topo_end, point / 2);
+	return topo->cables[g_array_index(order->links, uint32_t, point / 2)].ends[point % 2];
+}
+
 /* Finds the processes that send on the links, and returns a list of the points in each. */
-static json_t *group_points(struct capture *capture, const GArray *cables)
+static json_t *group_points(struct capture *capture, const struct capture_order *order)
 {
 	const struct fabric *fabric = capture->fabric;
+	bool is_ethernet = order->options.is_ethernet;
 	json_t *groups = json_array();
 
-	for (unsigned point = 0; point < 2 * cables->len; point++) {
-		struct topo_end end =
-			fabric->topo->cables[g_array_index(cables, uint32_t, point / 2)]
-				.ends[point % 2];
+	for (unsigned point = 0; point < 2 * order->links->len; point += 1 + is_ethernet) {
+		struct topo_end end = point_port(fabric->topo, order, point);
 		struct process *process = fabric_process(fabric, end.node);
 
 		if (process->channel)
 			processes_group(capture->processes, groups, process,
-					json_pack("{si si si}", "node", end.node, "port", end.port,
-						  "point", point));
+					json_pack("{si si si sb}", "node", end.node, "port",
+						  end.port, "point", point, "ethernet",
+						  is_ethernet));
 	}
 	return groups;
 }
@@ -256,13 +278,13 @@ static bool place_taps(const struct capture *capture, const json_t *groups,
 
 static bool arm(struct capture *capture, const struct capture_order *order, GError **error)
 {
-	g_autoptr(json_t) groups = group_points(capture, order->cables);
+	g_autoptr(json_t) groups = group_points(capture, order);
 	struct tap_options options = order->taps;
 	struct channel_fds fds = { .count = TAP_FDS };
 
 	options.number = capture->number;
 	options.ring_count = capture->processes->len;
-	options.point_count = 2 * order->cables->len;
+	options.point_count = 2 * order->links->len;
 	options.origin_ns = capture->fabric->origin_ns;
 	if (!tap_create(&options, fds.fd, error))
 		return false;

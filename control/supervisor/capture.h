@@ -5,7 +5,8 @@
 #include "pcap/sink.h"
 
 struct capture_order {
-	const GArray *cables;		/* of uint32_t */
+	/* Cables, as uint32_t; or for Ethernet sides, their ports, as struct topo_end. */
+	const GArray *links;
 	struct capture_options options; /* all but the links and the origin */
 	struct tap_options taps;	/* the flags only */
 	int output_fd;			/* stays the caller's */

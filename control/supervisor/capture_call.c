@@ -141,12 +141,75 @@ static bool read_order(const struct api_call *call, struct capture_order *order,
 	return true;
 }
 
-/* Without a descriptor, it only checks the arguments, so that a mistake need not cost a file. */
-json_t *api_capture(struct api_call *call, GError **error)
+/* Without a descriptor, a call only checks its arguments, so that a mistake need not cost a file.
+ */
+static json_t *start(struct fabric *fabric, const struct capture_order *order, GError **error)
+{
+	unsigned id = order->output_fd < 0 ? 0 : capture_start(fabric, order, error);
+
+	return id || order->output_fd < 0
+		       ? json_pack("{si si}", "id", id, "links", order->links->len)
+		       : NULL;
+}
+
+static bool add_ethernet_sides(GArray *sides, struct fabric *fabric, const char *name,
+			       GError **error)
+{
+	g_autoptr(GArray) ends = find_ports(fabric, name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++) {
+		struct topo_end end = g_array_index(ends, struct topo_end, i);
+		unsigned at = 0;
+
+		if (!topo_interface_at(fabric->topo, end))
+			return error_input(
+				error, "%s has no Ethernet side; only a host's port can have one",
+				name);
+		while (at < sides->len &&
+		       !topo_end_equal(end, g_array_index(sides, struct topo_end, at)))
+			at++;
+		if (at == sides->len)
+			g_array_append_val(sides, end);
+	}
+	return ends != NULL;
+}
+
+static bool check_ethernet(const struct api_call *call, const struct capture_order *order,
+			   GError **error)
+{
+	enum capture_format format = order->options.format;
+
+	if (format != CAPTURE_PCAPNG && format != CAPTURE_PCAP)
+		return error_input(error,
+				   "--ethernet needs -w; for lines, use `-w - | tshark -r -`");
+	if (api_has(call, "filter") || order->taps.once || order->taps.link_packets)
+		return error_input(
+			error,
+			"--filter, --once and --link-packets are about InfiniBand packets, and do not go with --ethernet");
+	return json_array_size(json_object_get(call->request, "ports")) ||
+	       error_input(error, "--ethernet needs the names of hosts");
+}
+
+static json_t *capture_ethernet(const struct api_call *call, GError **error)
+{
+	g_autoptr(GArray) sides = g_array_new(false, false, sizeof(struct topo_end));
+	struct capture_order order = { .links = sides, .options.is_ethernet = true };
+	json_t *name;
+	size_t i;
+
+	if (!read_order(call, &order, error) || !check_ethernet(call, &order, error))
+		return NULL;
+	json_array_foreach(json_object_get(call->request, "ports"), i, name)
+		if (!add_ethernet_sides(sides, call->fabric, json_string_value(name), error))
+			return NULL;
+	return start(call->fabric, &order, error);
+}
+
+static json_t *capture_cables(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	g_autoptr(GArray) cables = g_array_new(false, false, sizeof(uint32_t));
-	struct capture_order order = { .cables = cables };
+	struct capture_order order = { .links = cables };
 
 	ports_refresh(fabric);
 	if (!read_order(call, &order, error) || !choose_cables(cables, call, error))
@@ -165,10 +228,15 @@ json_t *api_capture(struct api_call *call, GError **error)
 	order.options.filter = filter;
 	order.options.names = &names;
 
-	unsigned id = order.output_fd < 0 ? 0 : capture_start(fabric, &order, error);
+	json_t *result = start(fabric, &order, error);
 
 	if (filter)
 		filter_free(filter);
-	return id || order.output_fd < 0 ? json_pack("{si si}", "id", id, "links", cables->len)
-					 : NULL;
+	return result;
+}
+
+json_t *api_capture(struct api_call *call, GError **error)
+{
+	return api_flag(call, "ethernet") ? capture_ethernet(call, error)
+					  : capture_cables(call, error);
 }

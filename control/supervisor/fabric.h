@@ -61,7 +61,8 @@ struct fabric {
 	GArray *faults; /* made with the first */
 	unsigned last_fault_id;
 	GPtrArray *captures;
-	unsigned last_id; /* of captures and traffic runs */
+	struct guest **guests; /* by host */
+	unsigned last_id;      /* of captures and traffic runs */
 };
 
 static inline struct process *fabric_process(const struct fabric *fabric, uint32_t node)
@@ -82,6 +83,9 @@ bool layout_share_memory(struct fabric *fabric, GError **error);
 
 /* hosts.c: starts making the hosts' namespaces, or what stands in for them. */
 bool hosts_start(struct fabric *fabric, GError **error);
+
+/* The lines that the fabric adds to /etc/hosts. */
+char *hosts_names(const struct topo *topo);
 
 /* cabling.c */
 bool cabling_plug_all(struct fabric *fabric, GError **error);

@@ -47,6 +47,17 @@ static void list_addresses(GString *text, const char *host, const struct topo_in
 	list_address(text, addresses.ipv6, host, interface, "-ip6");
 }
 
+char *hosts_names(const struct topo *topo)
+{
+	GString *text = g_string_new(NULL);
+
+	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
+	     host++)
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
+			list_addresses(text, host->name, &host->interfaces[rail]);
+	return g_string_free(text, false);
+}
+
 /* /etc/hosts with namespaces, and the shim's table without. */
 static char *names_path(const struct fabric *fabric)
 {
@@ -76,17 +87,15 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	const struct topo *topo = fabric->topo;
 	g_autofree struct netns_host_spec *hosts = g_new(struct netns_host_spec, topo->host_count);
 	g_autoptr(GPtrArray) interfaces = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *names = hosts_names(topo);
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		const struct topo_host *host = &topo->hosts[i];
 		struct netns_interface_spec *specs =
 			g_new(struct netns_interface_spec, host->interface_count);
 
-		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
 			specs[rail] = interface_spec(topo, &host->interfaces[rail]);
-			list_addresses(text, host->name, &host->interfaces[rail]);
-		}
 		g_ptr_array_add(interfaces, specs);
 		hosts[i] = (struct netns_host_spec){ host->name, specs, host->interface_count };
 	}
@@ -94,7 +103,7 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	const struct netns_keeper_spec spec = {
 		.hosts = hosts,
 		.host_count = topo->host_count,
-		.hosts_text = text->str,
+		.hosts_text = names,
 	};
 
 	return start_keeper(fabric, spec, error);
@@ -138,6 +147,7 @@ json_t *api_enter(struct api_call *call, GError **error)
 		json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "user_namespace",
 			  fabric->user_fd >= 0, "managed", fabric->options.manager);
 
+	json_object_set_new(entry, "has_guest", json_boolean(fabric->guests[host]));
 	if (fabric->options.no_netns)
 		describe_marked_entry(call, entry);
 	else

@@ -52,6 +52,11 @@ static const struct {
 	{ "capture", api_capture },
 	{ "capture-wait", api_capture_wait },
 	{ "capture-stop", api_capture_stop },
+	{ "guest-plan", api_guest_plan },
+	{ "guest-start", api_guest_start },
+	{ "guest-attach", api_guest_attach },
+	{ "guest-stop", api_guest_stop },
+	{ "guest-run", api_guest_run },
 };
 
 static json_t *dispatch(struct api_call *call, GError **error)

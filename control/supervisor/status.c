@@ -4,6 +4,7 @@
 
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/guest.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "dataplane/live/clock.h"
@@ -135,6 +136,7 @@ json_t *api_status(struct api_call *call, GError **error)
 		json_array_append_new(links, describe_link(fabric, &fabric->topo->cables[cable]));
 	json_object_set_new(status, "nodes", describe_nodes(fabric));
 	json_object_set_new(status, "links", links);
+	json_object_set_new(status, "guests", guests_describe(fabric));
 	return status;
 }
 
@@ -163,8 +165,9 @@ json_t *api_counters(struct api_call *call, GError **error)
 	const struct topo *topo = call->fabric->topo;
 	g_autofree char *name = NULL;
 	struct topo_end named = { .node = TOPO_NONE };
-	json_t *ports = json_array(), *interfaces = json_array();
-	g_autoptr(json_t) result = json_pack("{so so}", "ports", ports, "interfaces", interfaces);
+	json_t *ports = json_array(), *interfaces = json_array(), *guests = json_array();
+	g_autoptr(json_t) result =
+		json_pack("{so so so}", "ports", ports, "interfaces", interfaces, "guests", guests);
 
 	if (api_has(call, "node") && !((name = api_node_name(call, "node", error)) &&
 				       topo_find_port(topo, name, &named, error)))
@@ -175,9 +178,14 @@ json_t *api_counters(struct api_call *call, GError **error)
 		if (name ? !is_named(topo, node, named.node, name)
 			 : !process_check(fabric_process(call->fabric, node), NULL))
 			continue;
-		if (!add_rows(ports, call, "counters", node, error) ||
-		    (topo->nodes[node].host != TOPO_NONE &&
-		     !add_rows(interfaces, call, "interfaces", node, error)))
+		if (!add_rows(ports, call, "counters", node, error))
+			return NULL;
+
+		uint32_t host = topo->nodes[node].host;
+
+		if (host != TOPO_NONE && (!add_rows(interfaces, call, "interfaces", node, error) ||
+					  (call->fabric->guests[host] &&
+					   !add_rows(guests, call, "guest-ports", node, error))))
 			return NULL;
 	}
 	if (!name)

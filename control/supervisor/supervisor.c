@@ -7,6 +7,7 @@
 
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
+#include "control/supervisor/guest.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/server.h"
 #include "dataplane/live/clock.h"
@@ -100,6 +101,7 @@ static void tear_down(struct fabric *fabric)
 {
 	state_dir_remove_socket(fabric->dir);
 	captures_end(fabric);
+	guests_end(fabric);
 	processes_end(fabric);
 	if (fabric->keeper)
 		netns_keeper_stop(fabric->keeper);
@@ -114,6 +116,7 @@ static int supervise(struct fabric *fabric, int founder_fd)
 
 	fabric->loop = g_main_loop_new(NULL, false);
 	fabric->captures = g_ptr_array_new();
+	fabric->guests = g_new0(struct guest *, fabric->topo->host_count);
 	if (leave_caller(fabric, founder_fd, &error) && build(fabric, &error))
 		listen_fd = state_dir_listen(fabric->dir, &error);
 	if (listen_fd < 0) {

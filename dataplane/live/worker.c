@@ -96,7 +96,8 @@ bool worker_watch(struct worker *worker, int fd, enum watch_mode mode, struct wa
 		  GError **error)
 {
 	struct epoll_event event = {
-		.events = EPOLLIN | (mode == WATCH_EDGE ? EPOLLET : 0),
+		.events = EPOLLIN | (mode != WATCH_LEVEL ? EPOLLET : 0) |
+			  (mode == WATCH_BOTH_EDGES ? EPOLLOUT : 0),
 		.data.ptr = watch,
 	};
 

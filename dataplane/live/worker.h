@@ -43,8 +43,9 @@ struct poller {
 };
 
 enum watch_mode {
-	WATCH_LEVEL, /* while it is readable */
-	WATCH_EDGE,  /* each time that more becomes readable */
+	WATCH_LEVEL,	  /* while it is readable */
+	WATCH_EDGE,	  /* each time that more becomes readable */
+	WATCH_BOTH_EDGES, /* and each time that it has room again */
 };
 
 struct worker;

@@ -1,0 +1,28 @@
+/* A cabled port of a host, which serves either the host's own interface or a guest. */
+#pragma once
+
+#include "control/shard/internal.h"
+#include "vm/netns/tap_port.h"
+#include "vm/qemu/cable.h"
+
+struct interface {
+	const struct topo_interface *plan;
+	const struct netns_interface *device; /* NULL without namespaces */
+	struct port *port;
+	/* One of these two is NULL. */
+	struct tap_port *tap;
+	struct ethernet_cable *cable;
+	struct watch watch;
+	uint64_t kernel_dropped_before; /* at the last reset */
+	GArray *captures;		/* of the Ethernet side; they outlast a guest */
+};
+
+struct ipoib_config interface_ipoib_config(const struct interface *interface);
+bool interface_open_tap(struct shard *shard, struct interface *interface, GError **error);
+void interface_close_tap(struct shard *shard, struct interface *interface);
+
+static inline struct ipoib *interface_ipoib(const struct interface *interface)
+{
+	return interface->tap ? tap_port_ipoib(interface->tap)
+			      : roce_ipoib(ethernet_cable_roce(interface->cable));
+}

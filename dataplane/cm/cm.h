@@ -63,9 +63,9 @@ struct cm_connection {
 	struct cm_key remote_id, remote_qp;
 	be64_t tid;
 	bool wants_failover, is_acknowledged;
-	struct mad_message sent;  /* the message that awaits an answer */
+	struct mad_message sent;  /* what awaits an answer: ours, or a request on offer */
 	ps_t timeout_ps, wait_ps; /* an MRA makes the present wait longer */
-	unsigned retries, retries_left;
+	unsigned retries, retries_left, offers;
 	struct timer timer;
 };
 
@@ -90,6 +90,7 @@ struct cm_event {
 enum cm_verdict {
 	CM_TAKEN, /* `owner` has been set */
 	CM_NO_SERVICE,
+	CM_NO_SERVICE_YET, /* offered again for two seconds, before it is rejected */
 	CM_REFUSED,
 	CM_BUSY, /* no answer, so that the peer asks again */
 };

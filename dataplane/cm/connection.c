@@ -83,7 +83,7 @@ static void start_timer(struct cm_connection *connection, ps_t delay_ps)
 			 slowed_ps < (double)PS_NEVER ? (ps_t)slowed_ps : PS_NEVER);
 }
 
-void cm_await_answer(struct cm_connection *connection, ps_t timeout_ps)
+void cm_wait(struct cm_connection *connection, ps_t timeout_ps)
 {
 	connection->wait_ps = timeout_ps;
 	start_timer(connection, timeout_ps);
@@ -94,7 +94,7 @@ void cm_send_until_answered(struct cm_connection *connection, enum cm_state stat
 	cm_enter(connection, state);
 	connection->retries_left = connection->retries;
 	cm_send(connection, &connection->sent);
-	cm_await_answer(connection, connection->timeout_ps);
+	cm_wait(connection, connection->timeout_ps);
 }
 
 static void unlist(GHashTable *table, const struct cm_key *key,
@@ -162,13 +162,15 @@ static void time_out(struct timer *timer)
 {
 	struct cm_connection *connection = owner_of(timer, struct cm_connection, timer);
 
-	if (connection->state == CM_TIMEWAIT || !connection->retries_left) {
+	if (connection->state == CM_REQ_RECEIVED || connection->state == CM_SIDR_RECEIVED) {
+		cm_offer(connection);
+	} else if (connection->state == CM_TIMEWAIT || !connection->retries_left) {
 		cm_report(connection, (struct cm_event){ .type = give_up(connection) });
-		return;
+	} else {
+		connection->retries_left--;
+		cm_send(connection, &connection->sent);
+		start_timer(connection, connection->wait_ps);
 	}
-	connection->retries_left--;
-	cm_send(connection, &connection->sent);
-	start_timer(connection, connection->wait_ps);
 }
 
 struct cm_connection *cm_connection_create(struct cm *cm, struct port *port, enum cm_state state)

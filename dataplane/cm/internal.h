@@ -67,7 +67,7 @@ union cm_message *cm_compose(const struct cm_connection *connection, struct mad_
 void cm_send(const struct cm_connection *connection, const struct mad_message *envelope);
 /* Sends `sent`, and again after each timeout, until the state changes. */
 void cm_send_until_answered(struct cm_connection *connection, enum cm_state state);
-void cm_await_answer(struct cm_connection *connection, ps_t timeout_ps);
+void cm_wait(struct cm_connection *connection, ps_t timeout_ps);
 /* Starts an answer to whoever sent a message, with that message's ids turned round. */
 union cm_message *cm_compose_answer(const struct cm_arrival *arrival, struct mad_message *envelope,
 				    uint16_t attribute);
@@ -93,8 +93,8 @@ void cm_receive_rep(const struct cm_arrival *arrival);
 /* passive.c */
 void cm_receive_req(const struct cm_arrival *arrival);
 void cm_receive_rtu(const struct cm_arrival *arrival);
-/* Hands a new request to the consumer, and acts on the verdict. */
-void cm_offer(struct cm_connection *connection, struct cm_data data);
+/* Hands the request in `sent` to the consumer, and acts on the verdict. */
+void cm_offer(struct cm_connection *connection);
 
 /* reject.c */
 void cm_answer_with_rej(const struct cm_arrival *arrival, enum cm_subject subject,

@@ -1,16 +1,37 @@
 /* The side that is asked: it gets the REQ, sends the REP, and gets the RTU. */
 #include "dataplane/cm/internal.h"
 
-void cm_offer(struct cm_connection *connection, struct cm_data data)
+#define OFFER_INTERVAL_PS (5 * PS_PER_MS)
+
+enum {
+	OFFERS_MAX = 400
+};
+
+static enum cm_verdict ask_consumer(struct cm_connection *connection)
 {
 	const struct cm *cm = connection->cm;
-	enum cm_verdict verdict = cm->ops->request(cm->context, connection, data);
+	/* A copy, because the consumer may answer at once. */
+	const union cm_message message = *cm_message_of(&connection->sent.mad);
+	struct cm_data data = { message.req.data, sizeof(message.req.data) };
+
+	if (connection->transport == CM_UD)
+		data = (struct cm_data){ message.sidr_req.data, sizeof(message.sidr_req.data) };
+	return cm->ops->request(cm->context, connection, data);
+}
+
+void cm_offer(struct cm_connection *connection)
+{
+	enum cm_verdict verdict = ask_consumer(connection);
 
 	if (verdict == CM_TAKEN)
 		return;
+	if (verdict == CM_NO_SERVICE_YET && connection->offers++ < OFFERS_MAX) {
+		cm_wait(connection, OFFER_INTERVAL_PS);
+		return;
+	}
 	if (verdict == CM_BUSY)
 		cm_enter(connection, CM_IDLE);
-	else if (verdict == CM_NO_SERVICE)
+	else if (verdict != CM_REFUSED)
 		cm_reject(connection, CM_REJ_INVALID_SERVICE_ID, CM_NO_DATA);
 	cm_release(connection);
 }
@@ -72,7 +93,8 @@ static void take_req(const struct cm_arrival *arrival)
 	connection->wants_failover = req->alternate.local_lid != 0;
 	connection->timeout_ps = cm_time_ps(bits_get(req->local_timeout, CM_TIME));
 	connection->retries = bits_get(req->retries_srq, CM_MAX_RETRIES);
-	cm_offer(connection, (struct cm_data){ req->data, sizeof(req->data) });
+	connection->sent = *arrival->envelope;
+	cm_offer(connection);
 }
 
 /* Once there is a REP, its own timer repeats it. */

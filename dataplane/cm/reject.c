@@ -37,8 +37,7 @@ void cm_receive_mra(const struct cm_arrival *arrival)
 	if (!connection || connection->is_acknowledged)
 		return;
 	connection->is_acknowledged = true;
-	cm_await_answer(connection,
-			cm_time_ps(service_timeout) + cm_time_ps(connection->ack_timeout));
+	cm_wait(connection, cm_time_ps(service_timeout) + cm_time_ps(connection->ack_timeout));
 }
 
 void cm_answer_with_rej(const struct cm_arrival *arrival, enum cm_subject subject,

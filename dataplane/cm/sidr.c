@@ -32,7 +32,8 @@ void cm_receive_sidr_req(const struct cm_arrival *arrival)
 	connection->remote_id = key;
 	connection->tid = arrival->envelope->mad.header.tid;
 	g_hash_table_insert(arrival->cm->by_sidr_id, &connection->remote_id, connection);
-	cm_offer(connection, (struct cm_data){ req->data, sizeof(req->data) });
+	connection->sent = *arrival->envelope;
+	cm_offer(connection);
 }
 
 void cm_send_sidr_rep(struct cm_connection *connection, enum cm_sidr_status status,

@@ -243,6 +243,26 @@ static void full_backlog_makes_a_caller_ask_again(void **state)
 	app_expect(server, UCMA_CONNECT_REQUEST);
 }
 
+static void caller_waits_two_seconds_for_a_busy_server_to_listen_again(void **state)
+{
+	uint32_t listener = app_listen(server, RDMA_PS_TCP, ANY);
+
+	connect_to(server, H2);
+	destroy(server, listener);
+
+	uint32_t early = app_call(client, RDMA_PS_TCP, H2);
+
+	lab_run(lab, PS_PER_S);
+	listener = app_listen(server, RDMA_PS_TCP, ANY);
+	answer(server, early);
+	destroy(server, listener);
+
+	ps_t start_ps = lab_now(lab);
+
+	assert_refused(H2);
+	assert_int_equal((lab_now(lab) - start_ps) / PS_PER_MS, 2000);
+}
+
 static void only_events_that_were_read_count_and_unread_requests_are_rejected(void **state)
 {
 	uint32_t listener = app_listen(server, RDMA_PS_TCP, ANY);
@@ -394,6 +414,7 @@ int main(void)
 		UCMA_TEST(foreign_address_fails_at_once_and_an_absent_one_at_the_timeout),
 		UCMA_TEST(program_may_bring_its_own_path),
 		UCMA_TEST(full_backlog_makes_a_caller_ask_again),
+		UCMA_TEST(caller_waits_two_seconds_for_a_busy_server_to_listen_again),
 		UCMA_TEST(only_events_that_were_read_count_and_unread_requests_are_rejected),
 		UCMA_TEST(death_of_a_program_disconnects_its_peers_and_frees_its_port),
 		UCMA_TEST(notify_stands_in_for_the_rtu),

@@ -25,6 +25,8 @@ void ucma_id_destroy(struct ucma_id *id)
 	ucma_id_unbind(id);
 	if (id->connection)
 		cm_release(id->connection);
+	if (id->was_called)
+		TAILQ_REMOVE(&id->ucma->called, id, called_link);
 	if (id->file) {
 		ucma_events_discard(id, NULL);
 		TAILQ_REMOVE(&id->file->ids, id, file_link);

@@ -55,6 +55,21 @@ static struct ucma_id *find_listener(const struct ucma *ucma, const struct calle
 	return NULL;
 }
 
+/*
+ * A server that has a connection on the port may be about to listen there again. perftest's does,
+ * while its client is already calling, and wins that race only on a CPU of its own.
+ */
+static bool is_served(const struct ucma *ucma, uint64_t service_id)
+{
+	const struct ucma_id *id;
+
+	TAILQ_FOREACH(id, &ucma->called, called_link)
+		if (id->connection->service_id == service_id &&
+		    id->connection->state == CM_ESTABLISHED)
+			return true;
+	return false;
+}
+
 static void set_ib_addresses(struct ucma_id *id)
 {
 	const struct ib_path_record *path = &id->connection->path;
@@ -72,6 +87,8 @@ static void take_call(struct ucma_id *id, const struct ucma_id *listener,
 	id->state = UCMA_ID_CONNECTING;
 	id->connection = caller->connection;
 	id->connection->owner = id;
+	id->was_called = true;
+	TAILQ_INSERT_TAIL(&id->ucma->called, id, called_link);
 	id->rail = caller->rail;
 	id->source = caller->local;
 	id->destination = caller->remote;
@@ -141,7 +158,7 @@ static enum cm_verdict on_request(void *context, struct cm_connection *connectio
 	struct ucma_id *listener = find_listener(ucma, &caller);
 
 	if (!listener)
-		return CM_NO_SERVICE;
+		return is_served(ucma, connection->service_id) ? CM_NO_SERVICE_YET : CM_NO_SERVICE;
 	if (listener->qp_type && listener->qp_type != caller.qp_type)
 		return CM_REFUSED;
 

@@ -31,7 +31,7 @@ struct ucma {
 	struct ucma_handles ids, memberships;
 	GHashTable *ports; /* by the low half of the service id: a GPtrArray of the ids bound */
 	unsigned next_ephemeral;
-	TAILQ_HEAD(, ucma_id) listeners;
+	TAILQ_HEAD(, ucma_id) listeners, called;
 	void (*listeners_changed)(void *context, const char *ports);
 	void *listeners_context;
 };
@@ -79,8 +79,9 @@ struct ucma_id {
 	struct sa_query query;
 	struct timer deadline;
 	struct cm_connection *connection;
+	bool was_called; /* it is the passive side */
 	TAILQ_HEAD(, ucma_membership) memberships;
-	TAILQ_ENTRY(ucma_id) file_link, listener_link;
+	TAILQ_ENTRY(ucma_id) file_link, listener_link, called_link;
 };
 
 struct ucma_membership {

@@ -85,6 +85,7 @@ struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count
 		.ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
 	TAILQ_INIT(&ucma->listeners);
+	TAILQ_INIT(&ucma->called);
 	for (unsigned i = 0; i < count; i++)
 		add_rail(ucma, &interfaces[i]);
 	return ucma;

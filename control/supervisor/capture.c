@@ -9,6 +9,7 @@
 #include "control/supervisor/process.h"
 #include "control/supervisor/recorder.h"
 #include "topo/lookup.h"
+#include "vm/netns/inherit.h"
 
 enum {
 	LAST_WRITES_MS = 5000
@@ -204,16 +205,14 @@ static G_NORETURN void run_recorder(const struct fabric *fabric, const struct ca
 		{ tap_fds[TAP_FD_MEMORY], tap_fds[TAP_FD_WAKE] },
 		order->options,
 	};
-	const int keep[] = { channel_fd, order->output_fd, tap_fds[TAP_FD_MEMORY],
-			     tap_fds[TAP_FD_WAKE] };
+	int keep[] = { channel_fd, order->output_fd, tap_fds[TAP_FD_MEMORY], tap_fds[TAP_FD_WAKE] };
 
 	for (unsigned i = 0; i < order->links->len; i++)
 		links[i] = name_link(fabric->topo, order, i);
 	plan.options.links = links;
 	plan.options.link_count = order->links->len;
 	plan.options.origin_ns = fabric->origin_unix_ns;
-	child_keep_only(g_array_append_vals(g_array_new(false, false, sizeof(int)), keep,
-					    G_N_ELEMENTS(keep)));
+	netns_inherit_only(keep, G_N_ELEMENTS(keep));
 	_exit(recorder_main(&plan));
 }
 

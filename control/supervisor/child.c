@@ -45,27 +45,6 @@ bool child_fork(struct child *child, const char *name, int death_signal, GError 
 	return true;
 }
 
-static int compare_fds(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
-void child_keep_only(GArray *keep)
-{
-	unsigned first = STDERR_FILENO + 1;
-
-	g_array_sort(keep, compare_fds);
-	for (unsigned i = 0; i < keep->len; i++) {
-		unsigned fd = (unsigned)g_array_index(keep, int, i);
-
-		if (fd > first && close_range(first, fd - 1, 0) < 0)
-			while (first < fd)
-				close((int)first++);
-		first = MAX(first, fd + 1);
-	}
-	closefrom((int)first);
-}
-
 char *child_reap(pid_t pid)
 {
 	int status = 0;

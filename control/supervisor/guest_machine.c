@@ -7,6 +7,7 @@
 
 #include "control/supervisor/child.h"
 #include "control/supervisor/guest.h"
+#include "vm/netns/inherit.h"
 #include "vm/qemu/relay.h"
 
 enum {
@@ -171,7 +172,7 @@ static G_NORETURN void become_qemu(const struct qemu_machine *order)
 
 	for (unsigned i = 0; i < order->nic_count; i++)
 		g_array_append_val(keep, order->nics[i].socket_fd);
-	child_keep_only(keep);
+	netns_inherit_only((int *)keep->data, keep->len);
 	for (unsigned i = 0; i < keep->len; i++)
 		fcntl(g_array_index(keep, int, i), F_SETFD, 0);
 	dup2(order->console_fd, STDERR_FILENO);

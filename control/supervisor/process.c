@@ -7,6 +7,7 @@
 
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
+#include "vm/netns/inherit.h"
 
 enum {
 	ANSWER_TIMEOUT_MS = 10000,
@@ -44,8 +45,9 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.origin_ns = fabric->origin_ns,
 		.slowdown = fabric->options.slowdown,
 	};
+	GArray *keep = shard_descriptors(&plan);
 
-	child_keep_only(shard_descriptors(&plan));
+	netns_inherit_only((int *)keep->data, keep->len);
 	_exit(shard_main(&plan));
 }
 

@@ -12,19 +12,19 @@
 #include "control/supervisor/server.h"
 #include "dataplane/live/clock.h"
 #include "dataplane/live/heap.h"
+#include "vm/netns/inherit.h"
 #include "vm/netns/privilege.h"
 
 /* Whatever a library prints, in any process of the fabric, goes to the log. */
 static bool leave_caller(const struct fabric *fabric, int founder_fd, GError **error)
 {
-	const int own[] = { founder_fd, fabric->dir->fd, fabric->lock_fd, fabric->log_fd };
-	g_autoptr(GArray) keep = g_array_new(false, false, sizeof(int));
+	int own[] = { founder_fd, fabric->dir->fd, fabric->lock_fd, fabric->log_fd };
 	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 
 	if (null_fd < 0 || setsid() < 0 || chdir("/") < 0 || dup2(null_fd, STDIN_FILENO) < 0 ||
 	    dup2(null_fd, STDOUT_FILENO) < 0 || dup2(fabric->log_fd, STDERR_FILENO) < 0)
 		return error_errno(error, "cannot detach the supervisor");
-	child_keep_only(g_array_append_vals(keep, own, G_N_ELEMENTS(own)));
+	netns_inherit_only(own, G_N_ELEMENTS(own));
 	return true;
 }
 

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "vm/netns/handover.h"
+#include "vm/netns/inherit.h"
 #include "vm/netns/privilege.h"
 #include "vm/netns/sweep.h"
 #include "vm/netns/tree.h"
@@ -104,27 +105,15 @@ static void detach(void)
 	prctl(PR_SET_NAME, "ibemu-keeper");
 }
 
-static int compare_fds(const void *a, const void *b)
+/* Otherwise the keeper would hold open a pipe that the supervisor's caller reads to its end. */
+static void leave_standard_streams(void)
 {
-	return *(const int *)a - *(const int *)b;
-}
+	int null_fd = open("/dev/null", O_RDWR);
 
-static void close_all_but(int *kept, size_t count)
-{
-	int next = 0;
-
-	qsort(kept, count, sizeof(*kept), compare_fds);
-	for (size_t i = 0; i < count; i++) {
-		if (kept[i] > next)
-			close_range((unsigned)next, (unsigned)kept[i] - 1, 0);
-		next = kept[i] + 1;
-	}
-	closefrom(next);
-	/* The standard streams must not become some host's descriptors. */
-	do
-		next = open("/dev/null", O_RDWR);
-	while (next >= 0 && next <= STDERR_FILENO);
-	close_fd(&next);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(null_fd, fd);
+	if (null_fd > STDERR_FILENO)
+		close(null_fd);
 }
 
 static bool write_hosts_file(const struct netns_keeper_spec *spec, GError **error)
@@ -178,7 +167,8 @@ static G_NORETURN void keep(struct netns_keeper *keeper, const struct netns_keep
 	GError *error = NULL;
 
 	detach();
-	close_all_but(kept, G_N_ELEMENTS(kept));
+	netns_inherit_only(kept, G_N_ELEMENTS(kept));
+	leave_standard_streams();
 	keeper->lifeline[0] = -1;
 	if (!spec->mark && !make_hosts(keeper, spec, &error))
 		handover_send_error(keeper->socket, error);

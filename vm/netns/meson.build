@@ -3,6 +3,7 @@ vm_sources += files(
   'fence.c',
   'handover.c',
   'host.c',
+  'inherit.c',
   'interface.c',
   'keeper.c',
   'mark.c',

@@ -26,55 +26,64 @@ static struct netns_interface_spec interface_spec(const struct topo *topo,
 	return spec;
 }
 
-static void list_address(GString *text, const char *address, const char *host,
-			 const struct topo_interface *interface, const char *suffix)
+/* An address answers to HOST-INTERFACE, and one of the first rail to HOST too. */
+static void list_names(GString *text, const char *host, const struct topo_interface *interface,
+		       const char *suffix)
 {
-	g_string_append_printf(text, "%s\t", address);
 	if (interface->rail == 0)
-		g_string_append_printf(text, "%s%s ", host, suffix);
-	g_string_append_printf(text, "%s-%s%s\n", host, interface->name, suffix);
+		g_string_append_printf(text, " %s%s", host, suffix);
+	g_string_append_printf(text, " %s-%s%s", host, interface->name, suffix);
 }
 
-/*
- * Each address answers to HOST-INTERFACE, and those of the first rail to HOST too. IPv6 has names
- * of its own: given both, programs would choose it, and `ping h16` would show no ARP.
- */
-static void list_addresses(GString *text, const char *host, const struct topo_interface *interface)
+/* Names that end in -ip6 give IPv6 alone. */
+static void list_addresses(GString *text, const char *host, const struct topo_interface *interface,
+			   bool prefers_ipv4)
 {
 	const struct address_texts addresses = interface_addresses(interface);
 
-	list_address(text, addresses.ipv4, host, interface, "");
-	list_address(text, addresses.ipv6, host, interface, "-ip6");
+	g_string_append(text, addresses.ipv4);
+	list_names(text, host, interface, "");
+	g_string_append_printf(text, "\n%s", addresses.ipv6);
+	if (prefers_ipv4)
+		list_names(text, host, interface, "");
+	list_names(text, host, interface, "-ip6");
+	g_string_append_c(text, '\n');
 }
 
-char *hosts_names(const struct topo *topo)
+/* The families share their names only for a resolver that has been told to put IPv4 first. */
+static char *list_hosts(const struct topo *topo, bool prefers_ipv4)
 {
 	GString *text = g_string_new(NULL);
 
 	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
 	     host++)
 		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			list_addresses(text, host->name, &host->interfaces[rail]);
+			list_addresses(text, host->name, &host->interfaces[rail], prefers_ipv4);
 	return g_string_free(text, false);
 }
 
-/* /etc/hosts with namespaces, and the shim's table without. */
+char *hosts_names(const struct topo *topo)
+{
+	return list_hosts(topo, false);
+}
+
+/* The resolver's files with namespaces, and the shim's table without. */
 static char *names_path(const struct fabric *fabric)
 {
-	return g_build_filename(fabric->dir->path, fabric->options.no_netns ? "addresses" : "hosts",
+	return g_build_filename(fabric->dir->path, fabric->options.no_netns ? "addresses" : "names",
 				NULL);
 }
 
 static bool start_keeper(struct fabric *fabric, struct netns_keeper_spec spec, GError **error)
 {
-	g_autofree char *hosts_path = names_path(fabric);
+	g_autofree char *names = names_path(fabric);
 	g_autofree char *socket_path = g_build_filename(fabric->dir->path, "api.sock", NULL);
 	g_autofree char *devices = g_build_filename(fabric->dir->path, VERBS_HOSTS_FOLDER, NULL);
 	const char *const others[] = { socket_path, devices, NULL };
 
 	/* A crash of the machine would have left the last run's. */
 	netns_remove_tree(devices);
-	spec.hosts_path = hosts_path;
+	spec.names_path = names;
 	spec.remove = others;
 	spec.user_fd = fabric->user_fd;
 	spec.lock_fd = fabric->lock_fd;
@@ -87,7 +96,7 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	const struct topo *topo = fabric->topo;
 	g_autofree struct netns_host_spec *hosts = g_new(struct netns_host_spec, topo->host_count);
 	g_autoptr(GPtrArray) interfaces = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *names = hosts_names(topo);
+	g_autofree char *names = list_hosts(topo, true);
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		const struct topo_host *host = &topo->hosts[i];

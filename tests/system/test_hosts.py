@@ -55,7 +55,9 @@ def test_ping_of_any_size_is_answered(pair, size):
 
 def test_ipv6_carries_ping_and_tcp(fat_tree):
     (port,) = fat_tree.nodes("host")["h16"]["ports"]
-    assert port["ipv6"] in fat_tree.ping("h1", "-6", "h16-ip6").stdout
+    assert port["ipv6"] in fat_tree.ping("h1", "-6", "h16").stdout
+    assert port["ipv6"] in fat_tree.ping("h1", "h16-ip6").stdout
+    assert port["ip"] in fat_tree.ping("h1", "h16").stdout
     transfer(fat_tree, "h1", "h16", port["ipv6"], 16)
 
 

@@ -27,7 +27,7 @@ enum {
 };
 
 static int user_fd;
-static char *folder, *hosts_path, *socket_path, *lock_path;
+static char *folder, *names_path, *socket_path, *lock_path;
 
 static struct netns_interface_spec rail_spec(unsigned host, unsigned rail)
 {
@@ -57,7 +57,7 @@ static struct netns_keeper *start_hosts(unsigned count, int lock_fd, GError **er
 		.hosts = hosts,
 		.host_count = count,
 		.hosts_text = "198.18.0.2 h2\n",
-		.hosts_path = hosts_path,
+		.names_path = names_path,
 		.remove = (const char *[]){ socket_path, NULL },
 		.user_fd = user_fd,
 		.lock_fd = lock_fd,
@@ -338,7 +338,7 @@ static void assert_nothing_is_left(const struct pulse *pulse)
 {
 	assert_no_pulse(pulse);
 	assert_int_equal(access(socket_path, F_OK), -1);
-	assert_int_equal(access(hosts_path, F_OK), -1);
+	assert_int_equal(access(names_path, F_OK), -1);
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		continue;
 }
@@ -420,7 +420,7 @@ static void failure_in_the_keeper_names_the_host_and_the_cause(void **state)
 	struct netns_keeper_spec spec = {
 		.hosts = &(struct netns_host_spec){ "h7", twins, 2 },
 		.host_count = 1,
-		.hosts_path = hosts_path,
+		.names_path = names_path,
 		.user_fd = user_fd,
 		.lock_fd = -1,
 	};
@@ -476,7 +476,7 @@ int main(void)
 	/* Orphans come back here to be reaped, whatever the machine's init does. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	folder = g_dir_make_tmp("ibemu-test-XXXXXX", NULL);
-	hosts_path = g_build_filename(folder, "hosts", NULL);
+	names_path = g_build_filename(folder, "hosts", NULL);
 	socket_path = g_build_filename(folder, "api.sock", NULL);
 	lock_path = g_build_filename(folder, "lock", NULL);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "vm/netns/privilege.h"
+#include "vm/netns/resolver.h"
 #include "vm/netns/setting.h"
 
 const char *const netns_kind_names[NETNS_KIND_COUNT] = {
@@ -94,13 +95,12 @@ static bool make_mounts_one_way(GError **error)
 	return netns_error(error, "cannot separate its mounts from the machine's");
 }
 
-static bool arrange_mounts(const char *hosts_path, GError **error)
+static bool arrange_mounts(const char *names_path, GError **error)
 {
 	if (!make_mounts_one_way(error))
 		return false;
 	mount_sysfs();
-	return mount(hosts_path, "/etc/hosts", NULL, MS_BIND, NULL) == 0 ||
-	       netns_error(error, "cannot mount %s over /etc/hosts", hosts_path);
+	return netns_resolver_mount(names_path, error);
 }
 
 static bool make_namespaces(struct netns_host *host, GError **error)
@@ -129,7 +129,7 @@ static bool set_name(const char *name, GError **error)
 struct job {
 	struct netns_host *host;
 	const struct netns_host_spec *spec;
-	const char *hosts_path;
+	const char *names_path;
 	GError **error;
 	bool ok;
 };
@@ -141,7 +141,7 @@ static void *build(void *argument)
 	GError **error = job->error;
 
 	job->ok = make_namespaces(job->host, error) && set_name(spec->name, error) &&
-		  arrange_mounts(job->hosts_path, error) && setting_apply_to_host(error) &&
+		  arrange_mounts(job->names_path, error) && setting_apply_to_host(error) &&
 		  netns_loopback_up(error);
 	for (unsigned i = 0; job->ok && i < spec->interface_count; i++)
 		job->ok = netns_interface_create(&job->host->interfaces[i], &spec->interfaces[i],
@@ -151,9 +151,9 @@ static void *build(void *argument)
 
 /* Without root there is no way back to the machine's namespaces, so a thread goes in and ends. */
 bool netns_host_create(struct netns_host *host, const struct netns_host_spec *spec,
-		       const char *hosts_path, GError **error)
+		       const char *names_path, GError **error)
 {
-	struct job job = { .host = host, .spec = spec, .hosts_path = hosts_path, .error = error };
+	struct job job = { .host = host, .spec = spec, .names_path = names_path, .error = error };
 	pthread_t thread;
 
 	errno = pthread_create(&thread, NULL, build, &job);

@@ -30,6 +30,6 @@ struct netns_host {
 void netns_host_init(struct netns_host *host, unsigned interface_count);
 void netns_host_clear(struct netns_host *host);
 
-/* Fills in an initialised host, whose /etc/hosts will be `hosts_path`. The caller stays outside. */
+/* Fills in an initialised host, from outside. `names_path` is from netns_resolver_write(). */
 bool netns_host_create(struct netns_host *host, const struct netns_host_spec *spec,
-		       const char *hosts_path, GError **error);
+		       const char *names_path, GError **error);

@@ -10,13 +10,13 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "vm/netns/handover.h"
 #include "vm/netns/inherit.h"
 #include "vm/netns/privilege.h"
+#include "vm/netns/resolver.h"
 #include "vm/netns/sweep.h"
 #include "vm/netns/tree.h"
 
@@ -62,7 +62,7 @@ static struct netns_keeper *keeper_new(const struct netns_keeper_spec *spec)
 	};
 	for (unsigned i = 0; i < spec->host_count; i++)
 		netns_host_init(&keeper->hosts[i], spec->hosts[i].interface_count);
-	g_ptr_array_add(keeper->files, g_strdup(spec->hosts_path));
+	g_ptr_array_add(keeper->files, g_strdup(spec->names_path));
 	for (const char *const *path = spec->remove; path && *path; path++)
 		g_ptr_array_add(keeper->files, g_strdup(*path));
 	return keeper;
@@ -116,20 +116,6 @@ static void leave_standard_streams(void)
 		close(null_fd);
 }
 
-static bool write_hosts_file(const struct netns_keeper_spec *spec, GError **error)
-{
-	g_autofree char *text = g_strconcat("127.0.0.1\tlocalhost\n"
-					    "::1\tlocalhost ip6-localhost ip6-loopback\n",
-					    spec->hosts_text, NULL);
-	g_autoptr(GError) cause = NULL;
-
-	/* A program on a host may change its user. */
-	umask(022);
-	return g_file_set_contents_full(spec->hosts_path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644,
-					&cause) ||
-	       error_failed(error, "cannot write the hosts' names: %s", cause->message);
-}
-
 static bool hand_over(struct netns_keeper *keeper, struct netns_host *host, GError **error)
 {
 	if (!handover_send_host(keeper->socket, host))
@@ -143,10 +129,10 @@ static bool hand_over(struct netns_keeper *keeper, struct netns_host *host, GErr
 static bool make_hosts(struct netns_keeper *keeper, const struct netns_keeper_spec *spec,
 		       GError **error)
 {
-	bool ok = write_hosts_file(spec, error);
+	bool ok = netns_resolver_write(spec->names_path, spec->hosts_text, error);
 
 	for (unsigned i = 0; ok && i < keeper->host_count; i++)
-		ok = netns_host_create(&keeper->hosts[i], &spec->hosts[i], spec->hosts_path, error);
+		ok = netns_host_create(&keeper->hosts[i], &spec->hosts[i], spec->names_path, error);
 	for (unsigned i = 0; ok && i < keeper->host_count; i++)
 		ok = hand_over(keeper, &keeper->hosts[i], error);
 	return ok;

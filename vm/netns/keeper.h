@@ -14,7 +14,7 @@ struct netns_keeper_spec {
 	const struct netns_host_spec *hosts;
 	unsigned host_count;
 	const char *hosts_text; /* lines for every host's /etc/hosts, after localhost's */
-	const char *hosts_path; /* where the keeper stores that file while the fabric lasts */
+	const char *names_path; /* where the hosts' names are kept while the fabric lasts */
 	const char *const
 		*remove; /* files or folders to remove at the end; NULL-terminated, or NULL */
 	int user_fd;	 /* from netns_gain_privilege(); stays the caller's, and open */

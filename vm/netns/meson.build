@@ -9,6 +9,7 @@ vm_sources += files(
   'mark.c',
   'privilege.c',
   'probe.c',
+  'resolver.c',
   'setting.c',
   'sweep.c',
   'tap_port.c',

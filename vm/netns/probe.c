@@ -20,7 +20,7 @@ struct report {
 
 struct probe {
 	struct report *report;
-	const char *hosts_path;
+	const char *names_path;
 	struct netns_keeper *keeper;
 };
 
@@ -57,7 +57,7 @@ static bool visit_host(struct probe *probe, GError **error)
 	return if_nametoindex(INTERFACE) || error_errno(error, "cannot find a host's interface");
 }
 
-static struct netns_keeper *start_host(const char *hosts_path, int user_fd, GError **error)
+static struct netns_keeper *start_host(const char *names_path, int user_fd, GError **error)
 {
 	struct netns_interface_spec interface = {
 		.name = INTERFACE,
@@ -69,7 +69,7 @@ static struct netns_keeper *start_host(const char *hosts_path, int user_fd, GErr
 	struct netns_keeper_spec spec = {
 		.hosts = &(struct netns_host_spec){ "trial host", &interface, 1 },
 		.host_count = 1,
-		.hosts_path = hosts_path,
+		.names_path = names_path,
 		.user_fd = user_fd,
 		.lock_fd = -1,
 	};
@@ -84,7 +84,7 @@ static bool supervise(struct probe *probe, GError **error)
 	if (!netns_gain_privilege(&user_fd, error))
 		return false;
 	probe->report->found.user_namespace = user_fd >= 0;
-	probe->keeper = start_host(probe->hosts_path, user_fd, error);
+	probe->keeper = start_host(probe->names_path, user_fd, error);
 	if (!probe->keeper)
 		return false;
 
@@ -99,14 +99,14 @@ static bool supervise(struct probe *probe, GError **error)
 
 static bool probe_in_folder(const char *folder, struct netns_probe *found, GError **error)
 {
-	g_autofree char *hosts_path = g_build_filename(folder, "hosts", NULL);
+	g_autofree char *names_path = g_build_filename(folder, "hosts", NULL);
 	struct report *report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (report == MAP_FAILED)
 		return error_errno(error, "cannot map memory");
 
-	bool ok = run_in_child(supervise, &(struct probe){ report, hosts_path, NULL }, error);
+	bool ok = run_in_child(supervise, &(struct probe){ report, names_path, NULL }, error);
 
 	*found = report->found;
 	munmap(report, sizeof(*report));

@@ -149,27 +149,47 @@ static bool apply(struct listeners *listeners, const struct record *record)
 	return false;
 }
 
+/* 224.0.0.0/24, or an IPv6 scope no wider than the link. */
+static bool stays_on_link(struct in6_addr group)
+{
+	if (IN6_IS_ADDR_V4MAPPED(&group))
+		return be32toh(group.s6_addr32[3]) <= INADDR_MAX_LOCAL_GROUP;
+	return IN6_IS_ADDR_MC_NODELOCAL(&group) || IN6_IS_ADDR_MC_LINKLOCAL(&group);
+}
+
+static void read_record(struct listeners *listeners, const struct record *record,
+			struct report_tally *tally)
+{
+	tally->groups++;
+	tally->on_link += stays_on_link(address_at(record, 0));
+	tally->ignored += apply(listeners, record);
+}
+
 static unsigned address_size_in(const struct inet_packet *packet)
 {
 	return packet->is_ipv6 ? sizeof(struct in6_addr) : sizeof(be32_t);
 }
 
 /* The older versions know only "any source" and "none". */
-static unsigned read_one_group(struct listeners *listeners, const struct inet_packet *packet,
-			       enum record_type type)
+static struct report_tally read_one_group(struct listeners *listeners,
+					  const struct inet_packet *packet, enum record_type type)
 {
 	unsigned at = packet->transport + (packet->is_ipv6 ? MLD_GROUP_OFFSET : IGMP_GROUP_OFFSET);
 	struct record record = { type, 0, address_size_in(packet), packet->bytes + at };
+	struct report_tally tally = { 0 };
 
-	return at + record.address_size <= packet->size && apply(listeners, &record);
+	if (at + record.address_size <= packet->size)
+		read_record(listeners, &record, &tally);
+	return tally;
 }
 
-static unsigned read_records(struct listeners *listeners, const struct inet_packet *packet)
+static struct report_tally read_records(struct listeners *listeners,
+					const struct inet_packet *packet)
 {
 	const struct report_header *report =
 		(const struct report_header *)(packet->bytes + packet->transport);
 	size_t at = packet->transport + sizeof(*report);
-	unsigned ignored = 0;
+	struct report_tally tally = { 0 };
 
 	for (unsigned left = be16toh(report->record_count);
 	     left && at + sizeof(struct record_header) <= packet->size; left--) {
@@ -181,12 +201,12 @@ static unsigned read_records(struct listeners *listeners, const struct inet_pack
 		at += sizeof(*header) + (size_t)(1 + record.source_count) * record.address_size +
 		      (size_t)4 * header->auxiliary_words;
 		if (at <= packet->size)
-			ignored += apply(listeners, &record);
+			read_record(listeners, &record, &tally);
 	}
-	return ignored;
+	return tally;
 }
 
-static unsigned read_igmp(struct listeners *listeners, const struct inet_packet *packet)
+static struct report_tally read_igmp(struct listeners *listeners, const struct inet_packet *packet)
 {
 	switch (packet->bytes[packet->transport]) {
 	case IGMP_V1_REPORT:
@@ -197,11 +217,11 @@ static unsigned read_igmp(struct listeners *listeners, const struct inet_packet 
 	case IGMP_V3_REPORT:
 		return read_records(listeners, packet);
 	default:
-		return 0;
+		return (struct report_tally){ 0 };
 	}
 }
 
-static unsigned read_mld(struct listeners *listeners, const struct inet_packet *packet)
+static struct report_tally read_mld(struct listeners *listeners, const struct inet_packet *packet)
 {
 	switch (packet->bytes[packet->transport]) {
 	case MLD_V1_REPORT:
@@ -211,15 +231,15 @@ static unsigned read_mld(struct listeners *listeners, const struct inet_packet *
 	case MLD_V2_REPORT:
 		return read_records(listeners, packet);
 	default:
-		return 0;
+		return (struct report_tally){ 0 };
 	}
 }
 
-unsigned listeners_snoop(struct listeners *listeners, const struct inet_packet *packet)
+struct report_tally listeners_snoop(struct listeners *listeners, const struct inet_packet *packet)
 {
 	if (packet->protocol != (packet->is_ipv6 ? IPPROTO_ICMPV6 : IPPROTO_IGMP) ||
 	    packet->transport + sizeof(struct report_header) > packet->size)
-		return 0;
+		return (struct report_tally){ 0 };
 	if (!listeners->interests) {
 		listeners->interests = g_array_new(false, false, sizeof(struct interest));
 		g_array_set_clear_func(listeners->interests, clear_interest);

@@ -17,5 +17,12 @@ struct listeners {
 
 void listeners_clear(struct listeners *listeners);
 
-/* Takes any packet from the outside. Returns how many groups in it were over the limit. */
-unsigned listeners_snoop(struct listeners *listeners, const struct inet_packet *packet);
+/* The groups that a packet reports on. */
+struct report_tally {
+	unsigned groups;
+	unsigned on_link; /* that no router would forward */
+	unsigned ignored; /* for being over the limit */
+};
+
+/* Takes any packet from the outside. */
+struct report_tally listeners_snoop(struct listeners *listeners, const struct inet_packet *packet);

@@ -92,6 +92,18 @@ static bool translate_discovery(struct ipoib *ipoib, const struct inet_packet *p
 	return size;
 }
 
+/*
+ * A report on groups that stay on the link is only for Ethernet's snooping switches. Here the join
+ * does its work, and the packet would be dropped for lack of a listener.
+ */
+static bool absorb_report(struct ipoib *ipoib, const struct inet_packet *packet)
+{
+	struct report_tally tally = listeners_snoop(&ipoib->listeners, packet);
+
+	ipoib->counters[IPOIB_REPORTS_IGNORED] += tally.ignored;
+	return tally.groups && tally.on_link == tally.groups;
+}
+
 static enum ipoib_counter accept_ip(struct ipoib *ipoib, const struct outside_header *header,
 				    size_t size)
 {
@@ -106,9 +118,8 @@ static enum ipoib_counter accept_ip(struct ipoib *ipoib, const struct outside_he
 
 	if (unlikely(drop))
 		return drop;
-	if (unlikely(mac_is_multicast(header->destination)))
-		ipoib->counters[IPOIB_REPORTS_IGNORED] +=
-			listeners_snoop(&ipoib->listeners, &packet);
+	if (unlikely(mac_is_multicast(header->destination)) && absorb_report(ipoib, &packet))
+		return IPOIB_NO_DROP;
 	if (unlikely(discovery_is_message(&packet)) && !translate_discovery(ipoib, &packet))
 		return IPOIB_DROP_BAD_FRAME;
 	return route(ipoib, header->destination, &packet);

@@ -121,3 +121,11 @@ def test_switches_beyond_that_reach_get_a_warning(ibemu):
     lab = "ibemu: 1\nswitches:\n  s[1-70]: {ports: 4}\nhosts:\n  h1:\nlinks:\n  - h1 -- s1\n"
     (ibemu.folder / "lab.yaml").write_text(lab + cables)
     assert "nothing beyond 1 of the ports" in ibemu("up", "lab.yaml", "--pack", "all").stderr
+
+
+@pytest.mark.parametrize("topology", ["fat-tree", "single:mtu=1024"])
+def test_a_healthy_fabric_shows_no_drops(ibemu, topology):
+    ibemu("up", topology)
+    ibemu.ping("h1", "h2")
+    counters = ibemu.json("counters")
+    assert [row for row in counters["ports"] + counters["interfaces"] if row["drops"]] == []

@@ -88,21 +88,31 @@ static void show_routes(const json_t *report)
 	display_table(stdout, WORDS("switch", "mlid", "ports"), multicast);
 }
 
-static void show_credit_loop(const json_t *loop)
+/* False if it is empty. */
+static bool show_loop(const char *label, const json_t *loop)
 {
 	g_autoptr(GString) ports = g_string_new(NULL);
 	const json_t *port;
 	size_t i;
 
-	if (!json_array_size(loop)) {
-		display_line("credit loop: none");
-		return;
-	}
+	if (!json_array_size(loop))
+		return false;
 	json_array_foreach(loop, i, port)
 		g_string_append_printf(ports, "%s -> ", json_string_value(port));
-	display_line("credit loop: %s%s", ports->str, json_string_value(json_array_get(loop, 0)));
-	display_line("  each of these ports can wait for the next, for ever; --routing updn has no "
-		     "such loop");
+	display_line("%s: %s%s", label, ports->str, json_string_value(json_array_get(loop, 0)));
+	return true;
+}
+
+static void show_loops(const json_t *report)
+{
+	if (show_loop("credit loop", json_object_get(report, "credit_loop")))
+		display_line(
+			"  each of these ports can wait for the next, for ever; --routing updn has no such loop");
+	else
+		display_line("credit loop: none");
+	if (show_loop("warning: management loop", json_object_get(report, "management_loop")))
+		display_line(
+			"  packets to or from the switches' own LIDs, such as counter queries, can close it; --routing updn has no such loop");
 }
 
 static void show_verdict(const json_t *report)
@@ -116,7 +126,7 @@ static void show_verdict(const json_t *report)
 	json_array_foreach(json_object_get(report, "broken"), i, pair)
 		display_line("  %s to %s: %s", member_text(pair, "src"), member_text(pair, "dst"),
 			     member_text(pair, "reason"));
-	show_credit_loop(json_object_get(report, "credit_loop"));
+	show_loops(report);
 	display_line("paths on a link between switches: %lld to %lld",
 		     member_integer(report, "min_link_load"),
 		     member_integer(report, "max_link_load"));

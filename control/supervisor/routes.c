@@ -83,7 +83,7 @@ json_t *api_routes(struct api_call *call, GError **error)
 /* The reports of all subnets, together. */
 struct verdict {
 	uint64_t pairs, unreachable;
-	json_t *broken, *credit_loop;
+	json_t *broken, *credit_loop, *management_loop;
 	uint32_t max_load, min_load;
 	unsigned max_hops;
 };
@@ -139,6 +139,20 @@ static json_t *describe_broken(const struct fabric *fabric, const struct route_g
 	return json_pack("{ss ss ss}", "src", source, "dst", destination, "reason", reason->str);
 }
 
+/* One loop is enough to show, so a later subnet's does not join an earlier one's. */
+static void name_loop(json_t *names, const struct topo *topo, const struct route_graph *graph,
+		      const GArray *loop)
+{
+	if (json_array_size(names))
+		return;
+	for (unsigned i = 0; i < loop->len; i++) {
+		struct topo_end end = route_place_in_topo(
+			graph, g_array_index(loop, struct route_place, i), topo);
+
+		json_array_append_new(names, json_string(topo_port_name(topo, end).text));
+	}
+}
+
 static void add_report(struct verdict *verdict, const struct fabric *fabric,
 		       const struct route_graph *graph, const struct route_report *report)
 {
@@ -152,16 +166,8 @@ static void add_report(struct verdict *verdict, const struct fabric *fabric,
 	for (unsigned i = 0; i < reach->example_count; i++)
 		json_array_append_new(verdict->broken,
 				      describe_broken(fabric, graph, &reach->examples[i]));
-	if (json_array_size(verdict->credit_loop))
-		return;
-	for (unsigned i = 0; i < report->credit_loop->len; i++) {
-		struct route_place place =
-			g_array_index(report->credit_loop, struct route_place, i);
-		struct topo_end end = route_place_in_topo(graph, place, fabric->topo);
-
-		json_array_append_new(verdict->credit_loop,
-				      json_string(topo_port_name(fabric->topo, end).text));
-	}
+	name_loop(verdict->credit_loop, fabric->topo, graph, report->credit_loop);
+	name_loop(verdict->management_loop, fabric->topo, graph, report->management_loop);
 }
 
 json_t *api_verify(struct api_call *call, GError **error)
@@ -169,7 +175,13 @@ json_t *api_verify(struct api_call *call, GError **error)
 	struct fabric *fabric = call->fabric;
 	g_autoptr(json_t) broken = json_array();
 	g_autoptr(json_t) loop = json_array();
-	struct verdict verdict = { .broken = broken, .credit_loop = loop, .min_load = UINT32_MAX };
+	g_autoptr(json_t) management_loop = json_array();
+	struct verdict verdict = {
+		.broken = broken,
+		.credit_loop = loop,
+		.management_loop = management_loop,
+		.min_load = UINT32_MAX,
+	};
 
 	ports_refresh(fabric);
 	if (!processes_check_running(fabric, error))
@@ -186,9 +198,11 @@ json_t *api_verify(struct api_call *call, GError **error)
 
 		add_report(&verdict, fabric, graph, report);
 	}
-	return json_pack(
-		"{sb sI sI sO sO sI sI si}", "ok", !verdict.unreachable && !json_array_size(loop),
-		"pairs", verdict.pairs, "unreachable", verdict.unreachable, "broken", broken,
-		"credit_loop", loop, "max_link_load", (json_int_t)verdict.max_load, "min_link_load",
-		(json_int_t)MIN(verdict.min_load, verdict.max_load), "max_hops", verdict.max_hops);
+	return json_pack("{sb sI sI sO sO sO sI sI si}", "ok",
+			 !verdict.unreachable && !json_array_size(loop), "pairs", verdict.pairs,
+			 "unreachable", verdict.unreachable, "broken", broken, "credit_loop", loop,
+			 "management_loop", management_loop, "max_link_load",
+			 (json_int_t)verdict.max_load, "min_link_load",
+			 (json_int_t)MIN(verdict.min_load, verdict.max_load), "max_hops",
+			 verdict.max_hops);
 }

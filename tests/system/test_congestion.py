@@ -81,3 +81,13 @@ def test_a_deadlocked_lane_does_not_block_another(ibemu):
 def test_ftree_falls_back_on_a_ring_and_says_so(ibemu):
     assert "updn" in ibemu("up", RING).stderr
     assert ibemu.json("status")["routing"] == "updn"
+
+
+def test_a_loop_that_only_paths_to_switches_close_is_a_warning(ibemu):
+    ring = "".join(f"  - s{number} -- s{number % 5 + 1}\n" for number in range(1, 6))
+    lab = "ibemu: 1\nswitches:\n  s[1-5]: {ports: 4}\nhosts:\n  h[1-3]:\nlinks:\n"
+    (ibemu.folder / "lab.yaml").write_text(lab + "  - h[1-3] -- s[1-3]\n" + ring)
+    ibemu("up", "lab.yaml", "--routing", "minhop")
+    verdict = ibemu.json("routes", "--verify")
+    assert verdict["credit_loop"] == [] and len(verdict["management_loop"]) == 5
+    assert " -> ".join(verdict["management_loop"]) in ibemu("routes", "--verify").stdout

@@ -100,10 +100,10 @@ static int counters(const struct call *call, GError **error)
 
 const struct command command_counters = {
 	.name = "counters",
-	.operands = "[NODE]",
+	.operands = "[NODE[:PORT]]",
 	.summary = "Show port counters",
 	.description =
-		"Shows the counters of every cabled port, or of one node's, with each kind of drop "
+		"Shows the counters of every cabled port, or of one node or port, with each kind of drop "
 		"by name. xmit_wait rises while a port has a packet but no credit to send it.\n"
 		"For hosts, kernel_tx_dropped counts what the kernel dropped before the adapter, "
 		"where losslessness begins.",

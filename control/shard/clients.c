@@ -240,7 +240,7 @@ json_t *shard_interfaces(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		struct interface *interface = shard->interfaces->pdata[i];
 
-		if (interface->plan->end.node == number_at(call->request, "node"))
+		if (asks_for_port(call, interface->plan->end))
 			json_array_append_new(rows,
 					      describe_interface(shard, interface, reset, NULL));
 	}

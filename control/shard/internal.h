@@ -67,3 +67,11 @@ shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shar
 /* verbs.c */
 bool shard_start_verbs(struct shard *shard, GError **error);
 shard_handler shard_qps;
+
+/* Whether a call's "node" and "port" take in `end`. A port of -1 stands for all of the node's. */
+static inline bool asks_for_port(const struct shard_call *call, struct topo_end end)
+{
+	json_int_t port = number_at(call->request, "port");
+
+	return number_at(call->request, "node") == end.node && (port < 0 || port == end.port);
+}

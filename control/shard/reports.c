@@ -58,8 +58,10 @@ json_t *shard_counters(struct shard_call *call, GError **error)
 	json_t *rows = json_array();
 
 	for (; end.port <= node->identity.port_count; end.port++) {
-		if (end.port ? topo_port_at(topo, end)->cable == TOPO_NONE
-			     : node->type != NODE_SWITCH)
+		bool is_in_use = end.port ? topo_port_at(topo, end)->cable != TOPO_NONE
+					  : node->type == NODE_SWITCH;
+
+		if (!is_in_use || !asks_for_port(call, end))
 			continue;
 
 		struct port_counters *counters = port_counters(&node->ports[end.port]);

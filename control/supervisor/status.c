@@ -140,12 +140,12 @@ json_t *api_status(struct api_call *call, GError **error)
 	return status;
 }
 
-/* Adds the rows that a shard's call `kind` has for one node. */
+/* Adds the rows that a shard's call `kind` has for one port, or with -1 for a whole node. */
 static bool add_rows(json_t *rows, const struct api_call *call, const char *kind, uint32_t node,
-		     GError **error)
+		     int port, GError **error)
 {
-	json_t *request = json_pack("{ss si sb}", "call", kind, "node", node, "reset",
-				    api_flag(call, "reset"));
+	json_t *request = json_pack("{ss si si sb}", "call", kind, "node", node, "port", port,
+				    "reset", api_flag(call, "reset"));
 	g_autoptr(json_t) more = process_call(fabric_process(call->fabric, node), request, error);
 
 	return more && json_array_extend(rows, more) == 0;
@@ -172,20 +172,24 @@ json_t *api_counters(struct api_call *call, GError **error)
 	if (api_has(call, "node") && !((name = api_node_name(call, "node", error)) &&
 				       topo_find_port(topo, name, &named, error)))
 		return NULL;
+
+	int port = name && strchr(name, ':') ? (int)named.port : -1;
+
 	ports_refresh(call->fabric);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
 		/* A silent process fails the call only if it was asked for. */
 		if (name ? !is_named(topo, node, named.node, name)
 			 : !process_check(fabric_process(call->fabric, node), NULL))
 			continue;
-		if (!add_rows(ports, call, "counters", node, error))
+		if (!add_rows(ports, call, "counters", node, port, error))
 			return NULL;
 
 		uint32_t host = topo->nodes[node].host;
 
-		if (host != TOPO_NONE && (!add_rows(interfaces, call, "interfaces", node, error) ||
-					  (call->fabric->guests[host] &&
-					   !add_rows(guests, call, "guest-ports", node, error))))
+		if (host != TOPO_NONE &&
+		    (!add_rows(interfaces, call, "interfaces", node, port, error) ||
+		     (call->fabric->guests[host] &&
+		      !add_rows(guests, call, "guest-ports", node, port, error))))
 			return NULL;
 	}
 	if (!name)

@@ -123,6 +123,16 @@ def test_counters_count_and_reset(pair):
     assert pair("counters").stdout.split()[:3] == ["NODE", "PORT", "XMIT_PACKETS"]
 
 
+def test_counters_of_one_port_reset_no_other(pair):
+    (switch,) = pair.nodes("switch")
+    pair("traffic", "h1", "h2", "--count", 1000, "--size", 64)
+    assert [port["port"] for port in pair.json("counters", f"{switch}:2", "--reset")["ports"]] == [
+        2
+    ]
+    counters = pair.counters()
+    assert counters[f"{switch}:2"]["xmit_packets"] < 100 < counters[f"{switch}:1"]["rcv_packets"]
+
+
 def test_exec_keeps_the_folder_environment_input_and_status(pair):
     (pair.folder / "input").write_text("typed")
     script = 'echo "$(uname -n) $PWD $GREETING $(cat)"; exit 42'

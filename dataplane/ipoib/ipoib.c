@@ -94,6 +94,16 @@ void ipoib_destroy(struct ipoib *ipoib)
 	g_free(ipoib);
 }
 
+struct ipoib *ipoib_at(const struct port *port)
+{
+	struct port_watcher *watcher;
+
+	TAILQ_FOREACH(watcher, &adapter_port_of(port)->watchers, link)
+		if (watcher->changed == port_changed)
+			return owner_of(watcher, struct ipoib, watcher);
+	return NULL;
+}
+
 bool ipoib_is_ready(const struct ipoib *ipoib)
 {
 	return ipoib->is_ready;

@@ -57,6 +57,9 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 			   void *context);
 void ipoib_destroy(struct ipoib *ipoib);
 
+/* The port's oldest interface, or NULL. */
+struct ipoib *ipoib_at(const struct port *port);
+
 /* The outside has frames to pull. */
 void ipoib_wake(struct ipoib *ipoib);
 

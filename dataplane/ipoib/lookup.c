@@ -136,7 +136,16 @@ void lookups_init(struct ipoib *ipoib)
 	ipoib->bindings = g_hash_table_new_full(hash_ip, ips_equal, NULL, g_free);
 }
 
+static int is_awaited(void *key, void *value, void *context)
+{
+	return !TAILQ_EMPTY(&((struct ip_binding *)value)->lookups);
+}
+
 void lookups_clear(struct ipoib *ipoib)
 {
+	struct ip_binding *binding;
+
+	while ((binding = g_hash_table_find(ipoib->bindings, is_awaited, NULL)))
+		answer_first(binding, NULL);
 	g_hash_table_unref(ipoib->bindings);
 }

@@ -5,7 +5,7 @@
 
 #include "dataplane/ipoib/ipoib.h"
 
-/* Embed one, zeroed, with `done` set. Cancel it before the interface is destroyed. */
+/* Embed one, zeroed, with `done` set. The interface's end is silence, and allows no restart. */
 struct ipoib_lookup {
 	/* `gid` is NULL after three seconds of silence. This may free the lookup, or start it. */
 	void (*done)(struct ipoib_lookup *lookup, const union ib_gid *gid);

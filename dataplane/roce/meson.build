@@ -5,6 +5,7 @@ dataplane_sources += files(
   'cutter.c',
   'delivery.c',
   'inbound.c',
+  'locator.c',
   'outbound.c',
   'peers.c',
   'proxy.c',

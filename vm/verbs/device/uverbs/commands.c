@@ -255,5 +255,7 @@ int64_t uverbs_write(struct device_file *file, struct device_call *call)
 		(struct uverbs_call){ uverbs_context_of(file), call, .verb = command->verb },
 		command, header->command & IB_USER_VERBS_CMD_FLAG_EXTENDED);
 
+	if (result == UVERBS_LATER)
+		return DEVICE_LATER;
 	return result < 0 ? result : (int64_t)call->size;
 }

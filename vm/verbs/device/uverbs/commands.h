@@ -15,7 +15,10 @@ struct uverbs_call {
 	unsigned response_size; /* an extended command may have room for only the start */
 };
 
-/* Returns 0 or a negative errno. */
+/* A handler's result when it has changed nothing, and will be run again. */
+#define UVERBS_LATER 1
+
+/* Returns 0, a negative errno or UVERBS_LATER. */
 typedef int uverbs_handler(struct uverbs_call *call);
 
 device_handler uverbs_write;
@@ -27,6 +30,10 @@ int uverbs_pass_on(const struct uverbs_call *call, const GError *error);
 /* False, with the reason in the log, if the field `name` asks for more than `limit`. */
 bool uverbs_is_within(const struct uverbs_call *call, const char *name, uint32_t value,
 		      uint32_t limit);
+
+/* locate.c: fills in the LID of a RoCE peer. If false, the handler returns UVERBS_LATER. */
+bool uverbs_locate(const struct uverbs_call *call, struct ibv_ah_attr *address);
+void uverbs_end_search(struct uverbs_context *context);
 
 /* objects.c */
 

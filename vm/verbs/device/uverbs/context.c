@@ -64,6 +64,7 @@ void uverbs_context_close(struct device_file *file)
 {
 	struct uverbs_context *context = uverbs_context_of(file);
 
+	uverbs_end_search(context);
 	close_events(context);
 	uverbs_close_channels(context);
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)

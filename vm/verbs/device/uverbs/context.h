@@ -44,6 +44,7 @@ struct uverbs_context {
 	struct handle_table tables[OBJECT_KINDS];
 	LIST_HEAD(, uverbs_channel) channels;
 	unsigned failed_qps;
+	struct uverbs_search *search; /* for a LID, while a command waits for one */
 };
 
 static inline struct uverbs_context *uverbs_context_of(struct device_file *file)

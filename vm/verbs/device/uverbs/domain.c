@@ -63,7 +63,11 @@ int uverbs_create_ah(struct uverbs_call *call)
 	const struct ib_uverbs_create_ah *request = call->request;
 	struct ib_uverbs_create_ah_resp *response = call->response;
 	struct rxe_create_ah_resp *provider = call->provider_response;
-	const struct ibv_ah_attr attributes = decode_address(&request->attr);
+	struct ibv_ah_attr attributes = decode_address(&request->attr);
+
+	if (!uverbs_locate(call, &attributes))
+		return UVERBS_LATER;
+
 	struct uverbs_pd *domain = uverbs_find(call, OBJECT_PD, request->pd_handle);
 	struct uverbs_ah *ah = domain ? uverbs_new(call, OBJECT_AH, sizeof(*ah)) : NULL;
 	g_autoptr(GError) error = NULL;

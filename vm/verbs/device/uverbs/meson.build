@@ -7,6 +7,7 @@ vm_sources += files(
   'domain.c',
   'doorbell.c',
   'events.c',
+  'locate.c',
   'objects.c',
   'qp.c',
   'qp_attributes.c',

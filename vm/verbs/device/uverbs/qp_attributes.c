@@ -73,7 +73,7 @@ static struct ibv_qp_attr decode(const struct ib_uverbs_modify_qp *from)
 int uverbs_modify_qp(struct uverbs_call *call)
 {
 	const struct ib_uverbs_modify_qp *request = call->request;
-	const struct ibv_qp_attr attributes = decode(request);
+	struct ibv_qp_attr attributes = decode(request);
 	struct uverbs_qp *qp = uverbs_find(call, OBJECT_QP, request->qp_handle);
 	g_autoptr(GError) error = NULL;
 
@@ -82,6 +82,8 @@ int uverbs_modify_qp(struct uverbs_call *call)
 	if (request->attr_mask >= 2 * IBV_QP_DEST_QPN)
 		return uverbs_refuse(call, EOPNOTSUPP, "attr_mask %#x is not all supported",
 				     request->attr_mask);
+	if (request->attr_mask & IBV_QP_AV && !uverbs_locate(call, &attributes.ah_attr))
+		return UVERBS_LATER;
 	if (!queue_pair_modify(&qp->pair, &attributes, request->attr_mask, &error))
 		return uverbs_pass_on(call, error);
 	if (request->attr_mask & IBV_QP_STATE && qp->pair.state == IBV_QPS_RESET)

@@ -17,6 +17,11 @@
 	"80000405fe800000000000000002c9020024f6360a00012200000000000000000000000000000000" \
 	"000000000a00003abd6bd6a88883"
 
+/* A RoCEv2 congestion notification from a ConnectX-4: the IP header through the ICRC. */
+#define VECTOR_ROCEV2_CNP \
+	"45c2003c718c4000401191610a0011010a001201000012b7002800008100ffff4000011800000000" \
+	"0000000000000000000000000000000082fd002a"
+
 /* Returns the number of bytes. */
 static inline size_t vector_decode(uint8_t *bytes, const char *hex)
 {

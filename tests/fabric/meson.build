@@ -5,6 +5,7 @@ lab_sources = files(
   'endpoint.c',
   'lab.c',
   'load.c',
+  'roce_guest.c',
   'ucma_app.c',
 )
 lab = declare_dependency(
@@ -24,6 +25,10 @@ fabric_tests = [
   'mad',
   'mad_decoding',
   'rmpp',
+  'roce',
+  'roce_adapter',
+  'roce_pressure',
+  'roce_wire',
   'sa',
   'sm',
   'tap_port',

@@ -11,6 +11,7 @@ unit_tests = [
   'ipoib_translate',
   'linger',
   'netns',
+  'rocev2',
   'route_engines',
   'route_multicast',
   'route_topo',

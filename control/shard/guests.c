@@ -119,8 +119,7 @@ json_t *shard_guest_ports(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 
-		if (interface->cable &&
-		    interface->plan->end.node == number_at(call->request, "node"))
+		if (interface->cable && asks_for_port(call, interface->plan->end))
 			json_array_append_new(rows, describe_port(shard, interface, reset));
 	}
 	return rows;

@@ -7,8 +7,8 @@
 #include "control/cli/quantity.h"
 #include "topo/names.h"
 
-/* Fabric time must hold any duration several times over. */
-static const double min_duration_s = 1e-9, max_duration_s = 1000 * 3600;
+/* The supervisor's limits. Fabric time must hold any duration several times over. */
+static const double min_duration_s = 1e-9, max_duration_s = 720 * 3600;
 
 bool call_fail(const struct call *call, GError **error, const char *format, ...)
 {
@@ -108,7 +108,7 @@ static bool parse_value(const struct flag *flag, struct flag_value *value, GErro
 		return (quantity_parse_duration(text, &value->real) &&
 			value->real >= min_duration_s && value->real <= max_duration_s) ||
 		       error_input(error,
-				   "--%s takes a time from 1ns to 1000h, such as 10ms or 2.5s, not "
+				   "--%s takes a time from 1ns to 720h, such as 10ms or 2.5s, not "
 				   "'%s'",
 				   flag->name, text);
 	default:

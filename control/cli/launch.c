@@ -9,6 +9,7 @@
 #include "control/routing/engine.h"
 #include "control/supervisor/supervisor.h"
 #include "dataplane/base/time.h"
+#include "dataplane/wire/smp.h"
 #include "topo/load.h"
 
 const char *const launch_topologies[] = {
@@ -117,6 +118,10 @@ static bool parse_manager(const struct call *call, struct supervisor_options *op
 	if (!options->manager && (options->routing || options->hoq_life_ps))
 		return error_input(error, "--routing and --hoq-life are settings of the subnet "
 					  "manager, which --sm none leaves out");
+	if (options->hoq_life_ps > lifetime_from_code(IB_LIFETIME_LONGEST))
+		return error_input(
+			error,
+			"--hoq-life is at most 2.1s, the longest that a port can be set to; leave it out for no limit");
 	return !options->routing || route_engine_parse(options->routing, &engine, error);
 }
 

@@ -47,6 +47,8 @@ def test_version(ibemu):
         ("up --slowdown nan", 2, "--slowdown takes"),
         ("up --pack -1", 2, "--pack takes"),
         ("up --hoq-life soon", 2, "such as 10ms"),
+        ("up --hoq-life 1h", 2, "at most 2.1s"),
+        ("traffic h1 h2 --duration 721h", 2, "to 720h"),
         ("up --sm opensm", 2, "not supported"),
         ("up --adaptive", 2, "not supported"),
         ("up --link-layer ethernet", 2, "not supported"),

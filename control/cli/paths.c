@@ -79,7 +79,9 @@ static void show_routes(const json_t *report)
 	g_autoptr(json_t) unicast = display_flatten(switches, "routes", "switch");
 	g_autoptr(json_t) multicast = multicast_rows(switches);
 
-	if (!json_array_size(unicast))
+	if (!json_array_size(switches))
+		display_notice("the fabric has no running switch, and only switches have tables");
+	else if (!json_array_size(unicast))
 		display_notice("no switch has a route; a subnet manager (`ibemu up --sm builtin`) "
 			       "sets them");
 	display_table(stdout, WORDS("switch", "lid", "port", "destination"), unicast);

@@ -129,3 +129,10 @@ def test_a_healthy_fabric_shows_no_drops(ibemu, topology):
     ibemu.ping("h1", "h2")
     counters = ibemu.json("counters")
     assert [row for row in counters["ports"] + counters["interfaces"] if row["drops"]] == []
+
+
+def test_two_hosts_need_no_switch(ibemu):
+    (ibemu.folder / "lab.yaml").write_text("ibemu: 1\nhosts:\n  h[1-2]:\nlinks:\n  - h1 -- h2\n")
+    ibemu("up", "lab.yaml")
+    ibemu.ping("h1", "h2")
+    assert "no running switch" in ibemu("routes").stderr

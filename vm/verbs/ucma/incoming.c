@@ -56,16 +56,16 @@ static struct ucma_id *find_listener(const struct ucma *ucma, const struct calle
 }
 
 /*
- * A server that has a connection on the port may be about to listen there again. perftest's does,
- * while its client is already calling, and wins that race only on a CPU of its own.
+ * A server that has a client on the port may be about to listen there again, in any port space.
+ * perftest's does, while its client is already calling, and wins that race only with a CPU free.
  */
 static bool is_served(const struct ucma *ucma, uint64_t service_id)
 {
 	const struct ucma_id *id;
 
 	TAILQ_FOREACH(id, &ucma->called, called_link)
-		if (id->connection->service_id == service_id &&
-		    id->connection->state == CM_ESTABLISHED)
+		if (ucma_address_port(&id->source) == (uint16_t)service_id &&
+		    (id->connection->state == CM_ESTABLISHED || id->qp_type == IBV_QPT_UD))
 			return true;
 	return false;
 }

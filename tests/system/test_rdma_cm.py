@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from harness import Ibemu, finish, wait_until
-from sessions import crossing, offline
+from sessions import as_ordinary_user, crossing, offline
 from test_rdma_core import unpack
 from wire import tshark
 
@@ -197,3 +197,10 @@ def test_each_rail_is_reached_by_its_own_addresses(tmp_path, flags):
                 port["name"]: port["xmit_bytes"] for port in ibemu.json("counters", "h2")["ports"]
             }
             assert sent["h2/ib1:1"] > 50 * 4000 > sent["h2/ib0:1"]
+
+
+def test_rping_runs_for_an_ordinary_user():
+    server = f"ibemu exec -d --ready {RPING_PORT} h2 -- rping -s"
+    client = "ibemu exec h1 -- rping -c -a h2 -C 3 -V -v"
+    shown = as_ordinary_user(f"ibemu run single:hosts=2 -- sh -c '{server} && {client}'")
+    assert shown.count("ping data") == 3

@@ -24,7 +24,8 @@ static union ib_gid mgid_for(const struct ucma_id *id, const union ucma_address 
 	if (address->family == AF_IB ||
 	    (be32toh(host.s6_addr32[0]) & ASSIGNED_MGID_MASK) == ASSIGNED_MGID)
 		return ucma_gid_of_host(host);
-	if (id->port_space == RDMA_PS_UDP)
+	/* A group has one Q_Key, so only IPoIB's port space can share IPoIB's groups. */
+	if (id->port_space != RDMA_PS_IPOIB)
 		mgid.raw[MGID_SIGNATURE_BYTE] = MGID_SIGNATURE_UDP;
 	return mgid;
 }

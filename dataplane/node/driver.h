@@ -39,6 +39,6 @@ struct driver {
 	unsigned send_ahead_blocks;
 	/* Links run at 1/slowdown of their rate, so timeouts must be as much longer. At least 1. */
 	double slowdown;
-	/* How long the driver may keep nodes from running. No transport timeout is shorter. */
+	/* How long the driver may keep nodes from running. The transport allows for that. */
 	ps_t stall_ps;
 };

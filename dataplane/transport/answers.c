@@ -5,15 +5,26 @@ enum {
 	RNR_RETRY_FOR_EVER = 7,
 	/* How much may pass a congested link before a queue pair's own packet does. */
 	BACKLOG_BYTES = 32 << 20,
+	EARLY_TRY_DIVISOR = 8,
 };
+
+/* On a path that has lost packets before, silence is likely another loss: early tries are short. */
+static ps_t stall_allowance_ps(const struct queue_pair *pair)
+{
+	ps_t stall_ps = pair->qp.port->node->driver->stall_ps;
+	bool is_early = pair->requester.retries_used < pair->retry_count / 2;
+
+	return pair->counters[TRANSPORT_RETRIES] && is_early ? stall_ps / EARLY_TRY_DIVISOR
+							     : stall_ps;
+}
 
 ps_t queue_pair_timeout_ps(const struct queue_pair *pair)
 {
 	const struct port *port = pair->qp.port;
-	const struct driver *driver = port->node->driver;
 	ps_t backlog_ps =
 		port->state == PORT_DOWN ? 0 : link_serialise_ps(port->link.rate, BACKLOG_BYTES);
-	double floor_ps = (double)driver->stall_ps + (double)backlog_ps * driver->slowdown;
+	double floor_ps = (double)stall_allowance_ps(pair) +
+			  (double)backlog_ps * port->node->driver->slowdown;
 
 	return floor_ps < (double)PS_NEVER ? MAX(ack_timeout_ps(pair->timeout), (ps_t)floor_ps)
 					   : PS_NEVER;

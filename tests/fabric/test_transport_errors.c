@@ -320,6 +320,21 @@ static void the_timeouts_floor_grows_with_the_slowdown(void **state)
 	lab_destroy(c.lab);
 }
 
+static void a_stalling_driver_gets_long_tries_but_for_two_after_a_loss(void **state)
+{
+	struct couple c =
+		couple_in(lab_create("single:hosts=2,speed=NDR"), IBV_QPT_RC, endpoint_defaults());
+
+	c.lab->fabric.world.driver.stall_ps = 400 * PS_PER_MS;
+	endpoint_set_state(c.b, IBV_QPS_RESET);
+	endpoint_post_one(c.a, plain_send, 0, 1);
+	lab_run(c.lab, (6 * 400 + 2 * 67) * PS_PER_MS);
+	expect_no_completion(c.a);
+	lab_run(c.lab, 10 * PS_PER_MS);
+	expect_send(c.a, IBV_WC_RETRY_EXC_ERR);
+	lab_destroy(c.lab);
+}
+
 static bool loses_second(void *count, const struct port *port, const struct pkt *pkt)
 {
 	return port->node->type == NODE_ADAPTER && pkt->size > 1000 && ++*(unsigned *)count == 2;
@@ -394,6 +409,7 @@ int main(void)
 		cmocka_unit_test(a_packet_above_the_next_links_mtu_uses_up_the_retries),
 		cmocka_unit_test(the_shortest_timeout_outlasts_an_incast),
 		cmocka_unit_test(the_timeouts_floor_grows_with_the_slowdown),
+		cmocka_unit_test(a_stalling_driver_gets_long_tries_but_for_two_after_a_loss),
 		cmocka_unit_test(uc_drops_a_message_with_a_gap_and_keeps_its_receive),
 		cmocka_unit_test(ud_drops_what_it_cannot_take_and_goes_on),
 		cmocka_unit_test(a_completion_queue_that_overruns_is_fatal),

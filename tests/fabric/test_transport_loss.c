@@ -1,5 +1,6 @@
 /* RC over cables that lose, corrupt and duplicate packets. */
 #include "dataplane/link/fault.h"
+#include "dataplane/wire/crc.h"
 #include "tests/fabric/endpoint.h"
 
 enum {
@@ -149,10 +150,16 @@ static uint64_t run_seed(uint64_t seed, unsigned actions)
 	return retries;
 }
 
-static void every_byte_arrives_once_and_in_order(void **state)
+static uint64_t seed_count(void)
 {
 	const char *wanted = g_getenv("IBEMU_SEEDS");
-	uint64_t seeds = wanted ? g_ascii_strtoull(wanted, NULL, 10) : 28, retries = 0;
+
+	return wanted ? g_ascii_strtoull(wanted, NULL, 10) : 28;
+}
+
+static void every_byte_arrives_once_and_in_order(void **state)
+{
+	uint64_t seeds = seed_count(), retries = 0;
 
 	for (uint64_t seed = 0; seed < seeds; seed++)
 		retries += run_seed(seed, 1 + seed % 7);
@@ -163,6 +170,42 @@ static void a_sound_cable_needs_no_retry_and_a_seed_repeats(void **state)
 {
 	assert_int_equal(run_seed(1, 0) + run_seed(2, 0), 0);
 	assert_int_equal(run_seed(3, 7), run_seed(3, 7));
+}
+
+/* As a faulty peer might: one byte from the BTH on is wrong, under a good ICRC. */
+static void garble(void *rng, const struct port *port, const struct pkt *pkt)
+{
+	const struct ib_lrh *lrh = (const struct ib_lrh *)pkt->bytes;
+	unsigned bth = sizeof(*lrh) + (lrh_next(lrh) == IB_LNH_GLOBAL ? sizeof(struct ib_grh) : 0);
+	unsigned headers = sizeof(struct ib_bth) + opcode_info[pkt->bytes[bth]].extensions_size;
+
+	if (port->node->type != NODE_ADAPTER || rng_below(rng, 50))
+		return;
+	pkt->bytes[bth + (rng_below(rng, 3) ? rng_below(rng, headers) : 0)] ^=
+		(uint8_t)(1 << rng_below(rng, 8));
+	icrc_write(pkt->bytes, pkt->size);
+}
+
+static void garbled_headers_end_all_work_and_stay_within_their_keys(void **state)
+{
+	for (uint64_t seed = 0; seed < seed_count(); seed++) {
+		struct rng rng = { seed };
+		struct ibv_qp_attr attributes = random_attributes(&rng);
+
+		attributes.rnr_retry = 6;
+		attributes.min_rnr_timer = 12;
+
+		struct couple c = couple_in(lab_create("single:hosts=2"), IBV_QPT_RC, attributes);
+		struct flow flows[] = { { .from = c.a, .to = c.b }, { .from = c.b, .to = c.a } };
+
+		lab_settle(c.lab);
+		c.lab->fabric.world.hooks.context = &rng;
+		c.lab->fabric.world.hooks.packet = garble;
+		exchange(c.lab, flows, &rng);
+		assert_int_equal(c.a->completions[0]->len, MESSAGES);
+		assert_int_equal(c.b->completions[0]->len, MESSAGES);
+		lab_destroy(c.lab);
+	}
 }
 
 static void each_fault_strikes_its_share(void **state)
@@ -227,6 +270,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_byte_arrives_once_and_in_order),
 		cmocka_unit_test(a_sound_cable_needs_no_retry_and_a_seed_repeats),
+		cmocka_unit_test(garbled_headers_end_all_work_and_stay_within_their_keys),
 		cmocka_unit_test(each_fault_strikes_its_share),
 		cmocka_unit_test(one_lost_packet_costs_one_retry_and_no_timeout),
 	};

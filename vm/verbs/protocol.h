@@ -126,6 +126,13 @@ enum verbs_arming {
 	VERBS_ARMED_FOR_ALL = 1 << 1,
 };
 
+/* Whether the device has written to the program's memory since the program last posted. */
+enum verbs_answer {
+	VERBS_ANSWER_LANDED,
+	VERBS_ANSWER_EXPECTED,
+	VERBS_ANSWER_AWAITED, /* by a thread whose nap it must end */
+};
+
 /*
  * One for each open uverbs file. The provider's POST_SEND with no work requests never reaches the
  * socket: the shim rings slot `qp_handle % VERBS_DOORBELL_SLOTS`. The program can write anything
@@ -144,6 +151,7 @@ struct verbs_doorbell {
 	_Atomic uint8_t armings[VERBS_DOORBELL_CQS];
 	/* A futex: 1 while a thread of the program naps between empty polls. */
 	_Alignas(64) atomic_uint napping;
+	atomic_uint answer; /* enum verbs_answer */
 };
 
 /* For the shim. Returns true to the one caller that must write to the eventfd. */

@@ -5,11 +5,13 @@
 #include "vm/verbs/device/program.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "dataplane/base/compiler.h"
 #include "dataplane/live/clock.h"
 
 /* Far less than the kernel needs to go through all process ids and use one again. */
@@ -96,30 +98,30 @@ static size_t copy(struct program *program, const struct transfer *transfer)
 	return copy_by_descriptor(program->memory_fd, transfer);
 }
 
-static size_t read_memory(struct memory *memory, const struct iovec *buffers, unsigned buffer_count,
-			  const struct iovec *ranges, unsigned range_count)
+size_t program_gather(struct program *program, const struct iovec *buffers, unsigned buffer_count,
+		      const struct iovec *ranges, unsigned range_count)
 {
-	return copy(owner_of(memory, struct program, memory),
+	return copy(program,
 		    &(struct transfer){ FROM_PROGRAM, buffers, ranges, buffer_count, range_count });
 }
 
-static size_t write_memory(struct memory *memory, const struct iovec *buffers,
-			   unsigned buffer_count, const struct iovec *ranges, unsigned range_count)
+size_t program_scatter(struct program *program, const struct iovec *buffers, unsigned buffer_count,
+		       const struct iovec *ranges, unsigned range_count)
 {
-	return copy(owner_of(memory, struct program, memory),
+	return copy(program,
 		    &(struct transfer){ TO_PROGRAM, buffers, ranges, buffer_count, range_count });
 }
 
 bool program_read(struct program *program, uint64_t address, void *bytes, size_t size)
 {
-	return read_memory(&program->memory, &(struct iovec){ bytes, size }, 1,
-			   &(struct iovec){ (void *)(uintptr_t)address, size }, 1) == size;
+	return program_gather(program, &(struct iovec){ bytes, size }, 1,
+			      &(struct iovec){ (void *)(uintptr_t)address, size }, 1) == size;
 }
 
 bool program_write(struct program *program, uint64_t address, const void *bytes, size_t size)
 {
-	return write_memory(&program->memory, &(struct iovec){ (void *)bytes, size }, 1,
-			    &(struct iovec){ (void *)(uintptr_t)address, size }, 1) == size;
+	return program_scatter(program, &(struct iovec){ (void *)bytes, size }, 1,
+			       &(struct iovec){ (void *)(uintptr_t)address, size }, 1) == size;
 }
 
 static FILE *open_proc_file(const struct program *program, const char *name)
@@ -183,9 +185,7 @@ static void read_name(struct program *program)
 
 void program_init(struct program *program, pid_t pid)
 {
-	static const struct memory_ops ops = { read_memory, write_memory };
-
-	*program = (struct program){ .pid = pid, .memory.ops = &ops, .memory_fd = -1 };
+	*program = (struct program){ .pid = pid, .memory_fd = -1 };
 	read_name(program);
 }
 

@@ -10,6 +10,7 @@
 #include "vm/verbs/shim/exchange.h"
 #include "vm/verbs/shim/hook.h"
 #include "vm/verbs/shim/idle.h"
+#include "vm/verbs/shim/spin.h"
 
 /* Yama lets a process reach only its descendants' memory, unless the other names it. */
 static void admit_server(int connection)
@@ -232,6 +233,7 @@ static bool try_ringing(const struct file *file, const char *request)
 	memcpy(&post, request, sizeof(post));
 	if (post.wr_count || !verbs_doorbell_is_ready(file->doorbell, post.qp_handle))
 		return false;
+	spin_note_post(file->doorbell);
 	device_ring(file, post.qp_handle);
 	idle_end();
 	return true;

@@ -32,7 +32,7 @@ static __thread struct {
 	int announced_fd; /* the context that has been told of the next nap, or -1 */
 } idle __attribute__((tls_model("initial-exec")));
 
-static int64_t now_ns(void)
+int64_t idle_now_ns(void)
 {
 	struct timespec now;
 
@@ -50,7 +50,7 @@ static struct verbs_doorbell *doorbell_of(int fd)
 static void yield(int64_t start_ns)
 {
 	sched_yield();
-	idle.round_start_ns = now_ns();
+	idle.round_start_ns = idle_now_ns();
 	if (idle.round_start_ns - start_ns > LOST_SLICE_NS)
 		idle.crowded_until_ns = idle.round_start_ns + CROWDED_NS;
 }
@@ -61,7 +61,7 @@ static void nap(struct verbs_doorbell *bell, int64_t start_ns)
 	struct timespec limit = { .tv_nsec = MIN(MAX(share_ns, NAP_MIN_NS), NAP_MAX_NS) };
 
 	syscall(SYS_futex, &bell->napping, FUTEX_WAIT, 1, &limit, NULL, 0);
-	idle.round_start_ns = now_ns();
+	idle.round_start_ns = idle_now_ns();
 }
 
 static bool wants_nap(int64_t time_ns)
@@ -75,7 +75,7 @@ static bool wants_nap(int64_t time_ns)
  */
 static void pause_between_rounds(int fd, struct verbs_doorbell *bell)
 {
-	int64_t start_ns = now_ns();
+	int64_t start_ns = idle_now_ns();
 
 	if (!idle.since_ns) {
 		idle.since_ns = start_ns;

@@ -4,6 +4,10 @@
  */
 #pragma once
 
+#include <stdint.h>
+
+int64_t idle_now_ns(void);
+
 /* A poll on the context with this descriptor has found nothing. */
 void idle_after_empty_poll(int fd);
 

@@ -16,6 +16,7 @@ shim_sources = files(
   'redirect.c',
   'rereg.c',
   'sockets.c',
+  'spin.c',
   'status.c',
 )
 

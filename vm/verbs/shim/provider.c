@@ -11,6 +11,7 @@
 #include "vm/verbs/shim/device.h"
 #include "vm/verbs/shim/hook.h"
 #include "vm/verbs/shim/idle.h"
+#include "vm/verbs/shim/spin.h"
 
 enum {
 	INLINE_BYTES_MAX = 4096, /* above any limit that a queue pair is given */
@@ -61,6 +62,8 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *completions)
 		kept = without_withdrawn(completions + count, found);
 		count += kept;
 	} while (kept < found);
+	spin_note_poll(cq->context->cmd_fd, count == 1 && completions->status == IBV_WC_SUCCESS &&
+						    completions->opcode == IBV_WC_RDMA_WRITE);
 	note_poll(cq->context, count == 0);
 	return count;
 }

@@ -8,8 +8,7 @@
 enum {
 	/* As Soft-RoCE's. Given a real vendor's, programs would look for that vendor's features. */
 	NEUTRAL_VENDOR_ID = 0xffffff,
-	/* perftest sends inline only on parts that it knows, and assumes nothing else of this one.
-	 */
+	/* perftest sends inline only on parts that it knows, and assumes no more of this one. */
 	PART_ID = 26428,
 	/* 4.096 us times two to this power. */
 	ACKNOWLEDGEMENT_DELAY = 15,

@@ -15,12 +15,32 @@ static void notice_events_closed(struct watch *watch)
 	close_events(owner_of(watch, struct uverbs_context, events_watch));
 }
 
+static size_t read_memory(struct memory *memory, const struct iovec *buffers, unsigned buffer_count,
+			  const struct iovec *ranges, unsigned range_count)
+{
+	const struct uverbs_context *context = owner_of(memory, struct uverbs_context, memory);
+
+	return program_gather(context->file.program, buffers, buffer_count, ranges, range_count);
+}
+
+static size_t write_memory(struct memory *memory, const struct iovec *buffers,
+			   unsigned buffer_count, const struct iovec *ranges, unsigned range_count)
+{
+	struct uverbs_context *context = owner_of(memory, struct uverbs_context, memory);
+
+	/* First, since a program that spins may see the bytes and post before the copy returns. */
+	uverbs_doorbell_note_write(context);
+	return program_scatter(context->file.program, buffers, buffer_count, ranges, range_count);
+}
+
 static struct uverbs_context *context_new(struct uverbs_device *device)
 {
+	static const struct memory_ops memory_ops = { read_memory, write_memory };
 	struct uverbs_context *context = g_new(struct uverbs_context, 1);
 
 	*context = (struct uverbs_context){
 		.device = device,
+		.memory.ops = &memory_ops,
 		.rings.fd = -1,
 		.doorbell.wake_fd = -1,
 		.events.fd = -1,

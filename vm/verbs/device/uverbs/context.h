@@ -1,6 +1,7 @@
 /* One open uverbs file: a program's objects on one adapter, and its doorbell. */
 #pragma once
 
+#include "dataplane/transport/memory.h"
 #include "vm/verbs/device/uverbs/device.h"
 #include "vm/verbs/device/uverbs/events.h"
 #include "vm/verbs/device/uverbs/ring.h"
@@ -36,6 +37,7 @@ struct uverbs_context {
 	struct uverbs_device *device;
 	TAILQ_ENTRY(uverbs_context) link;
 
+	struct memory memory; /* the program's, with each write noted in the doorbell */
 	struct ring_file rings;
 	struct uverbs_doorbell doorbell;
 	bool is_started; /* by GET_CONTEXT */
@@ -87,3 +89,4 @@ void uverbs_doorbell_close(struct uverbs_context *context);
 /* Answers it. True if requests are waiting that were posted before the next command. */
 bool uverbs_doorbell_catch_up(struct device_file *file);
 void uverbs_doorbell_note_completion(struct uverbs_context *context);
+void uverbs_doorbell_note_write(struct uverbs_context *context);

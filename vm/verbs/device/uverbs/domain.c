@@ -27,7 +27,7 @@ int uverbs_alloc_pd(struct uverbs_call *call)
 
 	if (!domain)
 		return -ENOMEM;
-	domain->pd = (struct pd){ context->device->transport, &context->file.program->memory };
+	domain->pd = (struct pd){ context->device->transport, &context->memory };
 	response->pd_handle = domain->object.handle;
 	return 0;
 }

@@ -82,6 +82,15 @@ void uverbs_doorbell_note_completion(struct uverbs_context *context)
 	attend(context);
 }
 
+void uverbs_doorbell_note_write(struct uverbs_context *context)
+{
+	atomic_uint *answer = &context->doorbell.shared->answer;
+
+	if (atomic_load(answer) != VERBS_ANSWER_LANDED &&
+	    atomic_exchange(answer, VERBS_ANSWER_LANDED) == VERBS_ANSWER_AWAITED)
+		uverbs_doorbell_note_completion(context);
+}
+
 bool uverbs_doorbell_catch_up(struct device_file *file)
 {
 	struct uverbs_context *context = uverbs_context_of(file);

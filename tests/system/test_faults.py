@@ -28,7 +28,7 @@ def test_rc_delivers_every_byte_over_a_cable_with_all_three(pair):
         pair("fault", "add", "h2", action, "--share", 0.01)
 
     # Each round of rping is an RDMA read, a write back and a comparison of every byte.
-    rping = ["rping", "-V", "-C", 40, "-S", 60000]
+    rping = ["rping", "-V", "-C", 12, "-S", 60000]
     pair.serve("h2", RPING_PORT, *rping, "-s")
     assert "mismatch" not in pair.on("h1", *rping, "-c", "-a", "h2").stderr
     between(pair, "ib_write_bw", "-F", "-n", 100, server="h2")

@@ -1,4 +1,6 @@
 /* The status and counters commands. */
+#include <string.h>
+
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 
@@ -56,8 +58,23 @@ static json_t *interface_row(json_t *interface)
 	return row;
 }
 
+/* "h1/ib1" in place of "h1", since each of a host's adapters has a port 1. */
+static json_t *port_rows(const json_t *ports)
+{
+	json_t *rows = json_deep_copy(ports), *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		const char *name = member_text(row, "name");
+
+		json_object_set_new(row, "node", json_stringn(name, strcspn(name, ":")));
+	}
+	return rows;
+}
+
 static void show_counters(const json_t *report)
 {
+	g_autoptr(json_t) ports = port_rows(json_object_get(report, "ports"));
 	g_autoptr(json_t) rows = json_array();
 	const json_t *guests = json_object_get(report, "guests");
 	json_t *interface;
@@ -66,7 +83,7 @@ static void show_counters(const json_t *report)
 	display_table(stdout,
 		      WORDS("node", "port", "xmit_packets", "rcv_packets", "xmit_bytes",
 			    "rcv_bytes", "xmit_wait", "xmit_discards", "rcv_errors", "drops"),
-		      json_object_get(report, "ports"));
+		      ports);
 	json_array_foreach(json_object_get(report, "interfaces"), i, interface)
 		json_array_append_new(rows, interface_row(interface));
 	if (json_array_size(rows))

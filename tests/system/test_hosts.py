@@ -75,6 +75,8 @@ def test_each_rail_is_an_interface_of_its_own(ibemu):
     assert [port["interface"] for port in ports] == ["ib0", "ib1"]
     for port in ports:
         ibemu.ping("h1", "-I", port["interface"], port["ip"])
+    rows = ibemu("counters", "h2").stdout.splitlines()[1:3]
+    assert [row.split()[:2] for row in rows] == [["h2/ib0", "1"], ["h2/ib1", "1"]]
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,16 @@ void display_json(FILE *out, const json_t *value)
 	fputc('\n', out);
 }
 
+/* A slowed link's rate must not round to nothing. */
+static void append_real(GString *out, double real)
+{
+	int decimals = 3;
+
+	for (double least = 0.01; real > 0 && real < least && decimals < 12; decimals++)
+		least /= 10;
+	g_string_append_printf(out, "%.*f", decimals, real);
+}
+
 static void append_value(GString *out, json_t *value);
 
 static void append_elements(GString *out, json_t *value)
@@ -93,7 +103,7 @@ static void append_value(GString *out, json_t *value)
 	else if (json_is_integer(value))
 		g_string_append_printf(out, "%lld", json_integer_value(value));
 	else if (json_is_real(value))
-		g_string_append_printf(out, "%.3f", json_real_value(value));
+		append_real(out, json_real_value(value));
 	else if (json_is_boolean(value))
 		g_string_append(out, json_is_true(value) ? "yes" : "no");
 	else

@@ -44,6 +44,12 @@ def test_slowdown_bounds_the_rate(ibemu):
     assert 0 < report["gbps"] <= 1.1 * 400 / 10000
 
 
+def test_a_very_slow_link_still_shows_its_rate(ibemu):
+    ibemu("up", "single:hosts=2", "--slowdown", 2000000)
+    fields = dict(map(str.split, ibemu("traffic", "h1", "h2", "-c", 5).stdout.splitlines()))
+    assert 0 < float(fields["gbps"]) < 0.0005
+
+
 def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
     ibemu("up", RING, "--routing", "minhop", *PACED)
     verdict = ibemu.json("routes", "--verify", status=1)

@@ -70,11 +70,6 @@ static inline struct process *fabric_process(const struct fabric *fabric, uint32
 	return fabric->placements[node].process;
 }
 
-static inline unsigned process_index(const struct process *process)
-{
-	return (unsigned)(process - process->fabric->processes);
-}
-
 #define fabric_log(fabric, ...) state_dir_log((fabric)->log_fd, "supervisor", __VA_ARGS__)
 
 /* layout.c: which process runs which nodes, and their shared memory. */
@@ -84,7 +79,7 @@ bool layout_share_memory(struct fabric *fabric, GError **error);
 /* hosts.c: starts making the hosts' namespaces, or what stands in for them. */
 bool hosts_start(struct fabric *fabric, GError **error);
 
-/* The lines that the fabric adds to /etc/hosts. */
+/* The lines that the fabric adds to a guest's /etc/hosts. */
 char *hosts_names(const struct topo *topo);
 
 /* cabling.c */

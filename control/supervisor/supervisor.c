@@ -102,6 +102,8 @@ static void tear_down(struct fabric *fabric)
 	state_dir_remove_socket(fabric->dir);
 	captures_end(fabric);
 	guests_end(fabric);
+	if (fabric->keeper)
+		netns_keeper_release_interfaces(fabric->keeper);
 	processes_end(fabric);
 	if (fabric->keeper)
 		netns_keeper_stop(fabric->keeper);

@@ -116,12 +116,17 @@ static void leave_standard_streams(void)
 		close(null_fd);
 }
 
+static void close_interfaces(struct netns_host *host)
+{
+	for (unsigned i = 0; i < host->interface_count; i++)
+		netns_interface_close(&host->interfaces[i]);
+}
+
 static bool hand_over(struct netns_keeper *keeper, struct netns_host *host, GError **error)
 {
 	if (!handover_send_host(keeper->socket, host))
 		return netns_error(error, "cannot hand over a host's descriptors");
-	for (unsigned i = 0; i < host->interface_count; i++)
-		netns_interface_close(&host->interfaces[i]);
+	close_interfaces(host);
 	return true;
 }
 
@@ -252,6 +257,12 @@ int netns_keeper_lifeline(const struct netns_keeper *keeper)
 pid_t netns_keeper_pid(const struct netns_keeper *keeper)
 {
 	return keeper->pid;
+}
+
+void netns_keeper_release_interfaces(struct netns_keeper *keeper)
+{
+	for (unsigned i = 0; i < keeper->host_count; i++)
+		close_interfaces(&keeper->hosts[i]);
 }
 
 static bool keeper_finishes(const struct netns_keeper *keeper)

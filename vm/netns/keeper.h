@@ -47,6 +47,12 @@ int netns_keeper_lifeline(const struct netns_keeper *keeper);
 pid_t netns_keeper_pid(const struct netns_keeper *keeper);
 
 /*
+ * Closes this process's descriptors of the interfaces. Closing a TAP device's last one waits
+ * for the kernel, which processes that hold a few each can do side by side.
+ */
+void netns_keeper_release_interfaces(struct netns_keeper *keeper);
+
+/*
  * Ends every program on the hosts, removes the files, waits for the keeper and frees it. If the
  * keeper has died, reaped or not, the caller does its work.
  */

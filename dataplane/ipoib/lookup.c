@@ -103,7 +103,7 @@ void ipoib_lookup_cancel(struct ipoib_lookup *lookup)
 		return;
 	node_timer_stop(ipoib_node(binding->ipoib), &binding->timer);
 	binding->asks = 0;
-	if (!known_address(binding))
+	if (!binding->known_until_ps)
 		g_hash_table_remove(binding->ipoib->bindings, &binding->ip);
 }
 

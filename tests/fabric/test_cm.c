@@ -27,7 +27,8 @@ static void request(enum cm_transport transport)
 {
 	client = end_connect(transport, SERVICE, client_terms, TEXT("hello"));
 	run_ms(1);
-	server = cm_lab.requests->len ? cm_lab.requests->pdata[cm_lab.requests->len - 1] : NULL;
+	if (cm_lab.requests->len)
+		server = cm_lab.requests->pdata[cm_lab.requests->len - 1];
 }
 
 static void reply(void)

@@ -36,9 +36,11 @@ struct ucma {
 	void *listeners_context;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared. */
 #define ucma_foreach_rail(each, ucma) \
 	for (struct ucma_rail *each = (ucma)->rails; (each) < (ucma)->rails + (ucma)->rail_count; \
 	     (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 enum ucma_state {
 	UCMA_ID_NEW,

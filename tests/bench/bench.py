@@ -37,6 +37,13 @@ def traffic(size: int, unit: str, key: str, at_least: float) -> Benchmark:
     return Benchmark(f"traffic-{size}", unit, ours, "bare rings", theirs, at_least)
 
 
+def latency(verb: str) -> Benchmark:
+    ours = partial(measures.typical_latency_us, f"ib_{verb}_lat")
+    return Benchmark(
+        f"{verb}-lat", "us", ours, "bare rings", measures.rings_latency_us, at_most=1.5
+    )
+
+
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
 
@@ -46,6 +53,9 @@ BENCHMARKS = [
     Benchmark("ping", "us", measures.fabric_ping_us, "bridges", measures.bridges_ping_us),
     traffic(4096, "Gb/s", "gbps", at_least=0.6),
     traffic(64, "Mpps", "mpps", at_least=0.35),
+    Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=1.5),
+    latency("send"),
+    latency("write"),
     Benchmark("up", "s", measures.up_seconds, at_most=1),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),

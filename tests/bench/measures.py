@@ -18,6 +18,8 @@ RING_CHAIN = str(BUILD / "tests/bench/ring_chain")
 
 SECONDS = 2
 TIMEOUT_S = 60
+ROUND_TRIPS = 5000
+PERFTEST_PORT = 18515
 # How many packets of each payload size one cable's credit covers.
 IN_FLIGHT = {4096: 31, 64: 1024}
 
@@ -95,6 +97,27 @@ def fabric_traffic(size: int, key: str) -> float:
 
 def rings_traffic(size: int, key: str) -> float:
     return float(report(RING_CHAIN, "stream", size, IN_FLIGHT[size], SECONDS)[key])
+
+
+def perftest_column(program: str, column: int, *flags: object) -> float:
+    """A figure of the one row of results that a perftest program prints."""
+    with fabric():
+        output(IBEMU, "exec", "-d", "--ready", PERFTEST_PORT, "h16", "--", program, *flags)
+        rows = re.findall(r"^ *\d+ +\d+ .*", output(*H1, program, *flags, "h16"), re.MULTILINE)
+        return float(rows[-1].split()[column])
+
+
+def write_bandwidth_gbps() -> float:
+    return perftest_column("ib_write_bw", 3, "-s", 65536, "-n", 50000, "--report_gbits", "-F")
+
+
+def typical_latency_us(program: str) -> float:
+    """perftest's median, which is half a round trip."""
+    return perftest_column(program, 4, "-n", ROUND_TRIPS, "-F")
+
+
+def rings_latency_us() -> float:
+    return float(report(RING_CHAIN, "echo", ROUND_TRIPS)["one_way_us"])
 
 
 def up_seconds() -> float:

@@ -5,6 +5,7 @@ subdir('qemu')
 subdir('verbs/device')
 subdir('verbs/shim')
 subdir('verbs/ucma')
+subdir('verbs/umad')
 
 vm_needs = [
   live,

@@ -6,6 +6,7 @@
 #include "vm/verbs/device/host.h"
 #include "vm/verbs/device/program.h"
 #include "vm/verbs/protocol.h"
+#include "vm/verbs/umad/device.h"
 
 static void log_event(void *context, const char *label, const char *text)
 {
@@ -52,7 +53,12 @@ static struct verbs_host *start_host(struct shard *shard, const struct topo_host
 
 	for (unsigned i = 0; i < plan->adapter_count; i++)
 		adapters[i] = describe_adapter(shard, plan->adapters[i], kept);
-	return verbs_host_create(&setup, error);
+
+	struct verbs_host *host = verbs_host_create(&setup, error);
+
+	if (host)
+		umad_devices_add(host, adapters, plan->adapter_count);
+	return host;
 }
 
 bool shard_start_verbs(struct shard *shard, GError **error)

@@ -37,6 +37,7 @@ static const struct mad_listener *find_listener(const struct mad_service *servic
 		const struct mad_interest *has = &listener->interest;
 
 		if (has->class == wanted->class && has->class_version == wanted->class_version &&
+		    has->oui == wanted->oui &&
 		    (has->methods[0] & wanted->methods[0] || has->methods[1] & wanted->methods[1]))
 			return listener;
 	}
@@ -101,6 +102,8 @@ static const struct mad_listener *listener_for(const struct mad_service *service
 	struct mad_interest wanted = { .class = header->mgmt_class,
 				       .class_version = header->class_version };
 
+	if (mad_class_has_oui(header->mgmt_class))
+		wanted.oui = mad_oui_of(request->bytes + offsetof(struct umad_vendor_packet, oui));
 	wanted.methods[header->method / 64] = UINT64_C(1) << header->method % 64;
 	if (header->base_version != UMAD_BASE_VERSION || agent_serves(request))
 		return NULL;

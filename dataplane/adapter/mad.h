@@ -43,6 +43,7 @@ struct mad_client {
 /* Which unsolicited MADs a client wants. */
 struct mad_interest {
 	uint8_t class, class_version;
+	uint32_t oui;	     /* 0 unless the class has one */
 	uint64_t methods[2]; /* bit n for method n */
 	void (*receive)(struct mad_client *client, const struct mad_message *message);
 };
@@ -86,6 +87,9 @@ bool mad_client_claim_sm(struct mad_client *client);
 
 /* Gives a MAD a TID that the client has not used lately. */
 void mad_client_stamp(struct mad_client *client, union mad *mad);
+
+/* Replaces the high half of its TID by the client's id. */
+void mad_client_own(const struct mad_client *client, union mad *mad);
 
 /* Unless the MAD is a response, the high half of its TID is replaced by the client's id. */
 void mad_request_start(struct mad_client *client, struct mad_request *request);

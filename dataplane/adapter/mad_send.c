@@ -109,12 +109,15 @@ static void begin(struct mad_client *client, struct mad_request *request)
 	start_try(request);
 }
 
+void mad_client_own(const struct mad_client *client, union mad *mad)
+{
+	mad->header.tid = htobe64((uint64_t)client->id << 32 | (uint32_t)be64toh(mad->header.tid));
+}
+
 void mad_request_start(struct mad_client *client, struct mad_request *request)
 {
-	struct umad_hdr *header = &request->message.mad.header;
-
 	if (!mad_is_response(&request->message.mad))
-		header->tid = htobe64((uint64_t)client->id << 32 | (uint32_t)be64toh(header->tid));
+		mad_client_own(client, &request->message.mad);
 	begin(client, request);
 }
 

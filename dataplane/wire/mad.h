@@ -90,6 +90,17 @@ static inline bool mad_is_smp(const union mad *mad)
 	return mad_is_directed(mad) || mad->header.mgmt_class == UMAD_CLASS_SUBN_LID_ROUTED;
 }
 
+/* Vendors share these classes, and each MAD names its own. */
+static inline bool mad_class_has_oui(uint8_t class)
+{
+	return class >= UMAD_CLASS_VENDOR_RANGE2_START && class <= UMAD_CLASS_VENDOR_RANGE2_END;
+}
+
+static inline uint32_t mad_oui_of(const uint8_t bytes[3])
+{
+	return (uint32_t)bytes[0] << 16 | (uint32_t)bytes[1] << 8 | bytes[2];
+}
+
 static inline bool mad_is_response(const union mad *mad)
 {
 	return mad->header.method & UMAD_METHOD_RESP_MASK ||

@@ -41,7 +41,7 @@ static inline size_t rmpp_header_size(uint8_t class)
 	if (class == UMAD_CLASS_DEVICE_MGMT || class == UMAD_CLASS_DEVICE_ADM ||
 	    class == UMAD_CLASS_BIS)
 		return offsetof(struct umad_dm_packet, data);
-	if (class >= UMAD_CLASS_VENDOR_RANGE2_START && class <= UMAD_CLASS_VENDOR_RANGE2_END)
+	if (mad_class_has_oui(class))
 		return offsetof(struct umad_vendor_packet, data);
 	return 0;
 }

@@ -1,0 +1,1 @@
+vm_sources += files('agents.c', 'device.c', 'receive.c', 'send.c')

@@ -17,17 +17,13 @@ static bool move_in(const char *folder, const json_t *host, const struct channel
 	       environment_set_for_host(folder, member_text(host, "host"), addresses_path, error);
 }
 
-char *entry_enter(const struct call *call, const char *name, GError **error)
+static char *enter(struct channel *channel, const struct state_dir *dir, const char *name,
+		   GError **error)
 {
-	g_autoptr(channel_t) channel = client_connect(call, error);
-	g_autoptr(state_dir_t) dir =
-		channel ? state_dir_open(client_fabric_name(call), error) : NULL;
 	g_autoptr(json_t) host = NULL;
 	struct channel_fds fds;
 	bool entered;
 
-	if (!dir)
-		return NULL;
 	host = channel_call_with_fds(
 		channel, json_pack("{s:s, s:o}", "call", "enter", "host", channel_text(name)), NULL,
 		&fds, CLIENT_TIMEOUT_MS, error);
@@ -44,4 +40,20 @@ char *entry_enter(const struct call *call, const char *name, GError **error)
 	entered = move_in(dir->path, host, &fds, error);
 	channel_fds_close(&fds);
 	return entered ? g_strdup(member_text(host, "host")) : NULL;
+}
+
+char *entry_enter(const struct call *call, const char *name, GError **error)
+{
+	g_autoptr(channel_t) channel = client_connect(call, error);
+	g_autoptr(state_dir_t) dir =
+		channel ? state_dir_open(client_fabric_name(call), error) : NULL;
+
+	return dir ? enter(channel, dir, name, error) : NULL;
+}
+
+char *entry_enter_fabric(const struct state_dir *dir, const char *name, GError **error)
+{
+	g_autoptr(channel_t) channel = state_dir_connect(dir, error);
+
+	return channel ? enter(channel, dir, name, error) : NULL;
 }

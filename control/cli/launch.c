@@ -5,6 +5,7 @@
 #include "control/cli/capture_output.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/opensm.h"
 #include "control/cli/quantity.h"
 #include "control/routing/engine.h"
 #include "control/supervisor/supervisor.h"
@@ -19,18 +20,18 @@ const char *const launch_topologies[] = {
 const struct flag flag_sm = {
 	.name = "sm",
 	.type = FLAG_TEXT,
-	.value_name = "builtin|none",
+	.value_name = "builtin|opensm|none",
 	.help = "The subnet manager (default: builtin). With none, links come up but nothing is "
 		"routed",
-	.words = WORDS("builtin", "none"),
+	.words = WORDS("builtin", "opensm", "none"),
 };
 
 const struct flag flag_routing = {
 	.name = "routing",
 	.type = FLAG_TEXT,
 	.value_name = "ENGINE",
-	.help = "ftree, updn or minhop (default: the file's, else ftree)",
-	.words = WORDS("ftree", "updn", "minhop"),
+	.help = "ftree, updn or minhop; with OpenSM, any of its engines (default: the file's, else ftree)",
+	.words = opensm_engines,
 };
 
 const struct flag flag_hoq_life = {
@@ -85,23 +86,32 @@ const struct flag flag_sm_args = {
 	.name = "sm-args",
 	.type = FLAG_TEXT,
 	.value_name = "ARGS",
-	.help = "Arguments for OpenSM: not supported",
+	.help = "More arguments for OpenSM, such as '-Q -P partitions.conf'",
 };
 
 static bool check_supported(const struct call *call, GError **error)
 {
 	const char *layer = call_text(call, &flag_link_layer);
 
-	if (g_strcmp0(call_text(call, &flag_sm), "opensm") == 0 || call_has(call, &flag_sm_args))
-		return error_input(
-			error,
-			"OpenSM (--sm opensm, --sm-args) is not supported; use --sm builtin");
 	if (call_has(call, &flag_adaptive))
 		return error_input(error, "--adaptive is not supported: routes are static");
 	if (layer && !g_str_equal(layer, "infiniband"))
 		return error_input(error, "--link-layer %s is not supported; use infiniband",
 				   layer);
 	return true;
+}
+
+/* What only OpenSM can do chooses it, unless --sm says otherwise. */
+static bool wants_opensm(const struct call *call)
+{
+	const char *routing = call_text(call, &flag_routing);
+	enum route_engine engine;
+
+	if (call_has(call, &flag_sm))
+		return g_str_equal(call_text(call, &flag_sm), "opensm");
+	return call_has(call, &flag_sm_args) ||
+	       (routing && g_strv_contains(opensm_engines, routing) &&
+		!route_engine_parse(routing, &engine, NULL));
 }
 
 static bool parse_manager(const struct call *call, struct supervisor_options *options,
@@ -111,8 +121,9 @@ static bool parse_manager(const struct call *call, struct supervisor_options *op
 	enum route_engine engine;
 
 	if (manager && !g_strv_contains(flag_sm.words, manager))
-		return error_input(error, "--sm takes builtin or none, not '%s'", manager);
+		return error_input(error, "--sm takes builtin, opensm or none, not '%s'", manager);
 	options->manager = g_strcmp0(manager, "none") != 0;
+	options->opensm = wants_opensm(call);
 	options->routing = call_text(call, &flag_routing);
 	options->hoq_life_ps = (ps_t)(call_value(call, &flag_hoq_life)->real * (double)PS_PER_S);
 	if (!options->manager && (options->routing || options->hoq_life_ps))
@@ -122,6 +133,10 @@ static bool parse_manager(const struct call *call, struct supervisor_options *op
 		return error_input(
 			error,
 			"--hoq-life is at most 2.1s, the longest that a port can be set to; leave it out for no limit");
+	if (options->opensm)
+		return opensm_check(options->routing, call_text(call, &flag_sm_args), error);
+	if (call_has(call, &flag_sm_args))
+		return error_input(error, "--sm-args is for OpenSM; use --sm opensm");
 	return !options->routing || route_engine_parse(options->routing, &engine, error);
 }
 
@@ -161,7 +176,24 @@ static bool capture_everything(struct channel *channel, const char *path, GError
 	return armed != NULL;
 }
 
-static json_t *start(const struct call *call, struct channel *channel, GError **error)
+/* OpenSM needs the hosts' devices, which the first "start" has made. */
+static json_t *start_opensm(const struct call *call, const struct supervisor_options *options,
+			    struct channel *channel, GError **error)
+{
+	g_autoptr(json_t) managers = opensm_start(options, call_text(call, &flag_sm_args), error);
+	json_t *report;
+
+	if (!managers)
+		return NULL;
+	report = channel_call(channel, json_pack("{s:s, s:O}", "call", "start", "opensm", managers),
+			      CHANNEL_FOREVER, error);
+	if (report)
+		opensm_amend_report(options, managers, report);
+	return report;
+}
+
+static json_t *start(const struct call *call, const struct supervisor_options *options,
+		     struct channel *channel, GError **error)
 {
 	const char *capture = call_text(call, &flag_capture);
 	const json_t *notice;
@@ -171,6 +203,10 @@ static json_t *start(const struct call *call, struct channel *channel, GError **
 	if (capture && !capture_everything(channel, capture, error))
 		return NULL;
 	report = channel_call(channel, json_pack("{s:s}", "call", "start"), CHANNEL_FOREVER, error);
+	if (report && options->opensm) {
+		json_decref(report);
+		report = start_opensm(call, options, channel, error);
+	}
 	json_array_foreach(json_object_get(report, "notices"), i, notice)
 		display_notice("%s", json_string_value(notice));
 	return report;
@@ -200,7 +236,7 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 	channel = supervisor_launch(&options, error);
 	if (!channel)
 		return NULL;
-	*report = start(call, channel, error);
+	*report = start(call, &options, channel, error);
 	if (*report)
 		return g_steal_pointer(&channel);
 	abandon(channel);

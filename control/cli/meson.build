@@ -20,6 +20,8 @@ cli_sources = files(
   'mpi_launcher.c',
   'mpi_settings.c',
   'mpirun.c',
+  'opensm.c',
+  'opensm_files.c',
   'paths.c',
   'program.c',
   'quantity.c',

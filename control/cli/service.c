@@ -89,7 +89,7 @@ static void leave_terminal(void *unused)
 	setsid();
 }
 
-static bool spawn(const struct service *service, GPid *pid, GError **error)
+bool service_spawn(const struct service *service, pid_t *pid, GError **error)
 {
 	int output[2];
 	bool started;
@@ -145,7 +145,7 @@ int service_start(const struct service *service, GError **error)
 	GPid pid = 0;
 	int status;
 
-	if (!spawn(service, &pid, &failure)) {
+	if (!service_spawn(service, &pid, &failure)) {
 		display_notice("%s", failure->message);
 		return g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT)
 			       ? EXIT_NOT_FOUND

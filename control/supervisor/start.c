@@ -1,4 +1,9 @@
 /* The call "start": starts the managers and IPoIB, and answers when the hosts can talk. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "control/supervisor/calls.h"
 #include "control/supervisor/process.h"
 
@@ -17,6 +22,8 @@ struct waiting {
 	unsigned source;
 	/* By the last poll. Within one, a host may answer before the manager that finishes it. */
 	bool has_swept;
+	/* The "pid" and "log" of each OpenSM; NULL in the call that comes before they start. */
+	json_t *opensms;
 };
 
 /* What all processes report, together. */
@@ -60,8 +67,11 @@ static void add_waiting(struct progress *progress, const json_t *port)
 		progress->unreached = name;
 }
 
-static void gather(struct progress *progress, const struct fabric *fabric, const json_t *results)
+static void gather(struct progress *progress, const struct waiting *waiting, const json_t *results)
 {
+	const struct fabric *fabric = waiting->fabric;
+	bool is_managed =
+		fabric->options.opensm ? waiting->opensms != NULL : fabric->options.manager;
 	json_t *result, *manager, *port;
 	size_t process, i;
 
@@ -70,7 +80,7 @@ static void gather(struct progress *progress, const struct fabric *fabric, const
 			progress->silent = fabric->processes[process].name;
 		json_array_foreach(json_object_get(result, "managers"), i, manager)
 			add_manager(progress, manager);
-		if (fabric->options.manager)
+		if (is_managed)
 			json_array_foreach(json_object_get(result, "waiting"), i, port)
 				add_waiting(progress, port);
 	}
@@ -87,6 +97,41 @@ static json_t *first_notices(const struct fabric *fabric)
 			fabric->refusal));
 }
 
+/* It is not our child, and may linger as a zombie. */
+static bool has_ended(pid_t pid)
+{
+	struct pollfd death = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+
+	if (death.fd < 0)
+		return errno == ESRCH;
+
+	bool is_dead = poll(&death, 1, 0) == 1;
+
+	close(death.fd);
+	return is_dead;
+}
+
+static bool check_opensms(const struct progress *progress, const json_t *opensms, bool is_overdue,
+			  GError **error)
+{
+	const char *log = json_string_value(json_object_get(json_array_get(opensms, 0), "log"));
+	const json_t *opensm;
+	size_t i;
+
+	json_array_foreach(opensms, i, opensm)
+		if (has_ended((pid_t)json_integer_value(json_object_get(opensm, "pid"))))
+			return error_failed(
+				error,
+				"OpenSM has ended before the hosts could talk; see `ibemu logs` and %s",
+				json_string_value(json_object_get(opensm, "log")));
+	if (is_overdue && progress->unreached)
+		return error_failed(error, "OpenSM has not activated %s; see %s",
+				    progress->unreached, log);
+	return !is_overdue ||
+	       error_failed(error, "OpenSM has not let %s join the broadcast group; see %s",
+			    progress->late, log);
+}
+
 static bool check_progress(const struct progress *progress, const struct waiting *waiting,
 			   GError **error)
 {
@@ -95,6 +140,8 @@ static bool check_progress(const struct progress *progress, const struct waiting
 	if (progress->silent)
 		return error_failed(error, "the process of %s has failed; see `ibemu logs`",
 				    progress->silent);
+	if (progress->late && json_array_size(waiting->opensms))
+		return check_opensms(progress, waiting->opensms, is_overdue, error);
 	if (progress->failure)
 		return error_failed(error, "the subnet manager failed: %s; see `ibemu logs`",
 				    progress->failure);
@@ -134,7 +181,7 @@ static json_t *judge(struct waiting *waiting, GError **error)
 	g_autoptr(json_t) notices = first_notices(fabric);
 	struct progress progress = { .notices = notices };
 
-	gather(&progress, fabric, results);
+	gather(&progress, waiting, results);
 	if (!check_progress(&progress, waiting, error))
 		return NULL;
 	waiting->has_swept = !progress.is_sweeping;
@@ -146,6 +193,7 @@ static void stop_waiting(void *data)
 	g_autofree struct waiting *waiting = data;
 
 	g_source_remove(waiting->source);
+	json_decref(waiting->opensms);
 }
 
 static gboolean poll_progress(void *data)
@@ -163,6 +211,7 @@ static gboolean poll_progress(void *data)
 	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
 	client_forget(waiting->client, waiting);
 	client_finish(waiting->client, result, error);
+	json_decref(waiting->opensms);
 	g_free(waiting);
 	return G_SOURCE_REMOVE;
 }
@@ -179,7 +228,7 @@ static bool start_clients(struct fabric *fabric, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{ss}", "call", "start");
 
-	if (fabric->options.manager)
+	if (fabric->options.manager && !fabric->options.opensm)
 		json_object_set_new(request, "manager",
 				    json_pack("{si sI}", "engine", fabric->engine, "hoq_life_ps",
 					      (json_int_t)fabric->options.hoq_life_ps));
@@ -201,6 +250,7 @@ json_t *api_start(struct api_call *call, GError **error)
 	*waiting = (struct waiting){
 		.fabric = fabric,
 		.client = call->client,
+		.opensms = json_incref(json_object_get(call->request, "opensm")),
 		.deadline_us = g_get_monotonic_time() + patience_us(fabric),
 		.source = g_timeout_add(POLL_MS, poll_progress, waiting),
 	};

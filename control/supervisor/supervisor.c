@@ -195,7 +195,8 @@ static bool check_options(struct fabric *fabric, GError **error)
 		fabric->options.routing ? fabric->options.routing : fabric->topo->sm.routing;
 
 	fabric->engine = ROUTE_FTREE;
-	return (!routing || route_engine_parse(routing, &fabric->engine, error)) &&
+	return (!routing || fabric->options.opensm ||
+		route_engine_parse(routing, &fabric->engine, error)) &&
 	       topo_check_addresses(fabric->topo, error);
 }
 

@@ -8,7 +8,8 @@ struct supervisor_options {
 	const char *name;
 	const char *source; /* the topology as the user named it */
 	struct topo *topo;
-	bool manager;	      /* whether the built-in subnet manager runs */
+	bool manager;	      /* whether a subnet manager runs */
+	bool opensm;	      /* it is OpenSM, which the caller starts */
 	bool no_netns;	      /* hosts get no namespaces, as also happens where those are refused */
 	const char *routing;  /* NULL: the topology's, or else ftree */
 	uint64_t hoq_life_ps; /* 0: infinite */

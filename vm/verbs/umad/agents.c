@@ -1,6 +1,4 @@
 /* The ioctls of a umad file, which register and unregister its agents. */
-#include <rdma/rdma_user_ioctl.h>
-
 #include "vm/verbs/umad/internal.h"
 
 void umad_agent_free(struct umad_agent *agent)

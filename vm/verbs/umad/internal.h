@@ -2,7 +2,11 @@
 #pragma once
 
 #include <errno.h>
-#include <rdma/ib_user_mad.h>
+
+/* libibumad's header has a type of its own by this name. */
+#define ib_user_mad kernel_user_mad
+#include <rdma/rdma_user_ioctl.h>
+#undef ib_user_mad
 
 #include "dataplane/adapter/mad.h"
 #include "vm/verbs/device/file.h"

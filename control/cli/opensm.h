@@ -1,0 +1,19 @@
+/* Starts the machine's OpenSM on a fabric, with all of its files in the fabric's folder. */
+#pragma once
+
+#include "control/supervisor/supervisor.h"
+
+/* For g_strv_contains() and completion. */
+extern const char *const opensm_engines[];
+
+/* `routing` may be NULL, or a list with commas; `arguments` is NULL, or as a shell would take it.
+ */
+bool opensm_check(const char *routing, const char *arguments, GError **error);
+
+/* One for each subnet. Returns what the supervisor's call "start" needs to wait for them. */
+json_t *opensm_start(const struct supervisor_options *options, const char *arguments,
+		     GError **error);
+
+/* Adds to that call's report the engine that made the tables, and notices. */
+void opensm_amend_report(const struct supervisor_options *options, const json_t *managers,
+			 json_t *report);

@@ -1,0 +1,74 @@
+#include "control/cli/opensm_files.h"
+
+#include "control/assembly/nodes.h"
+#include "dataplane/base/error.h"
+#include "dataplane/wire/sa.h"
+#include "dataplane/wire/smp.h"
+
+#define PARTITIONS_FILE "partitions.conf"
+
+/* Each of these would otherwise be looked for under /etc/opensm. */
+static const struct {
+	const char *key, *name;
+} input_files[] = {
+	{ "partition_config_file", PARTITIONS_FILE },
+	{ "qos_policy_file", "qos-policy.conf" },
+	{ "prefix_routes_file", "prefix-routes.conf" },
+	{ "torus_config", "torus-2QoS.conf" },
+	{ "per_module_logging_file", "per-module-logging.conf" },
+};
+
+static bool write_file(const char *folder, const char *name, GString *text, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	g_autofree char *contents = g_string_free(text, false);
+
+	return g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL) ||
+	       error_errno(error, "cannot write %s", path);
+}
+
+static GString *settings_text(const struct supervisor_options *options, const char *folder)
+{
+	GString *text = g_string_new("force_log_flush TRUE\n");
+	unsigned life = lifetime_to_code(options->hoq_life_ps);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(input_files); i++)
+		g_string_append_printf(text, "%s %s/%s\n", input_files[i].key, folder,
+				       input_files[i].name);
+	if (options->hoq_life_ps)
+		g_string_append_printf(
+			text, "head_of_queue_lifetime %u\nleaf_head_of_queue_lifetime %u\n", life,
+			life);
+	return text;
+}
+
+/*
+ * Left to itself, OpenSM gives the broadcast group 2,048 bytes and 10 Gb/s, and refuses a port that
+ * has less of either. Its rate limits no traffic here, so that is only ever lowered.
+ */
+static GString *partitions_text(const struct topo *topo)
+{
+	const unsigned usual_mbps = link_rate_mbps((struct link_rate){ LINK_SDR, 4 });
+	unsigned mtu = IB_MTU_MAX, rate = sa_rate_from_mbps(10000);
+	GString *text = g_string_new(NULL);
+
+	for (uint32_t i = 0; i < topo->cable_count; i++) {
+		struct link_traits link = assembly_link(&topo->cables[i]);
+
+		mtu = MIN(mtu, link.mtu);
+		if (link_rate_mbps(link.rate) < usual_mbps)
+			rate = sa_rate_from_mbps(2500);
+	}
+	g_string_printf(text, "Default=0x7fff, ipoib, mtu=%u, rate=%u : ALL=full;\n",
+			mtu_to_code(mtu), rate);
+	return text;
+}
+
+bool opensm_write_files(const struct supervisor_options *options, const char *folder,
+			GError **error)
+{
+	if (g_mkdir_with_parents(folder, 0700) < 0)
+		return error_errno(error, "cannot make %s", folder);
+	return write_file(folder, OPENSM_SETTINGS_FILE, settings_text(options, folder), error) &&
+	       write_file(folder, PARTITIONS_FILE, partitions_text(options->topo), error);
+}

@@ -38,6 +38,7 @@ struct ipoib_config interface_ipoib_config(const struct interface *interface)
 		.port = interface->port,
 		.ipv4 = { htobe32(interface->plan->ipv4) },
 		.link_local = ipoib_link_local_for_guid(interface->port->guid),
+		.is_successor = interface->has_had_guest,
 	};
 
 	memcpy(&config.ipv6, interface->plan->ipv6, sizeof(config.ipv6));

@@ -21,6 +21,8 @@ static struct interface *interface_of(const struct shard *shard, uint32_t host, 
 static bool give(struct shard *shard, struct interface *interface, enum ethernet_kind kind, int fd,
 		 GError **error)
 {
+	interface->has_had_guest = true;
+
 	const struct ethernet_setup setup = {
 		.worker = shard->worker,
 		.ipoib = interface_ipoib_config(interface),

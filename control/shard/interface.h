@@ -12,6 +12,7 @@ struct interface {
 	/* One of these two is NULL. */
 	struct tap_port *tap;
 	struct ethernet_cable *cable;
+	bool has_had_guest;
 	struct watch watch;
 	uint64_t kernel_dropped_before; /* at the last reset */
 	GArray *captures;		/* of the Ethernet side; they outlast a guest */

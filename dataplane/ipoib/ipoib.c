@@ -11,6 +11,12 @@ void ipoib_update_link(struct ipoib *ipoib)
 	ipoib->ud.qkey = broadcast->qkey;
 	ipoib->mtu = mtu;
 	ipoib->is_ready = is_ready;
+	if (is_ready && ipoib->config.is_successor) {
+		const struct in6_addr own = ipoib_map_ipv4(ipoib->config.ipv4.s_addr);
+
+		ipoib->config.is_successor = false;
+		speaker_ask(ipoib, &own);
+	}
 	if (changed && ipoib->ops->link_changed)
 		ipoib->ops->link_changed(ipoib->context);
 }

@@ -48,6 +48,9 @@ struct ipoib_config {
 	struct in_addr ipv4; /* for the interface's own ARP */
 	/* It belongs to a RoCE port: its address says so, and it delivers with no offloads. */
 	bool is_roce;
+	/* Neighbours may know the port's last interface, so a gratuitous ARP gives the new address.
+	 */
+	bool is_successor;
 };
 
 struct ipoib;

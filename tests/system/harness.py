@@ -46,6 +46,7 @@ class Ibemu:
         self.state = folder / "state"
         self.env = {**os.environ, "IBEMU_RUNTIME_DIR": str(self.state), "LC_ALL": "C"}
         self.env["PATH"] = f"{PROGRAM.parent}:{self.env['PATH']}"
+        self.env["IBEMU_NO_KVM"] = "1"
         self.env.pop("IBEMU_FABRIC", None)
         self.prefix = []
         self.started = []
@@ -68,10 +69,16 @@ class Ibemu:
         return finish(self.start(*words, **options), status)
 
     def json(self, command, *words, **options):
-        return json.loads(self(command, "--json", *words, **options).stdout)
+        return json.loads(self(*command.split(), "--json", *words, **options).stdout)
 
     def on(self, host, *words, **options):
         return self("exec", host, "--", *words, **options)
+
+    def outside(self, *words):
+        """Runs another program on the fabric's machine, and returns what it prints."""
+        command = [*self.prefix, *map(str, words)]
+        env = self.env | {"PATH": f"{self.env['PATH']}:/usr/sbin"}
+        return subprocess.check_output(command, env=env, timeout=TIMEOUT_S, text=True)
 
     def serve(self, host, port, *words):
         return int(self("exec", "-d", "--ready", port, host, "--", *words).stdout)

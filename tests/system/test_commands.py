@@ -11,12 +11,17 @@ from harness import SOURCE_DIR, finish, wait_until
 COMMANDS = """
     up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
     fault
-""".split()
+""".split() + [
+    "vm start",
+    "vm exec",
+    "vm stop",
+    "vm attach",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example_and_the_docs_have_its_flags(ibemu, command):
-    text = ibemu(command, "--help").stdout
+    text = ibemu(*command.split(), "--help").stdout
     assert f"ibemu {command}" in text.split("Example:")[1]
     assert f"\n  {command} " in ibemu("--help").stdout
     docs = (SOURCE_DIR / "docs/commands.md").read_text()
@@ -198,6 +203,9 @@ def test_bash_completes_commands_flags_values_and_nodes(pair):
     assert complete("tra") == ["trace", "traffic"]
     assert complete("up --ro") == ["--routing"]
     assert complete("up --routing ") == ["ftree", "updn", "minhop"]
+    assert complete("v") == ["vm"]
+    assert complete("vm st") == ["start", "stop"]
+    assert complete("vm stop ") == ["h1", "h2"]
     assert complete("exec ") == ["h1", "h2"]
     assert complete("status --name d") == ["default"]
 

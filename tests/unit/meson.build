@@ -7,6 +7,7 @@ unit_tests = [
   'directed',
   'filter',
   'frame',
+  'framing',
   'ipoib_offload',
   'ipoib_translate',
   'linger',

@@ -42,7 +42,8 @@ done
 hostname "$name"
 # The usual queue drops frames on purpose when the fabric holds the guest back.
 echo pfifo >/proc/sys/net/core/default_qdisc || true
-for setting in /proc/sys/net/ipv6/conf/*/accept_dad; do
+# The addresses are known to be unique, and there is no router.
+for setting in /proc/sys/net/ipv6/conf/*/accept_dad /proc/sys/net/ipv6/conf/*/accept_ra; do
 	[ ! -f "$setting" ] || echo 0 >"$setting"
 done
 ip link set lo up

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A guest has nothing to protect, and one that panics or reboots ends QEMU. */
-#define KERNEL_WORDS "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests"
+/* One that panics ends QEMU. On a busy machine, the kernel's test of its timer would fail. */
+#define KERNEL_WORDS "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check"
 
 static G_GNUC_PRINTF(3, 4) void add(GStrvBuilder *words, const char *option, const char *format,
 				    ...)

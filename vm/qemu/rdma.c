@@ -8,7 +8,7 @@
 #include <rdma/rdma_netlink.h>
 
 enum {
-	CM_STATE_LISTEN = 9, /* in the kernel's enum rdma_cm_state */
+	CM_STATE_LISTEN = 8, /* in the kernel's enum rdma_cm_state */
 	GID_TRIES = 1000,
 	GID_RETRY_US = 10000,
 };

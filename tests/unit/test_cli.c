@@ -75,11 +75,15 @@ static void every_example_parses(void **state)
 		g_auto(GStrv) lines = g_strsplit((*command)->example, "\n", 0);
 
 		for (char **line = lines; *line && g_str_has_prefix(*line, "ibemu "); line++) {
-			g_auto(GStrv) words =
-				g_strsplit(g_strchomp(g_strdelimit(*line, "|", '\0')), " ", 0);
+			g_auto(GStrv) name = g_strsplit((*command)->name, " ", 0);
+			g_auto(GStrv) words = NULL;
+			g_autoptr(GError) error = NULL;
 			struct call call;
 
-			assert_true(call_parse(&call, *command, words + 2, NULL));
+			assert_true(g_shell_parse_argv(g_strdelimit(*line, "|", '\0'), NULL, &words,
+						       NULL));
+			if (!call_parse(&call, *command, words + 1 + g_strv_length(name), &error))
+				fail_msg("%s: %s", *line, error->message);
 			call_clear(&call);
 		}
 	}

@@ -14,7 +14,10 @@ struct topo_builder *topo_builder_new(void)
 
 	builder->topo = g_new0(struct topo, 1);
 	builder->topo->names = topo_name_table_new();
-	builder->topo->sm.host = TOPO_NONE;
+	builder->topo->sm.host = builder->topo->sm.priority = TOPO_NONE;
+	builder->topo->sm.standbys = g_array_new(false, false, sizeof(struct topo_standby));
+	builder->standbys = g_array_new(false, false, sizeof(struct topo_mention));
+	builder->members = g_array_new(false, false, sizeof(struct topo_mention));
 	builder->origins = g_array_new(false, false, sizeof(struct topo_origin));
 	builder->strings = g_string_chunk_new(256);
 	builder->warnings = g_ptr_array_new_null_terminated(1, g_free, true);
@@ -25,6 +28,8 @@ struct topo_builder *topo_builder_new(void)
 void topo_builder_free(struct topo_builder *builder)
 {
 	topo_free(builder->topo);
+	g_array_unref(builder->members);
+	g_array_unref(builder->standbys);
 	g_array_unref(builder->origins);
 	g_string_chunk_free(builder->strings);
 	g_ptr_array_unref(builder->warnings);

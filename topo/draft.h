@@ -16,19 +16,29 @@ struct topo_origin {
 	bool discovered; /* read from a dump, whose flaws its user did not choose */
 };
 
+/* A standby, or a member of a partition, by name. */
+struct topo_mention {
+	const char *name;
+	struct topo_place place;
+	unsigned priority;
+	struct topo_partition *partition;
+	enum topo_membership membership;
+};
+
 /* Until topo_close_gaps(), a removed node or host has no name, and a removed cable no nodes. */
 struct topo_builder {
 	struct topo *topo;
 	struct topo_place place; /* what is being read */
 	const char *path;	 /* of the newest file, whose name in `place` is for show */
 	GArray *origins;	 /* of struct topo_origin, by node */
-	GStringChunk *strings;	 /* file names, and sm_host */
+	GStringChunk *strings;	 /* file names, and names to look up at the end */
 	GPtrArray *warnings;
 	GHashTable *warning_counts; /* by format */
 	unsigned total_ports;
 	unsigned from_depth; /* how many files wait for the one being read */
 	const char *sm_host;
 	struct topo_place sm_place;
+	GArray *standbys, *members; /* of struct topo_mention */
 };
 
 static inline struct topo_origin *topo_origin_of(const struct topo_builder *builder, uint32_t node)
@@ -69,8 +79,15 @@ bool topo_find_target(const struct topo *topo, const char *name, struct topo_tar
 /* The cabled ports among those that `target` stands for, as struct topo_end. */
 GArray *topo_cabled_ports(const struct topo *topo, struct topo_target target);
 
-/* The finishing steps, in order: subnets.c, addresses.c, guids.c, lids.c. */
+/* management.c */
+uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error);
+bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error);
+
+/* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, addresses.c. */
 void topo_find_subnets(struct topo_builder *builder);
-void topo_assign_addresses(struct topo *topo);
 bool topo_assign_guids(struct topo_builder *builder, GError **error);
 bool topo_check_lids(struct topo_builder *builder, GError **error);
+bool topo_resolve_mentions(struct topo_builder *builder, GError **error);
+/* It ends by assigning the addresses. */
+bool topo_list_children(struct topo *topo, GError **error);
+void topo_assign_addresses(struct topo *topo);

@@ -32,7 +32,7 @@ static void list_interfaces(struct topo *topo, struct topo_host *host)
 		struct topo_interface *interface = &host->interfaces[rail];
 
 		interface->end = g_array_index(ends, struct topo_end, rail);
-		interface->rail = rail;
+		interface->rail = interface->ip_subnet = rail;
 		g_snprintf(interface->name, sizeof(interface->name), "ib%u", rail);
 	}
 	topo->rail_count = MAX(topo->rail_count, ends->len);
@@ -70,13 +70,11 @@ static void survey_nodes(struct topo_builder *builder)
 static bool find_sm_host(struct topo_builder *builder, GError **error)
 {
 	struct topo *topo = builder->topo;
-	struct topo_end end;
 
 	if (!builder->sm_host)
 		return true;
-	topo->sm.host = topo_find_host(topo, builder->sm_host, error);
-	if (topo->sm.host == TOPO_NONE ||
-	    !topo_find_port(topo, topo->hosts[topo->sm.host].name, &end, error))
+	topo->sm.host = topo_find_cabled_host(topo, builder->sm_host, error);
+	if (topo->sm.host == TOPO_NONE)
 		return topo_fail_at(error, builder->sm_place.file, builder->sm_place.line);
 	return true;
 }
@@ -93,9 +91,10 @@ static bool complete(struct topo_builder *builder, GError **error)
 	survey_hosts(builder);
 	survey_nodes(builder);
 	topo_find_subnets(builder);
-	topo_assign_addresses(builder->topo);
 	return topo_assign_guids(builder, error) && topo_check_lids(builder, error) &&
-	       find_sm_host(builder, error);
+	       find_sm_host(builder, error) && topo_resolve_mentions(builder, error) &&
+	       (topo_list_children(builder->topo, error) ||
+		topo_fail_at(error, builder->place.file, 0));
 }
 
 struct topo *topo_builder_finish(struct topo_builder *builder, GError **error)

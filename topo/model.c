@@ -18,6 +18,8 @@ void topo_free(struct topo *topo)
 	g_free(topo->cables);
 	g_free(topo->hosts);
 	g_free(topo->sm.routing);
+	g_array_unref(topo->sm.standbys);
+	topo_policy_clear(&topo->sm.policy);
 	g_strfreev(topo->warnings);
 	g_hash_table_unref(topo->names);
 	g_free(topo);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "topo/link.h"
+#include "topo/policy.h"
 
 /* In place of an index. */
 #define TOPO_NONE UINT32_MAX
@@ -20,6 +21,7 @@ enum {
 	TOPO_MAX_LID = 0xbfff,	/* the last unicast LID */
 	TOPO_MAX_NODES = 49151, /* each needs a unicast LID */
 	TOPO_MAX_LMC = 7,
+	TOPO_MAX_PRIORITY = 15,
 	TOPO_MAX_TOTAL_PORTS = 2000000,
 };
 
@@ -62,15 +64,18 @@ struct topo_cable {
 	struct topo_link link;
 };
 
-/* A cabled port of a host, as IP sees it. */
+/* A cabled port of a host, as IP sees it in one partition. */
 struct topo_interface {
 	struct topo_end end;
-	unsigned rail;	 /* its index among the host's interfaces */
-	uint32_t subnet; /* the InfiniBand subnet, as in its port */
-	char name[16];	 /* "ib" and the rail */
-	uint32_t ipv4;	 /* in host byte order; see topo_check_addresses() */
+	unsigned rail;				/* the index of its port among the host's */
+	const struct topo_partition *partition; /* of a child; NULL in the default partition */
+	unsigned ip_subnet; /* a number for each rail of each partition; the default one's come
+			       first */
+	uint32_t subnet;    /* the InfiniBand subnet, as in its port */
+	char name[16];	    /* such as ib0, or ib0.8010 for a child */
+	uint32_t ipv4;	    /* in host byte order; see topo_check_addresses() */
 	unsigned ipv4_prefix;
-	uint8_t ipv6[16]; /* 2001:2:0:RAIL::N, so the 16th host ends in ::10 */
+	uint8_t ipv6[16]; /* 2001:2:0:SUBNET::N, so the 16th host ends in ::10 */
 	unsigned ipv6_prefix;
 };
 
@@ -80,6 +85,12 @@ struct topo_host {
 	unsigned adapter_count;
 	struct topo_interface *interfaces; /* by adapter, then by port; none if nothing is cabled */
 	unsigned interface_count;
+	unsigned child_count; /* further `interfaces`, for the other partitions */
+};
+
+struct topo_standby {
+	uint32_t host;
+	unsigned priority;
 };
 
 struct topo {
@@ -92,12 +103,16 @@ struct topo {
 	uint32_t switch_count;
 	/* Only switches forward, so they alone join ports into a subnet. 0 is the first host's. */
 	uint32_t subnet_count;
-	unsigned rail_count; /* the most interfaces that any host has */
+	unsigned rail_count; /* the most interfaces that any host has, children apart */
+	unsigned ip_subnet_count;
 
 	/* What the file asks of the subnet manager. */
 	struct {
-		uint32_t host; /* TOPO_NONE when not given */
-		char *routing; /* NULL when not given */
+		uint32_t host;	   /* TOPO_NONE when not given */
+		uint32_t priority; /* likewise */
+		char *routing;	   /* NULL when not given */
+		GArray *standbys;
+		struct topo_policy policy;
 	} sm;
 
 	char **warnings; /* for a person to read; NULL ends the list */

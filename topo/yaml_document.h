@@ -10,6 +10,7 @@
 
 struct topo_yaml {
 	struct topo_builder *builder;
+	const char *path;
 	yaml_document_t document;
 };
 
@@ -55,3 +56,8 @@ bool topo_yaml_link(struct topo_yaml *yaml, const yaml_node_t *const *values,
 		    struct topo_link *link, GError **error);
 bool topo_yaml_links(struct topo_yaml *yaml, const yaml_node_t *section, struct topo_link link,
 		     GError **error);
+
+/* yaml_policy.c */
+bool topo_yaml_standbys(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
+bool topo_yaml_partitions(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+bool topo_yaml_qos(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);

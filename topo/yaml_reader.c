@@ -17,12 +17,15 @@ enum {
 	HOSTS,
 	LINKS,
 	SM,
+	PARTITIONS,
+	QOS,
 	SETTINGS,
 	KEY_COUNT = SETTINGS + TOPO_YAML_LINK_KEY_COUNT,
 };
 
 static const char *const keys[] = {
-	"ibemu", "from", "remove", "switches", "hosts", "links", "sm", TOPO_YAML_LINK_KEYS, NULL,
+	"ibemu", "from",       "remove", "switches",	      "hosts", "links",
+	"sm",	 "partitions", "qos",	 TOPO_YAML_LINK_KEYS, NULL,
 };
 
 /* Goes to the line of `key` and returns its value, without minding the other keys. */
@@ -52,8 +55,6 @@ static bool check_supported(struct topo_yaml *yaml, const yaml_node_t *root, GEr
 		return topo_fail(error,
 				 "the file is of version '%s', but this ibemu reads 'ibemu: 1'",
 				 version);
-	if (peek(yaml, root, "partitions"))
-		return topo_fail(error, "partitions are not supported; remove the section");
 	return true;
 }
 
@@ -119,9 +120,9 @@ static bool read_routing(struct topo_yaml *yaml, const yaml_node_t *node, GError
 
 static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
-	static const char *const sm_keys[] = { "host", "routing", NULL };
+	static const char *const sm_keys[] = { "host", "routing", "priority", "standby", NULL };
 	struct topo_builder *builder = yaml->builder;
-	const yaml_node_t *values[2] = { 0 };
+	const yaml_node_t *values[4] = { 0 };
 	const char *host = NULL;
 
 	if (!topo_yaml_fields(yaml, section, sm_keys, values, error) ||
@@ -131,7 +132,10 @@ static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError *
 		builder->sm_host = g_string_chunk_insert(builder->strings, host);
 		builder->sm_place = builder->place;
 	}
-	return read_routing(yaml, values[1], error);
+	return read_routing(yaml, values[1], error) &&
+	       topo_yaml_number(yaml, values[2], "priority", 0, TOPO_MAX_PRIORITY,
+				&builder->topo->sm.priority, error) &&
+	       topo_yaml_standbys(yaml, values[3], error);
 }
 
 static void warn_of_idle_settings(struct topo_yaml *yaml, const yaml_node_t *const *values)
@@ -162,12 +166,14 @@ static bool read_root(struct topo_yaml *yaml, const yaml_node_t *root, GError **
 	       topo_yaml_switches(yaml, values[SWITCHES], error) &&
 	       topo_yaml_hosts(yaml, values[HOSTS], error) &&
 	       topo_yaml_links(yaml, values[LINKS], link, error) &&
-	       read_sm(yaml, values[SM], error);
+	       read_sm(yaml, values[SM], error) &&
+	       topo_yaml_partitions(yaml, values[PARTITIONS], error) &&
+	       topo_yaml_qos(yaml, values[QOS], error);
 }
 
 bool topo_read_yaml(struct topo_builder *builder, const char *text, GError **error)
 {
-	struct topo_yaml yaml = { .builder = builder };
+	struct topo_yaml yaml = { .builder = builder, .path = builder->path };
 	bool done;
 
 	if (!topo_yaml_parse(&yaml, text, error))

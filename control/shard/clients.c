@@ -129,6 +129,7 @@ static void start_managers(struct shard *shard, const json_t *settings)
 	const struct sm_options options = {
 		.engine = (enum route_engine)number_at(settings, "engine"),
 		.hoq_life_ps = (ps_t)number_at(settings, "hoq_life_ps"),
+		.policy = shard->topo->sm.policy,
 	};
 
 	for (uint32_t subnet = 0; subnet < shard->topo->subnet_count; subnet++) {

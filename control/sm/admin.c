@@ -3,26 +3,62 @@
 #define METHOD_BIT(method) (UINT64_C(1) << (method))
 
 enum {
-	/* What RMPP counts as payload before the records: the rest of the SA header. */
-	SA_HEADER_PAYLOAD =
-		offsetof(struct umad_sa_packet, data) - offsetof(struct umad_sa_packet, sm_key),
-	ATTRIBUTE_OFFSET_UNIT = 8,
+	TABLE_BYTES_MAX = 16 << 20
 };
 
-static unsigned room_in(const struct admin_call *call)
+static bool wants_table(const struct admin_call *call)
 {
-	bool is_table = call->request->mad.header.method == UMAD_SA_METHOD_GET_TABLE;
+	return call->request->mad.header.method == UMAD_SA_METHOD_GET_TABLE;
+}
 
-	return is_table ? UMAD_LEN_SA_DATA / call->record_size : 1;
+static size_t stride_of(const struct admin_call *call)
+{
+	return (call->record_size + SA_RECORD_ALIGNMENT - 1) / SA_RECORD_ALIGNMENT *
+	       SA_RECORD_ALIGNMENT;
+}
+
+bool admin_is_full(const struct admin_call *call)
+{
+	return call->record_count > (wants_table(call) ? TABLE_BYTES_MAX / stride_of(call) : 1);
 }
 
 bool admin_add_record(struct admin_call *call, const void *record)
 {
-	if (++call->record_count > room_in(call))
+	static const uint8_t padding[SA_RECORD_ALIGNMENT];
+
+	call->record_count++;
+	if (admin_is_full(call))
 		return false;
-	memcpy(call->records + (call->record_count - 1) * call->record_size, record,
-	       call->record_size);
+	g_byte_array_append(call->records, record, (unsigned)call->record_size);
+	g_byte_array_append(call->records, padding,
+			    (unsigned)(stride_of(call) - call->record_size));
 	return true;
+}
+
+static bool bits_are_equal(const uint8_t *a, const uint8_t *b, unsigned first, unsigned count)
+{
+	for (unsigned bit = first; bit < first + count; bit++)
+		if ((a[bit / 8] ^ b[bit / 8]) & 0x80 >> bit % 8)
+			return false;
+	return true;
+}
+
+bool admin_matches(const struct admin_call *call, const void *record, uint64_t components)
+{
+	unsigned first = 0;
+
+	components &= call->components;
+	for (const uint16_t *width = call->fields; *width && components;
+	     first += *width++, components >>= 1)
+		if (components & 1 && !bits_are_equal(record, call->asked, first, *width))
+			return false;
+	return true;
+}
+
+void admin_offer(struct admin_call *call, const void *record)
+{
+	if (admin_matches(call, record, UINT64_MAX))
+		admin_add_record(call, record);
 }
 
 static unsigned selector_of(const struct admin_call *call, uint64_t component, uint8_t field)
@@ -70,17 +106,30 @@ static uint16_t describe_class(struct admin_call *call)
 	const struct umad_class_port_info info = {
 		.base_ver = UMAD_BASE_VERSION,
 		.class_ver = UMAD_SA_CLASS_VERSION,
-		.cap_mask = htobe16(UMAD_SA_CAP_MASK_IS_UD_MCAST_SUP),
-		.cap_mask2_resp_time = htobe32(SM_PACKET_LIFE),
+		.cap_mask = htobe16(UMAD_SA_CAP_MASK_IS_SUBNET_OPT_REC_SUP |
+				    UMAD_SA_CAP_MASK_IS_UD_MCAST_SUP |
+				    UMAD_SA_CAP_MASK_IS_PORTINFO_CAP_MASK_MATCH_SUP),
+		.cap_mask2_resp_time = htobe32((UMAD_SA_CAP_MASK2_IS_FULL_PORTINFO_REC_SUP |
+						UMAD_SA_CAP_MASK2_IS_EXT_SPEEDS_SUP)
+						       << 5 |
+					       SM_PACKET_LIFE),
 	};
 
 	admin_add_record(call, &info);
 	return UMAD_STATUS_SUCCESS;
 }
 
+/* Nobody can subscribe to notices. */
+static uint16_t find_no_subscribers(struct admin_call *call)
+{
+	return UMAD_STATUS_SUCCESS;
+}
+
 #define CLASS_INFO UMAD_ATTR_CLASS_PORT_INFO, sizeof(struct umad_class_port_info)
 #define PATH UMAD_SA_ATTR_PATH_REC, sizeof(struct ib_path_record)
 #define MEMBER UMAD_SA_ATTR_MCMEMBER_REC, sizeof(struct umad_sa_mcmember_record)
+#define SERVICE UMAD_SA_ATTR_SERVICE_REC, sizeof(struct ib_service_record)
+#define SUBSCRIBER UMAD_SA_ATTR_INFORM_INFO_REC, SA_INFORM_RECORD_SIZE
 
 static const struct service {
 	uint8_t method;
@@ -94,85 +143,98 @@ static const struct service {
 	{ UMAD_SA_METHOD_GET_TABLE, MEMBER, admin_find_groups },
 	{ UMAD_METHOD_SET, MEMBER, admin_join },
 	{ UMAD_SA_METHOD_DELETE, MEMBER, admin_leave },
+	{ UMAD_METHOD_GET, SERVICE, admin_find_services },
+	{ UMAD_SA_METHOD_GET_TABLE, SERVICE, admin_find_services },
+	{ UMAD_METHOD_SET, SERVICE, admin_register_service },
+	{ UMAD_SA_METHOD_DELETE, SERVICE, admin_delete_service },
+	{ UMAD_METHOD_GET, SUBSCRIBER, find_no_subscribers },
+	{ UMAD_SA_METHOD_GET_TABLE, SUBSCRIBER, find_no_subscribers },
 };
 
 static uint16_t dispatch(struct admin_call *call)
 {
 	const union mad *mad = &call->request->mad;
+	bool is_query = wants_table(call) || mad->header.method == UMAD_METHOD_GET;
 
 	for (const struct service *row = services; row < services + G_N_ELEMENTS(services); row++)
 		if (row->method == mad->header.method && row->attribute == mad_attribute(mad)) {
 			call->record_size = row->record_size;
 			return row->handle(call);
 		}
+	for (const struct admin_table *table = admin_subnet_tables; table->attribute; table++)
+		if (is_query && table->attribute == mad_attribute(mad)) {
+			call->table = table;
+			call->record_size = table->record_size;
+			return admin_find_in_subnet(call);
+		}
 	return UMAD_STATUS_ATTR_NOT_SUPPORTED;
 }
 
 /* A table may be empty, but a Get must match exactly one record. */
-static uint16_t judge_count(const struct admin_call *call, bool is_table)
+static uint16_t judge_count(const struct admin_call *call)
 {
-	if (call->record_count > room_in(call))
-		return is_table ? SA_STATUS(NO_RESOURCES) : SA_STATUS(TOO_MANY_RECORDS);
-	return call->record_count || is_table ? UMAD_STATUS_SUCCESS : SA_STATUS(NO_RECORDS);
+	if (admin_is_full(call))
+		return wants_table(call) ? SA_STATUS(NO_RESOURCES) : SA_STATUS(TOO_MANY_RECORDS);
+	return call->record_count || wants_table(call) ? UMAD_STATUS_SUCCESS
+						       : SA_STATUS(NO_RECORDS);
 }
 
-static struct umad_rmpp_hdr only_segment(size_t size)
+void admin_respond(struct admin_call *call, uint16_t status)
 {
-	return (struct umad_rmpp_hdr){
-		.rmpp_version = UMAD_RMPP_VERSION,
-		.rmpp_type = RMPP_TYPE_DATA,
-		.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE | RMPP_FLAG_FIRST | RMPP_FLAG_LAST,
-		.seg_num = htobe32(1),
-		.paylen_newwin = htobe32((uint32_t)(SA_HEADER_PAYLOAD + size)),
-	};
-}
-
-static void serve(struct admin_call *call, union mad *response)
-{
-	bool is_table = call->request->mad.header.method == UMAD_SA_METHOD_GET_TABLE;
-	uint16_t status = dispatch(call);
+	const struct mad_message *request = call->request;
+	struct mad_message response = { .peer = request->peer, .pkey_index = request->pkey_index };
 
 	if (!status)
-		status = judge_count(call, is_table);
-	response->sa.comp_mask = htobe64(call->components);
-	if (status)
-		memset(response->sa.data, 0, sizeof(response->sa.data));
+		status = judge_count(call);
+	response.mad.header = request->mad.header;
+	response.mad.sa.comp_mask = htobe64(call->components);
+	mad_make_response(&response.mad, status);
+	if (!status)
+		response.mad.sa.attr_offset =
+			htobe16((uint16_t)(stride_of(call) / SA_RECORD_ALIGNMENT));
+	if (!status && wants_table(call))
+		response.body = g_byte_array_free_to_bytes(g_steal_pointer(&call->records));
+	else if (!status)
+		memcpy(response.mad.sa.data, call->records->data, call->record_size);
+	if (call->changed_group)
+		sm_hold_answer(call->sm, &response);
 	else
-		response->sa.attr_offset =
-			htobe16((uint16_t)(call->record_size / ATTRIBUTE_OFFSET_UNIT));
-	if (!status && is_table)
-		response->sa.rmpp_hdr = only_segment(call->record_count * call->record_size);
-	mad_make_response(response, status);
+		mad_send(&call->sm->client, &response);
+	g_bytes_unref(response.body);
 }
 
-/* A table has only one segment, so its acknowledgement asks for nothing. */
-static bool is_rmpp_control(const union mad *mad)
+void admin_call_clear(struct admin_call *call)
 {
-	return mad->sa.rmpp_hdr.rmpp_rtime_flags & UMAD_RMPP_FLAG_ACTIVE &&
-	       mad->sa.rmpp_hdr.rmpp_type != RMPP_TYPE_DATA;
+	g_clear_pointer(&call->records, g_byte_array_unref);
+	g_clear_pointer(&call->wanted, g_array_unref);
 }
 
-/* Before there are routes, no answer could arrive; the client will ask again. */
+/* A standby has no subnet, and before there are routes no answer could arrive. */
 static void receive(struct mad_client *client, const struct mad_message *request)
 {
 	struct sm *sm = owner_of(client, struct sm, client);
-	struct mad_message response = { .peer = request->peer, .pkey_index = request->pkey_index };
+	const be64_t key = htobe64(SM_KEY);
+
+	if (!sm->subnet)
+		return;
+
 	struct admin_call call = {
 		.sm = sm,
 		.subnet = sm->subnet,
 		.request = request,
 		.components = be64toh(request->mad.sa.comp_mask),
-		.records = response.mad.sa.data,
+		.is_trusted = !memcmp(request->mad.sa.sm_key, &key, sizeof(key)),
+		.records = g_byte_array_new(),
 	};
 
-	if (!sm->subnet || is_rmpp_control(&request->mad))
+	memcpy(call.asked, request->mad.sa.data, sizeof(call.asked));
+
+	uint16_t status = dispatch(&call);
+
+	if (call.wanted && admin_start_reading(&call))
 		return;
-	response.mad.header = request->mad.header;
-	serve(&call, &response.mad);
-	if (call.changed_group)
-		sm_hold_answer(sm, &response);
-	else
-		mad_send(client, &response);
+	admin_respond(&call, call.wanted ? SA_STATUS(NO_RESOURCES) : status);
+	admin_call_clear(&call);
 }
 
 bool admin_start(struct sm *sm)

@@ -53,9 +53,14 @@ void sm_set_tables(struct sm *sm)
 	}
 }
 
+/* A manager that starts before its port is active can raise no trap. */
 static void on_port_info(struct sm *sm, struct sm_port *port, const void *data)
 {
+	bool was_sm = sm_port_is_sm(port);
+
 	port->info = *(const struct ib_port_info *)data;
+	if (sm_port_is_sm(port) != was_sm)
+		sm_suspect(sm, port->lid);
 }
 
 /* `state` may be PI_NO_CHANGE. */
@@ -90,6 +95,11 @@ static void want_link(const struct sm *sm, const struct sm_port *port, struct ib
 	bits_set(&info->vls_enforce, PI_OPERATIONAL_VLS,
 		 MIN(bits_get(info->vl_cap, PI_VL_CAP),
 		     bits_get(port->peer->info.vl_cap, PI_VL_CAP)));
+	if (sm->policy.qos)
+		info->vl_high_limit = sm->policy.qos->high_limit;
+	if (sm->has_partitions && port->node->is_switch)
+		bits_set(&info->vls_enforce, PI_ENFORCE_IN | PI_ENFORCE_OUT,
+			 sm_enforces_partitions(sm, port) ? UINT8_MAX : 0);
 	if (port->node->is_switch)
 		info->stall_life = bits_of(PI_VL_STALL_COUNT,
 					   life == IB_LIFETIME_INFINITE ? 0 : VL_STALL_COUNT) |

@@ -1,7 +1,23 @@
-/* Discovery: outwards from the manager's port, by directed route, through switches only. */
+/*
+ * Discovery: outwards from the manager's port, by directed route, through switches only. A partial
+ * sweep takes the same walk, but copies each node that is not suspect from the sweep before.
+ */
 #include "control/sm/internal.h"
 
-static sm_handler on_node_info;
+static sm_handler on_node_info, on_port_info;
+
+/* NULL in a full sweep. */
+static struct sm_port *as_before(const struct sm *sm, const struct sm_port *port)
+{
+	struct sm_node *old = sm->is_partial ? sm_find_node(sm->subnet, port->node->guid) : NULL;
+
+	return old && port->number <= old->port_count ? &old->ports[port->number] : NULL;
+}
+
+static bool leads_on(const struct sm *sm, const struct sm_port *port)
+{
+	return port->node->is_switch ? port->number != 0 : port == sm->found->own_port;
+}
 
 static void on_description(struct sm *sm, struct sm_port *port, const void *data)
 {
@@ -13,41 +29,130 @@ static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data
 	port->node->info = *(const struct ib_switch_info *)data;
 }
 
-static void on_port_info(struct sm *sm, struct sm_port *port, const void *data)
+static void read_port(struct sm *sm, struct sm_port *port)
 {
-	bool leads_on = port->node->is_switch ? port->number != 0 : port == sm->found->own_port;
+	sm_get(sm, port, UMAD_SM_ATTR_PORT_INFO, port->number, on_port_info);
+}
 
-	port->info = *(const struct ib_port_info *)data;
-	if (!leads_on || port->peer || sm_port_state(port) == PORT_DOWN)
-		return;
-	if (sm_end_port(port)->hops < UMAD_SMP_MAX_HOPS - 1) {
-		sm_probe(sm, port, on_node_info);
+static void read_node(struct sm *sm, struct sm_port *end)
+{
+	struct sm_node *node = end->node;
+
+	sm_get(sm, end, UMAD_SM_ATTR_NODE_DESC, 0, on_description);
+	if (!node->is_switch) {
+		read_port(sm, end);
 		return;
 	}
+	sm_get(sm, end, UMAD_SM_ATTR_SWITCH_INFO, 0, on_switch_info);
+	for (unsigned number = 0; number <= node->port_count; number++)
+		read_port(sm, &node->ports[number]);
+}
+
+/* Its cables are followed later, so that the walk stays breadth first and routes stay short. */
+static void recall_port(struct sm *sm, struct sm_port *port, const struct sm_port *old)
+{
+	port->info = old->info;
+	if (old->peer && old->peer->node->is_suspect)
+		read_port(sm, port);
+	else if (old->peer && leads_on(sm, port))
+		g_queue_push_tail(&sm->trusted_cables, port);
+	else if (leads_on(sm, port) && sm_port_state(port) != PORT_DOWN)
+		sm->found->silent_ports++;
+}
+
+static void recall_node(struct sm *sm, struct sm_port *end, const struct sm_node *old)
+{
+	struct sm_node *node = end->node;
+
+	node->is_recalled = true;
+	node->info = old->info;
+	memcpy(node->description, old->description, sizeof(node->description));
+	for (unsigned number = end->number;
+	     number <= (node->is_switch ? node->port_count : end->number); number++)
+		recall_port(sm, &node->ports[number], &old->ports[number]);
+}
+
+/*
+ * Each port of an adapter has its own route, because it is reached only by its own cable. `old` is
+ * the node as it was, if it can be trusted to be so still.
+ */
+static void explore(struct sm *sm, struct sm_port *end, const struct sm_port *through,
+		    uint64_t guid, const struct sm_node *old)
+{
+	end->guid = guid;
+	end->through = through;
+	end->hops = through ? sm_end_port(through)->hops + 1 : 0;
+	if (old)
+		recall_node(sm, end, old);
+	else
+		read_node(sm, end);
+}
+
+/* True if that is the first way to the far end port. */
+static bool join(struct sm *sm, struct sm_port *from, struct sm_port *port)
+{
+	from->peer = port;
+	port->peer = from;
+	return !sm_end_port(port)->guid;
+}
+
+static bool is_within_reach(struct sm *sm, const struct sm_port *port)
+{
+	if (sm_end_port(port)->hops < UMAD_SMP_MAX_HOPS - 1)
+		return true;
 	sm->found->silent_ports++;
 	node_log(sm->port->node,
 		 "subnet manager: port %u of " SM_NODE_FORMAT
 		 " leads beyond the %u hops of a directed route",
 		 port->number, SM_NODE_ARGS(port->node), UMAD_SMP_MAX_HOPS - 1);
+	return false;
 }
 
-/* Each port of an adapter has its own route, because it is reached only by its own cable. */
-static void explore(struct sm *sm, struct sm_port *end, const struct sm_port *through,
-		    uint64_t guid)
+static void follow_trusted_cables(struct sm *sm)
 {
-	struct sm_node *node = end->node;
+	for (struct sm_port *from; (from = g_queue_pop_head(&sm->trusted_cables));) {
+		if (from->peer || !is_within_reach(sm, from))
+			continue;
 
-	end->guid = guid;
-	end->through = through;
-	end->hops = through ? sm_end_port(through)->hops + 1 : 0;
-	sm_get(sm, end, UMAD_SM_ATTR_NODE_DESC, 0, on_description);
-	if (!node->is_switch) {
-		sm_get(sm, end, UMAD_SM_ATTR_PORT_INFO, end->number, on_port_info);
+		const struct sm_port *old = as_before(sm, from)->peer;
+		struct sm_node *node = sm_find_node(sm->found, old->node->guid);
+
+		if (!node)
+			node = sm_subnet_add_node(sm->found, &old->node->node_info);
+		if (join(sm, from, &node->ports[old->number]))
+			explore(sm, sm_end_port(from->peer), from, sm_end_port(old)->guid,
+				old->node->is_suspect ? NULL : old->node);
+	}
+}
+
+/* The trap from one end of a broken cable is often lost on that cable. */
+static bool casts_new_suspicion(const struct sm_port *port, struct sm_port *old)
+{
+	if (!old || !old->peer || sm_port_state(port) == PORT_ACTIVE ||
+	    (old->node->is_suspect && old->peer->node->is_suspect))
+		return false;
+	old->node->is_suspect = old->peer->node->is_suspect = true;
+	return true;
+}
+
+/* A link that is still active has not been down, so its far end is the same. */
+static void on_port_info(struct sm *sm, struct sm_port *port, const void *data)
+{
+	struct sm_port *old = as_before(sm, port);
+
+	port->info = *(const struct ib_port_info *)data;
+	if (casts_new_suspicion(port, old)) {
+		sm_discover(sm);
 		return;
 	}
-	sm_get(sm, end, UMAD_SM_ATTR_SWITCH_INFO, 0, on_switch_info);
-	for (unsigned number = 0; number <= node->port_count; number++)
-		sm_get(sm, &node->ports[number], UMAD_SM_ATTR_PORT_INFO, number, on_port_info);
+	if (!leads_on(sm, port) || port->peer || sm_port_state(port) == PORT_DOWN)
+		return;
+	if (old && old->peer && sm_port_state(port) == PORT_ACTIVE) {
+		g_queue_push_tail(&sm->trusted_cables, port);
+		follow_trusted_cables(sm);
+	} else if (is_within_reach(sm, port)) {
+		sm_probe(sm, port, on_node_info);
+	}
 }
 
 /* Both ends of a cable may be probed at once, and must then agree. */
@@ -76,7 +181,6 @@ static void on_node_info(struct sm *sm, struct sm_port *from, const void *data)
 {
 	const struct ib_node_info *info = data;
 	struct sm_node *node = sm_find_node(sm->found, be64toh(info->node_guid));
-	bool is_first_visit = !node;
 
 	if (from && !is_plausible(node, info, from)) {
 		sm_fail(sm,
@@ -90,19 +194,19 @@ static void on_node_info(struct sm *sm, struct sm_port *from, const void *data)
 
 	struct sm_port *port = &node->ports[node_info_local_port(info)];
 
-	if (from) {
-		is_first_visit |= !node->is_switch && !port->peer && port != sm->found->own_port;
-		from->peer = port;
-		port->peer = from;
-	} else {
+	if (!from)
 		sm->found->own_port = port;
-	}
-	if (is_first_visit)
-		explore(sm, sm_end_port(port), from, be64toh(info->port_guid));
+	if (!from || join(sm, from, port))
+		explore(sm, sm_end_port(port), from, be64toh(info->port_guid), NULL);
+	else if (node->is_recalled)
+		read_port(sm, port);
 }
 
+/* It may be called again at any time, to start over. */
 void sm_discover(struct sm *sm)
 {
+	sm_window_cancel(sm);
+	sm_subnet_free(sm->found);
 	sm->found = sm_subnet_new();
 	sm_probe(sm, NULL, on_node_info);
 }

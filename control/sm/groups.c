@@ -1,13 +1,5 @@
 #include "control/sm/internal.h"
 
-enum {
-	BROADCAST_QKEY = 0xb1b
-};
-
-/* RFC 4391: link-local scope, IPv4's signature, the P_Key, and all ones. */
-static const uint8_t broadcast_mgid[16] = { 0xff, 0x12,	       0x40, 0x1b, 0xff,
-					    0xff, [12] = 0xff, 0xff, 0xff, 0xff };
-
 static guint hash_mgid(const void *key)
 {
 	const uint8_t *mgid = key;
@@ -52,23 +44,23 @@ struct sm_group *sm_group_find(const struct sm_groups *groups, const uint8_t *mg
 	return g_hash_table_lookup(groups->by_mgid, mgid);
 }
 
-static struct sm_group *free_mlid(struct sm_groups *groups, unsigned mlid_count)
+static struct sm_group *group_at(struct sm_groups *groups, unsigned index)
 {
-	GPtrArray *all = groups->by_mlid;
-
-	while (groups->lowest_free < all->len &&
-	       ((struct sm_group *)all->pdata[groups->lowest_free])->exists)
-		groups->lowest_free++;
-	if (groups->lowest_free >= mlid_count)
-		return NULL;
-	if (groups->lowest_free == all->len) {
+	while (groups->by_mlid->len <= index) {
 		struct sm_group *group = g_new0(struct sm_group, 1);
 
-		group->mlid = (uint16_t)(IB_LID_MULTICAST_BASE + all->len);
+		group->mlid = (uint16_t)(IB_LID_MULTICAST_BASE + groups->by_mlid->len);
 		group->members = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-		g_ptr_array_add(all, group);
+		g_ptr_array_add(groups->by_mlid, group);
 	}
-	return all->pdata[groups->lowest_free];
+	return groups->by_mlid->pdata[index];
+}
+
+static struct sm_group *free_mlid(struct sm_groups *groups, unsigned mlid_count)
+{
+	while (groups->lowest_free < mlid_count && group_at(groups, groups->lowest_free)->exists)
+		groups->lowest_free++;
+	return groups->lowest_free < mlid_count ? group_at(groups, groups->lowest_free) : NULL;
 }
 
 /* ff1s:a01b, the signature of an MGID that the administrator chose, then the subnet's prefix. */
@@ -115,7 +107,7 @@ static void mark_stale(struct sm_groups *groups, struct sm_group *group)
 
 static void end_if_deserted(struct sm_groups *groups, struct sm_group *group)
 {
-	if (!group->exists || group->full_members || group == groups->broadcast)
+	if (!group->exists || group->full_members || group->is_permanent)
 		return;
 	g_hash_table_remove(groups->by_mgid, group->record.mgid);
 	g_hash_table_remove_all(group->members);
@@ -151,9 +143,30 @@ void sm_group_set_join_state(struct sm_groups *groups, struct sm_group *group, u
 	end_if_deserted(groups, group);
 }
 
-/* A port that is back in Init has lost its link in between, and will join again. */
-static void drop_departed(struct sm_group *group, const struct sm_subnet *subnet)
+/* It counts as permanent until the sweep has shown whether it has a member left. */
+void sm_group_restore(struct sm_groups *groups, const struct umad_sa_mcmember_record *record)
 {
+	if (!lid_is_multicast(be16toh(record->mlid)))
+		return;
+
+	struct sm_group *group = group_at(groups, be16toh(record->mlid) - IB_LID_MULTICAST_BASE);
+	uint64_t guid = be64toh(((const union ib_gid *)record->portgid)->guid);
+
+	if (!group->exists && !sm_group_find(groups, record->mgid)) {
+		group->exists = group->is_permanent = true;
+		group->record = *record;
+		group->record.scope_state &= MCM_SCOPE;
+		memset(group->record.portgid, 0, sizeof(group->record.portgid));
+		g_hash_table_insert(groups->by_mgid, group->record.mgid, group);
+	}
+	if (guid && group == sm_group_find(groups, record->mgid))
+		sm_group_set_join_state(groups, group, guid, record->scope_state & MCM_JOIN_STATE);
+}
+
+/* A port that is back in Init has lost its link in between, and will join again. */
+static bool drop_departed(struct sm_group *group, const struct sm_subnet *subnet)
+{
+	unsigned before = g_hash_table_size(group->members);
 	GHashTableIter iterator;
 	void *value;
 
@@ -167,31 +180,63 @@ static void drop_departed(struct sm_group *group, const struct sm_subnet *subnet
 		group->full_members -= !!(member->join_state & SM_JOIN_FULL);
 		g_hash_table_iter_remove(&iterator);
 	}
+	return g_hash_table_size(group->members) != before;
 }
 
-/* Its MTU and rate follow the subnet's only while nobody depends on them. */
-static void keep_broadcast_group(struct sm_groups *groups, const struct sm_subnet *subnet)
-{
-	struct umad_sa_mcmember_record record = { .qkey = htobe32(BROADCAST_QKEY),
-						  .pkey = htobe16(IB_PKEY_DEFAULT) };
-
-	memcpy(record.mgid, broadcast_mgid, sizeof(record.mgid));
-	if (!groups->broadcast)
-		groups->broadcast = sm_group_create(groups, subnet, &record);
-	if (groups->broadcast && !g_hash_table_size(groups->broadcast->members)) {
-		groups->broadcast->record.mtu = sa_exactly(subnet->mtu_code);
-		groups->broadcast->record.rate = sa_exactly(sa_rate_from_mbps(subnet->rate_mbps));
-	}
-}
-
-void sm_groups_follow(struct sm_groups *groups, const struct sm_subnet *subnet)
+void sm_groups_follow(struct sm_groups *groups, const struct sm_subnet *subnet, bool has_same_trees)
 {
 	for (unsigned i = 0; i < groups->by_mlid->len; i++) {
 		struct sm_group *group = groups->by_mlid->pdata[i];
 
-		drop_departed(group, subnet);
-		end_if_deserted(groups, group);
-		mark_stale(groups, group);
+		if (drop_departed(group, subnet) || !has_same_trees)
+			mark_stale(groups, group);
 	}
-	keep_broadcast_group(groups, subnet);
+}
+
+static unsigned at_most(unsigned asked, unsigned available)
+{
+	return asked ? MIN(asked, available) : available;
+}
+
+/* Its MTU and rate follow the subnet's only while nobody depends on them. */
+static void provide(struct sm_groups *groups, const struct sm_subnet *subnet, uint16_t pkey,
+		    const struct topo_group *plan)
+{
+	struct sm_group *group = sm_group_find(groups, plan->mgid);
+	struct umad_sa_mcmember_record record = {
+		.qkey = htobe32(plan->qkey),
+		.tclass = plan->traffic_class,
+		.pkey = htobe16(pkey | IB_PKEY_FULL_MEMBER),
+		.sl_flow_hop = sa_sl_flow_hop(plan->sl, plan->flow_label, 0),
+	};
+
+	memcpy(record.mgid, plan->mgid, sizeof(record.mgid));
+	if (!group)
+		group = sm_group_create(groups, subnet, &record);
+	if (!group)
+		return;
+	group->is_permanent = true;
+	if (g_hash_table_size(group->members))
+		return;
+	group->record.mtu = sa_exactly(at_most(plan->mtu_code, subnet->mtu_code));
+	group->record.rate = sa_exactly(
+		sa_rate_from_mbps(at_most(sa_rate_to_mbps(plan->rate_code), subnet->rate_mbps)));
+}
+
+void sm_groups_provide(struct sm_groups *groups, const struct sm_subnet *subnet,
+		       const struct topo_policy *policy)
+{
+	for (unsigned i = 0; i < groups->by_mlid->len; i++)
+		group_at(groups, i)->is_permanent = false;
+	for (unsigned i = 0; i < policy->partitions->len; i++) {
+		const struct topo_partition *partition = policy->partitions->pdata[i];
+
+		if (partition->has_ipoib)
+			provide(groups, subnet, partition->pkey, &partition->broadcast);
+		for (unsigned j = 0; j < partition->groups->len; j++)
+			provide(groups, subnet, partition->pkey,
+				&g_array_index(partition->groups, struct topo_group, j));
+	}
+	for (unsigned i = 0; i < groups->by_mlid->len; i++)
+		end_if_deserted(groups, group_at(groups, i));
 }

@@ -1,8 +1,8 @@
 /* What the manager's own files share. */
 #pragma once
 
+#include "control/sm/election.h"
 #include "control/sm/groups.h"
-#include "control/sm/sm.h"
 #include "control/sm/window.h"
 
 /* SubnetTimeout, and every path's PacketLifeTime: about a second, as a lifetime code. */
@@ -13,9 +13,18 @@ enum {
 /* Starts some work. The next step runs once its SMPs are answered and its routing job is done. */
 typedef void sm_step(struct sm *sm);
 
+struct sm_service {
+	struct ib_service_record record;
+	ps_t expiry_ps;
+};
+
 struct sm {
 	struct port *port;
 	struct sm_options options;
+	/* The options' own; but without partitions there, one that has everyone in the default. */
+	struct topo_policy policy;
+	bool has_partitions;
+	struct sm_election election;
 	struct mad_client client;
 	struct port_watcher watcher;
 	struct sm_window window;
@@ -23,6 +32,11 @@ struct sm {
 	sm_step *const *steps; /* those that are left, up to a NULL; itself NULL while idle */
 	struct timer wake, sweep_again;
 	bool sweep_is_wanted, is_sweeping, is_up;
+	/* Traps from these LIDs await a sweep. One that is partial asks only what they put in
+	 * doubt. */
+	GHashTable *suspect_lids;
+	bool is_partial;
+	GQueue trusted_cables; /* ports whose far ends discovery has yet to copy */
 	unsigned sweeps, failed_sweeps_in_a_row;
 	char *failure; /* why this sweep or multicast update is not a success */
 	char *notice;
@@ -34,6 +48,8 @@ struct sm {
 	struct sm_groups groups;
 	/* Answers to joins and leaves: their tables are not yet sent, being sent, or in place. */
 	GQueue answers_waiting, answers_covered, answers_leaving;
+	GArray *services;
+	GQueue readings;
 };
 
 /* Runs steps until one has to wait. */
@@ -42,9 +58,23 @@ void sm_wake_soon(struct sm *sm);
 /* Logs and keeps the first reason. The steps go on, unless sm_abandon_sweep() follows. */
 void sm_fail(struct sm *sm, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void sm_abandon_sweep(struct sm *sm);
+/* Drops all that only a master knows. */
+void sm_forget_subnet(struct sm *sm);
+
+/* For traps and SMInfo. False if another client of the port has taken those methods. */
+bool sm_listen(struct sm *sm);
+/* Asks for a partial sweep. */
+void sm_suspect(struct sm *sm, uint16_t lid);
+/* Turns the suspect LIDs into suspect nodes. False if a partial sweep will not do. */
+bool sm_mark_suspects(struct sm *sm);
+
+/* The end port's entry for that partition, with its membership bit; 0 if it is no member. */
+uint16_t sm_port_pkey(const struct sm *sm, const struct sm_port *port, uint16_t pkey);
+bool sm_enforces_partitions(const struct sm *sm, const struct sm_port *port);
 
 /* In the order of a sweep. */
-sm_step sm_discover, sm_assign_lids, sm_route, sm_set_tables, sm_arm_ports, sm_activate_switches,
+sm_step sm_discover, sm_find_rivals, sm_elect, sm_take_office, sm_assign_lids, sm_route,
+	sm_set_tables, sm_set_partitions, sm_set_qos, sm_arm_ports, sm_activate_switches,
 	sm_activate_adapters, sm_set_multicast, sm_answer_members;
 
 /* Leaves a routing job to free itself. */
@@ -53,5 +83,4 @@ void sm_route_disown(struct sm *sm);
 /* Sends `response` once the multicast tables show the groups as they are now. */
 void sm_hold_answer(struct sm *sm, const struct mad_message *response);
 bool sm_can_hold_answer(const struct sm *sm);
-/* After the client is closed. */
 void sm_free_answers(struct sm *sm);

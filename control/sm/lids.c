@@ -45,8 +45,9 @@ static void give_lowest(struct sm *sm, struct lid_pool *pool, struct sm_port *po
 }
 
 /* In a clash, the port that is already in service wins. */
-static void assign(struct sm *sm, const GPtrArray *ports)
+void sm_assign_lids(struct sm *sm)
 {
+	const GPtrArray *ports = sm->found->end_ports;
 	g_autofree bool *is_taken = g_new0(bool, sm->found->lid_count);
 	struct lid_pool pool = { is_taken, sm->found->lid_count, 1 };
 
@@ -54,7 +55,8 @@ static void assign(struct sm *sm, const GPtrArray *ports)
 		struct sm_port *port = ports->pdata[i];
 		const struct sm_port *before = sm_find_port(sm->subnet, port->guid);
 
-		port->is_new = !before;
+		port->is_new = !before || before->node->has_failed ||
+			       be16toh(port->info.sm_lid) != sm->subnet->own_port->lid;
 		if (before && before->lid == be16toh(port->info.lid))
 			try_to_keep(&pool, port);
 	}
@@ -63,18 +65,4 @@ static void assign(struct sm *sm, const GPtrArray *ports)
 	for (unsigned i = 0; i < ports->len; i++)
 		if (!((struct sm_port *)ports->pdata[i])->lid)
 			give_lowest(sm, &pool, ports->pdata[i]);
-}
-
-void sm_assign_lids(struct sm *sm)
-{
-	const struct sm_port *own = sm->found->own_port;
-
-	sm_subnet_close(sm->found);
-	if (own && own->peer) {
-		assign(sm, sm->found->end_ports);
-		return;
-	}
-	sm_fail(sm, "the manager's own port has %s",
-		sm->port->state == PORT_DOWN ? "no link" : "a neighbour that does not answer");
-	sm_abandon_sweep(sm);
 }

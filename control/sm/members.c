@@ -29,7 +29,7 @@ static bool group_matches(const struct admin_call *call, const member_record *as
 	       (!admin_has(call, HAS(MLID)) || asked->mlid == has->mlid) &&
 	       (!admin_has(call, HAS(TCLASS)) || asked->tclass == has->tclass) &&
 	       (!admin_has(call, HAS(PKEY)) ||
-		pkeys_match(be16toh(asked->pkey), be16toh(has->pkey))) &&
+		pkeys_match(be16toh(asked->pkey), be16toh(has->pkey) | IB_PKEY_FULL_MEMBER)) &&
 	       !((asked->sl_flow_hop ^ has->sl_flow_hop) & sl_flow_hop_given(call)) &&
 	       admin_choose_mtu(call, HAS(MTU), asked->mtu, mtu) == mtu &&
 	       admin_choose_rate(call, HAS(RATE), asked->rate, rate) == rate;
@@ -55,7 +55,25 @@ static const struct sm_port *named_port(const struct admin_call *call, const mem
 	return sm_find_gid(call->subnet, (const union ib_gid *)asked->portgid);
 }
 
-/* A group's members are told only to a request that names one. */
+static int compare_guids(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static void add_every_member(struct admin_call *call, const struct sm_group *group)
+{
+	g_autoptr(GList) guids = g_list_sort(g_hash_table_get_keys(group->members), compare_guids);
+
+	for (const GList *link = guids; link; link = link->next) {
+		uint64_t guid = *(const uint64_t *)link->data;
+
+		add_member(call, group, sm_find_port(call->subnet, guid),
+			   sm_group_join_state(group, guid));
+	}
+}
+
+/* A group's members are told only to a request that names one, or that is trusted. */
 uint16_t admin_find_groups(struct admin_call *call)
 {
 	const member_record asked = sa_member_record(&call->request->mad);
@@ -71,9 +89,12 @@ uint16_t admin_find_groups(struct admin_call *call)
 		    (admin_has(call, HAS(MGID)) &&
 		     memcmp(asked.mgid, group->record.mgid, sizeof(asked.mgid)) != 0))
 			continue;
-		if (group_matches(call, &asked, group) &&
-		    !add_member(call, group, port, join_state))
-			break;
+		if (!group_matches(call, &asked, group))
+			continue;
+		if (call->is_trusted && !port && g_hash_table_size(group->members))
+			add_every_member(call, group);
+		else
+			add_member(call, group, port, join_state);
 	}
 	return UMAD_STATUS_SUCCESS;
 }
@@ -106,7 +127,7 @@ static member_record new_record(const struct admin_call *call, const member_reco
 		.qkey = asked->qkey,
 		.mtu = sa_exactly(admin_choose_mtu(call, HAS(MTU), asked->mtu, mtu)),
 		.tclass = asked->tclass,
-		.pkey = htobe16(IB_PKEY_DEFAULT),
+		.pkey = asked->pkey | htobe16(IB_PKEY_FULL_MEMBER),
 		.rate = sa_exactly(
 			admin_choose_rate(call, HAS(RATE), asked->rate, sa_rate_from_mbps(mbps))),
 		.sl_flow_hop = asked->sl_flow_hop & sl_flow_hop_given(call),
@@ -130,8 +151,8 @@ static uint16_t create(struct admin_call *call, const member_record *asked, stru
 		return SA_STATUS(INSUF_COMPS);
 	if ((asked->mgid[0] != IB_MGID_FIRST_BYTE &&
 	     memcmp(asked->mgid, any_mgid, sizeof(any_mgid)) != 0) ||
-	    !pkeys_match(IB_PKEY_DEFAULT, be16toh(asked->pkey)) || !(record.mtu & SA_VALUE) ||
-	    !(record.rate & SA_VALUE))
+	    !sm_port_pkey(call->sm, named_port(call, asked), be16toh(asked->pkey)) ||
+	    !(record.mtu & SA_VALUE) || !(record.rate & SA_VALUE))
 		return SA_STATUS(REQ_INVALID);
 	*group = sm_group_create(&call->sm->groups, call->subnet, &record);
 	return *group ? UMAD_STATUS_SUCCESS : SA_STATUS(NO_RESOURCES);
@@ -144,6 +165,7 @@ static uint16_t find_or_create(struct admin_call *call, const member_record *ask
 	if (!*group)
 		return create(call, asked, group);
 	if (!group_matches(call, asked, *group) ||
+	    !sm_port_pkey(call->sm, named_port(call, asked), be16toh((*group)->record.pkey)) ||
 	    sm_link_mtu_code(named_port(call, asked)) < bits_get((*group)->record.mtu, SA_VALUE))
 		return SA_STATUS(REQ_INVALID);
 	return UMAD_STATUS_SUCCESS;

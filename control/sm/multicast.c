@@ -163,14 +163,19 @@ void sm_hold_answer(struct sm *sm, const struct mad_message *response)
 	struct answer *answer = g_new(struct answer, 1);
 
 	*answer = (struct answer){ .request = { .message = *response, .done = on_sent }, .sm = sm };
+	sm->election.activity++;
 	g_queue_push_tail_link(&sm->answers_waiting, &answer->link);
 	sm_wake_soon(sm);
 }
 
 static void free_queue(GQueue *queue)
 {
-	for (GList *link; (link = g_queue_pop_head_link(queue));)
-		g_free(owner_of(link, struct answer, link));
+	for (GList *link; (link = g_queue_pop_head_link(queue));) {
+		struct answer *answer = owner_of(link, struct answer, link);
+
+		mad_request_cancel(&answer->request);
+		g_free(answer);
+	}
 }
 
 void sm_free_answers(struct sm *sm)

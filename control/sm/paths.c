@@ -2,6 +2,11 @@
 #include "control/routing/walk.h"
 #include "control/sm/admin.h"
 
+/* The manager's host sends nothing else while it walks the tables. */
+enum {
+	PAIRS_MAX = 1 << 18
+};
+
 /* One end of a path, as far as the request names it. */
 struct path_end {
 	const struct sm_port *port;
@@ -36,8 +41,31 @@ static bool narrow_along(struct capacity *capacity, const struct sm_subnet *subn
 	return true;
 }
 
+/* The one asked for, or else the first, if the two ports can talk in it; otherwise NULL. */
+static const struct topo_partition *
+shared_partition(const struct admin_call *call, const struct sm_port *a, const struct sm_port *b)
+{
+	const struct ib_path_record *asked = (const void *)call->asked;
+	const GPtrArray *partitions = call->sm->policy.partitions;
+
+	for (unsigned i = 0; i < partitions->len; i++) {
+		const struct topo_partition *partition = partitions->pdata[i];
+
+		if (admin_has(call, PATH_HAS_PKEY) &&
+		    partition->pkey != (be16toh(asked->pkey) & ~IB_PKEY_FULL_MEMBER))
+			continue;
+
+		uint16_t pkey = sm_port_pkey(call->sm, a, partition->pkey);
+
+		if (a == b ? pkey : pkeys_match(pkey, sm_port_pkey(call->sm, b, partition->pkey)))
+			return partition;
+	}
+	return NULL;
+}
+
 /* Every path is reversible, so it carries only what both directions can. */
-static bool describe_path(const struct admin_call *call, struct ib_path_record *path)
+static bool describe_path(const struct admin_call *call, const struct topo_partition *partition,
+			  struct ib_path_record *path)
 {
 	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
 	struct capacity capacity = { mtu_to_code(IB_MTU_MAX), UINT_MAX };
@@ -54,11 +82,14 @@ static bool describe_path(const struct admin_call *call, struct ib_path_record *
 	path->rate = sa_exactly(rate);
 	path->packet_life = sa_exactly(SM_PACKET_LIFE);
 	path->reversible_count = PATH_REVERSIBLE;
-	path->pkey = admin_has(call, PATH_HAS_PKEY) ? asked->pkey : htobe16(IB_PKEY_DEFAULT);
-	path->qos_sl = admin_has(call, PATH_HAS_SL) ? asked->qos_sl & htobe16(PATH_SL) : 0;
+	path->pkey = admin_has(call, PATH_HAS_PKEY)
+			     ? asked->pkey
+			     : htobe16(partition->pkey | IB_PKEY_FULL_MEMBER);
+	path->qos_sl = admin_has(call, PATH_HAS_SL) ? asked->qos_sl & htobe16(PATH_SL)
+						    : htobe16(partition->broadcast.sl);
 	path->service_id = admin_has(call, PATH_HAS_SERVICE_ID) ? asked->service_id : 0;
 	path->traffic_class = admin_has(call, PATH_HAS_TRAFFIC_CLASS) ? asked->traffic_class : 0;
-	return mtu && rate && pkeys_match(IB_PKEY_DEFAULT, be16toh(path->pkey));
+	return mtu && rate;
 }
 
 static unsigned paths_wanted(const struct admin_call *call)
@@ -77,7 +108,8 @@ static bool add_paths(struct admin_call *call, struct path_end from, struct path
 {
 	unsigned first = to.lid ? to.lid : to.port->lid;
 	unsigned end = first + (to.lid ? 1 : 1u << to.port->lmc);
-	unsigned wanted = paths_wanted(call);
+	const struct topo_partition *partition = shared_partition(call, from.port, to.port);
+	unsigned wanted = partition ? paths_wanted(call) : 0;
 
 	for (unsigned dlid = first; dlid < end && wanted; dlid++) {
 		struct ib_path_record path = {
@@ -87,7 +119,7 @@ static bool add_paths(struct admin_call *call, struct path_end from, struct path
 			.slid = htobe16(from.lid ? from.lid : from.port->lid),
 		};
 
-		if (!describe_path(call, &path))
+		if (!describe_path(call, partition, &path))
 			continue;
 		if (!admin_add_record(call, &path))
 			return false;
@@ -108,32 +140,42 @@ static bool find_end(const struct sm_subnet *subnet, const union ib_gid *gid, co
 	return end->port && (!lid || sm_find_lid(subnet, *lid) == end->port);
 }
 
-static void add_paths_to_all(struct admin_call *call, struct path_end from)
+/* The one end that the request names, if it exists; or every end port. */
+static GArray *list_ends(const struct admin_call *call, const union ib_gid *gid,
+			 const uint16_t *lid)
 {
+	GArray *ends = g_array_new(false, false, sizeof(struct path_end));
 	const GPtrArray *ports = call->subnet->end_ports;
+	struct path_end end;
 
-	for (unsigned i = 0; i < ports->len; i++)
-		if (!add_paths(call, from, (struct path_end){ .port = ports->pdata[i] }))
-			return;
+	if ((gid || lid) && find_end(call->subnet, gid, lid, &end))
+		g_array_append_val(ends, end);
+	for (unsigned i = 0; !gid && !lid && i < ports->len; i++) {
+		end = (struct path_end){ .port = ports->pdata[i] };
+		g_array_append_val(ends, end);
+	}
+	return ends;
 }
 
 uint16_t admin_find_paths(struct admin_call *call)
 {
-	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+	const struct ib_path_record *asked = (const void *)call->asked;
 	uint16_t slid = be16toh(asked->slid);
 	uint16_t dlid = be16toh(asked->dlid);
-	struct path_end from;
-	struct path_end to;
+	g_autoptr(GArray) from =
+		list_ends(call, admin_has(call, PATH_HAS_SGID) ? &asked->sgid : NULL,
+			  admin_has(call, PATH_HAS_SLID) ? &slid : NULL);
+	g_autoptr(GArray) to = list_ends(call, admin_has(call, PATH_HAS_DGID) ? &asked->dgid : NULL,
+					 admin_has(call, PATH_HAS_DLID) ? &dlid : NULL);
 
-	if (!(call->components & (PATH_HAS_SGID | PATH_HAS_SLID)))
+	if (call->request->mad.header.method == UMAD_METHOD_GET &&
+	    !(call->components & (PATH_HAS_SGID | PATH_HAS_SLID)))
 		return SA_STATUS(INSUF_COMPS);
-	if (!find_end(call->subnet, admin_has(call, PATH_HAS_SGID) ? &asked->sgid : NULL,
-		      admin_has(call, PATH_HAS_SLID) ? &slid : NULL, &from))
-		return UMAD_STATUS_SUCCESS;
-	if (!(call->components & (PATH_HAS_DGID | PATH_HAS_DLID)))
-		add_paths_to_all(call, from);
-	else if (find_end(call->subnet, admin_has(call, PATH_HAS_DGID) ? &asked->dgid : NULL,
-			  admin_has(call, PATH_HAS_DLID) ? &dlid : NULL, &to))
-		add_paths(call, from, to);
+	if ((uint64_t)from->len * to->len > PAIRS_MAX)
+		return SA_STATUS(NO_RESOURCES);
+	for (unsigned i = 0; i < from->len * to->len; i++)
+		if (!add_paths(call, g_array_index(from, struct path_end, i / to->len),
+			       g_array_index(to, struct path_end, i % to->len)))
+			break;
 	return UMAD_STATUS_SUCCESS;
 }

@@ -53,7 +53,7 @@ static void work(struct job *job)
 }
 
 /* A switch still holds what it was sent, unless it was reset or has had another manager. */
-static void inherit_tables(struct sm_node *node, const struct sm_subnet *before)
+static bool inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 {
 	struct sm_node *old = sm_find_node(before, node->guid);
 	const struct ib_port_info *info = &node->ports[0].info;
@@ -62,24 +62,26 @@ static void inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 	    be16toh(info->sm_lid) != before->own_port->lid ||
 	    be16toh(info->lid) != old->ports[0].lid ||
 	    node->info.linear_fdb_top != old->info.linear_fdb_top)
-		return;
+		return false;
 	g_byte_array_unref(node->lft);
 	g_ptr_array_unref(node->mft);
 	node->lft = g_byte_array_ref(old->lft);
 	node->mft = g_ptr_array_ref(old->mft);
+	return true;
 }
 
-static void enter_service(struct sm *sm, struct sm_routing *routing)
+static void enter_service(struct sm *sm, struct route_graph *graph, struct route_plan *plan)
 {
 	struct sm_subnet *subnet = g_steal_pointer(&sm->found);
+	bool has_same_trees = sm->subnet && !sm->subnet->plan;
 
-	sm_subnet_adopt_routes(subnet, g_steal_pointer(&routing->graph),
-			       g_steal_pointer(&routing->plan));
+	sm_subnet_adopt_routes(subnet, graph, plan);
 	for (uint32_t index = 0; index < subnet->graph->switch_count; index++)
-		inherit_tables(sm_routed_switch(subnet, index), sm->subnet);
+		has_same_trees &= inherit_tables(sm_routed_switch(subnet, index), sm->subnet);
 	sm_subnet_free(sm->subnet);
 	sm->subnet = subnet;
-	sm_groups_follow(&sm->groups, subnet);
+	sm_groups_follow(&sm->groups, subnet, has_same_trees);
+	sm_groups_provide(&sm->groups, subnet, &sm->policy);
 }
 
 static void done(struct job *job)
@@ -91,7 +93,8 @@ static void done(struct job *job)
 		sm_fail(sm, "%s", routing->error->message);
 		sm_abandon_sweep(sm);
 	} else if (sm) {
-		enter_service(sm, routing);
+		enter_service(sm, g_steal_pointer(&routing->graph),
+			      g_steal_pointer(&routing->plan));
 	}
 	g_clear_error(&routing->error);
 	g_clear_pointer(&routing->plan, route_plan_free);
@@ -107,6 +110,11 @@ void sm_route(struct sm *sm)
 {
 	const GPtrArray *ports = sm->found->end_ports;
 
+	if (sm_subnets_are_alike(sm->found, sm->subnet)) {
+		enter_service(sm, g_steal_pointer(&sm->subnet->graph),
+			      g_steal_pointer(&sm->subnet->plan));
+		return;
+	}
 	sm->routing = g_new(struct sm_routing, 1);
 	*sm->routing = (struct sm_routing){
 		.job = { work, done },

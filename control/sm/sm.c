@@ -9,13 +9,19 @@ enum {
 	SWEEP_TRIES = 3
 };
 
-static sm_step end_sweep;
+static sm_step end_discovery, end_sweep;
 
 static sm_step *const sweep_steps[] = {
 	sm_discover,
+	end_discovery,
+	sm_find_rivals,
+	sm_elect,
+	sm_take_office,
 	sm_assign_lids,
 	sm_route,
 	sm_set_tables,
+	sm_set_partitions,
+	sm_set_qos,
 	sm_arm_ports,
 	sm_activate_switches,
 	sm_activate_adapters,
@@ -38,6 +44,20 @@ static void log_subnet(const struct sm *sm)
 		 route_engine_name(status.engine));
 }
 
+/* A master that was cut off may have been replaced meanwhile. */
+static void end_discovery(struct sm *sm)
+{
+	const struct sm_port *own = sm->found->own_port;
+
+	sm_subnet_close(sm->found);
+	if (own && own->peer)
+		return;
+	sm_fail(sm, "the manager's own port has %s",
+		sm->port->state == PORT_DOWN ? "no link" : "a neighbour that does not answer");
+	sm_enter_state(sm, SM_DISCOVERING);
+	sm_abandon_sweep(sm);
+}
+
 /* A dead link needs no second try: the port says when it is back. */
 static void try_again(struct sm *sm)
 {
@@ -49,15 +69,17 @@ static void try_again(struct sm *sm)
 static void end_sweep(struct sm *sm)
 {
 	g_clear_pointer(&sm->found, sm_subnet_free);
-	g_free(sm->notice);
+	g_clear_pointer(&sm->notice, g_free);
 	sm->sweeps++;
 	sm->is_sweeping = false;
-	sm->is_up = !sm->failure;
-	sm->notice = g_strdup(sm->is_up ? sm->subnet->plan->fallback_reason : sm->failure);
-	if (sm->is_up)
+	sm->is_up = !sm->failure && sm->subnet && sm->election.state == SM_MASTER;
+	if (sm->is_up) {
+		sm->notice = g_strdup(sm->subnet->plan->fallback_reason);
 		log_subnet(sm);
-	else
+	} else if (sm->election.state != SM_STANDBY) {
+		sm->notice = g_strdup(sm->failure);
 		try_again(sm);
+	}
 	if (sm->options.swept)
 		sm->options.swept(sm->options.context);
 }
@@ -65,6 +87,18 @@ static void end_sweep(struct sm *sm)
 void sm_abandon_sweep(struct sm *sm)
 {
 	sm->steps = abandon_steps;
+}
+
+void sm_forget_subnet(struct sm *sm)
+{
+	admin_cancel_readings(sm);
+	sm_free_answers(sm);
+	sm_groups_clear(&sm->groups);
+	sm_groups_init(&sm->groups);
+	g_array_set_size(sm->services, 0);
+	g_hash_table_remove_all(sm->suspect_lids);
+	g_clear_pointer(&sm->subnet, sm_subnet_free);
+	sm->sweep_is_wanted = false;
 }
 
 void sm_fail(struct sm *sm, const char *format, ...)
@@ -83,13 +117,14 @@ void sm_fail(struct sm *sm, const char *format, ...)
 static bool choose_steps(struct sm *sm)
 {
 	g_clear_pointer(&sm->failure, g_free);
-	if (sm->sweep_is_wanted) {
+	if (sm->sweep_is_wanted || g_hash_table_size(sm->suspect_lids)) {
+		sm->is_partial = sm_mark_suspects(sm) && !sm->sweep_is_wanted;
 		node_timer_stop(sm->port->node, &sm->sweep_again);
 		sm->sweep_is_wanted = false;
 		sm->is_sweeping = true;
 		sm->steps = sweep_steps;
 	} else {
-		sm->steps = sm->answers_waiting.length ? multicast_steps : NULL;
+		sm->steps = sm->subnet && sm->answers_waiting.length ? multicast_steps : NULL;
 	}
 	return sm->steps != NULL;
 }
@@ -127,17 +162,35 @@ static void on_sweep_again(struct timer *timer)
 
 void sm_sweep(struct sm *sm)
 {
+	if (sm->election.state == SM_NOT_ACTIVE)
+		return;
+	if (sm->election.state == SM_STANDBY)
+		sm_enter_state(sm, SM_DISCOVERING);
 	sm->sweep_is_wanted = true;
 	sm->failed_sweeps_in_a_row = 0;
 	sm_wake_soon(sm);
 }
 
+/* A master whose own port is told of another has a rival that it did not know of. */
 static void on_port_change(struct port_watcher *watcher, unsigned events)
 {
 	struct sm *sm = owner_of(watcher, struct sm, watcher);
+	bool is_usurped = events & PORT_EVENT_MANAGER && sm->election.state == SM_MASTER &&
+			  !port_has_lid(sm->port, sm->port->settings.sm_lid);
 
-	if (events & PORT_EVENT_STATE && sm->port->state <= PORT_INIT)
+	if (is_usurped || (events & PORT_EVENT_STATE && sm->port->state <= PORT_INIT))
 		sm_sweep(sm);
+}
+
+static void adopt_options(struct sm *sm, const struct sm_options *options)
+{
+	sm->options = *options;
+	if (!options->hoq_life_ps)
+		sm->options.hoq_life_ps = PS_NEVER;
+	sm->policy = options->policy;
+	sm->has_partitions = sm->policy.partitions != NULL;
+	if (!sm->has_partitions)
+		topo_policy_reset_partitions(&sm->policy, TOPO_FULL);
 }
 
 struct sm *sm_create(struct port *port, const struct sm_options *options)
@@ -145,15 +198,16 @@ struct sm *sm_create(struct port *port, const struct sm_options *options)
 	struct sm *sm = g_new0(struct sm, 1);
 
 	mad_client_open(&sm->client, port);
-	if (!mad_client_claim_sm(&sm->client) || !admin_start(sm)) {
+	if (!sm_listen(sm) || !admin_start(sm) || !mad_client_claim_sm(&sm->client)) {
 		mad_client_close(&sm->client);
 		g_free(sm);
 		return NULL;
 	}
 	sm->port = port;
-	sm->options = *options;
-	if (!options->hoq_life_ps)
-		sm->options.hoq_life_ps = PS_NEVER;
+	adopt_options(sm, options);
+	sm->suspect_lids = g_hash_table_new(NULL, NULL);
+	sm->services = g_array_new(false, false, sizeof(struct sm_service));
+	sm_election_init(sm);
 	sm->wake.fire = on_wake;
 	sm->sweep_again.fire = on_sweep_again;
 	sm->watcher.changed = on_port_change;
@@ -171,11 +225,15 @@ void sm_destroy(struct sm *sm)
 	adapter_unwatch(sm->port, &sm->watcher);
 	mad_client_close(&sm->client);
 	sm_route_disown(sm);
-	sm_window_clear(&sm->window);
-	sm_free_answers(sm);
+	sm_window_cancel(sm);
+	sm_election_clear(sm);
+	sm_forget_subnet(sm);
 	sm_groups_clear(&sm->groups);
 	sm_subnet_free(sm->found);
-	sm_subnet_free(sm->subnet);
+	g_array_unref(sm->services);
+	g_hash_table_unref(sm->suspect_lids);
+	if (!sm->has_partitions)
+		g_ptr_array_unref(sm->policy.partitions);
 	g_free(sm->failure);
 	g_free(sm->notice);
 	g_free(sm);
@@ -186,8 +244,14 @@ struct sm_status sm_status(const struct sm *sm)
 	const struct sm_subnet *subnet = sm->subnet;
 
 	return (struct sm_status){
+		.state = sm->election.state,
+		.priority = sm->options.priority,
+		.master_guid = sm->election.state == SM_STANDBY
+				       ? be64toh(sm->election.watched.info.guid)
+				       : 0,
 		.is_up = sm->is_up,
 		.is_sweeping = sm->is_sweeping || sm->sweep_is_wanted ||
+			       g_hash_table_size(sm->suspect_lids) ||
 			       timer_is_running(&sm->sweep_again),
 		.sweeps = sm->sweeps,
 		.engine = subnet ? subnet->plan->engine : sm->options.engine,

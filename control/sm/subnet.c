@@ -50,6 +50,7 @@ struct sm_node *sm_subnet_add_node(struct sm_subnet *subnet, const struct ib_nod
 	node->guid = be64toh(info->node_guid);
 	node->is_switch = info->node_type == NODE_SWITCH;
 	node->port_count = info->port_count;
+	node->node_info = *info;
 	for (unsigned number = 0; number <= info->port_count; number++)
 		node->ports[number] = (struct sm_port){ .node = node, .number = (uint8_t)number };
 	if (node->is_switch) {
@@ -109,6 +110,34 @@ void sm_subnet_close(struct sm_subnet *subnet)
 	for (unsigned i = 0; i < subnet->nodes->len; i++)
 		admit_node(subnet, subnet->nodes->pdata[i]);
 	g_ptr_array_sort(subnet->end_ports, compare_end_ports);
+}
+
+static bool have_like_peers(const struct sm_port *a, const struct sm_port *b)
+{
+	if (!a->peer || !b->peer)
+		return a->peer == b->peer;
+	return a->peer->node->guid == b->peer->node->guid && a->peer->number == b->peer->number;
+}
+
+static bool end_ports_are_alike(const struct sm_port *a, const struct sm_port *b)
+{
+	if (a->guid != b->guid || a->lid != b->lid || a->lmc != b->lmc || a->number != b->number ||
+	    a->node->port_count != b->node->port_count)
+		return false;
+	for (unsigned number = 1; a->node->is_switch && number <= a->node->port_count; number++)
+		if (!have_like_peers(&a->node->ports[number], &b->node->ports[number]))
+			return false;
+	return have_like_peers(a, b);
+}
+
+bool sm_subnets_are_alike(const struct sm_subnet *a, const struct sm_subnet *b)
+{
+	if (!a || !b || a->end_ports->len != b->end_ports->len)
+		return false;
+	for (unsigned i = 0; i < a->end_ports->len; i++)
+		if (!end_ports_are_alike(a->end_ports->pdata[i], b->end_ports->pdata[i]))
+			return false;
+	return true;
 }
 
 void sm_subnet_adopt_routes(struct sm_subnet *subnet, struct route_graph *graph,

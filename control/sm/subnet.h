@@ -20,15 +20,18 @@ struct sm_port {
 	uint8_t hops;
 	uint16_t lid; /* assigned, which `info` may not show yet; 0 if there was none left */
 	uint8_t lmc;
-	bool is_new; /* the sweep before did not find it */
+	bool is_new; /* the sweep before did not find it, or failed to set it */
 	uint32_t route_index;
 };
 
 struct sm_node {
 	uint64_t guid;
 	bool is_switch;
-	bool has_failed; /* it ignored or refused an SMP, and gets no more of them */
+	bool has_failed;  /* it ignored or refused an SMP, and gets no more of them */
+	bool is_suspect;  /* it may have changed since this sweep */
+	bool is_recalled; /* it was copied from the sweep before, and not asked */
 	uint8_t port_count;
+	struct ib_node_info node_info;
 	char description[NODE_DESCRIPTION_SIZE + 1];
 
 	/* Of a switch. The tables are what it is known to hold. */
@@ -65,6 +68,8 @@ struct sm_subnet {
 struct sm_subnet *sm_subnet_new(void);
 void sm_subnet_free(struct sm_subnet *subnet);
 struct sm_node *sm_subnet_add_node(struct sm_subnet *subnet, const struct ib_node_info *info);
+/* Whether both have the same LIDs and cables, so that the same routes serve. */
+bool sm_subnets_are_alike(const struct sm_subnet *a, const struct sm_subnet *b);
 /* Ends discovery. */
 void sm_subnet_close(struct sm_subnet *subnet);
 void sm_subnet_adopt_routes(struct sm_subnet *subnet, struct route_graph *graph,
@@ -91,6 +96,17 @@ static inline struct sm_port *sm_end_port(const struct sm_port *port)
 static inline enum port_state sm_port_state(const struct sm_port *port)
 {
 	return (enum port_state)bits_get(port->info.speed_state, PI_STATE);
+}
+
+static inline bool sm_port_is_sm(const struct sm_port *port)
+{
+	return be32toh(port->info.capability_mask) & IB_CAP_IS_SM;
+}
+
+/* Whether it may lack its P_Key and QoS tables. */
+static inline bool sm_port_needs_policy(const struct sm_port *port)
+{
+	return sm_end_port(port)->is_new || sm_port_state(port) == PORT_INIT;
 }
 
 static inline union ib_gid sm_port_gid(const struct sm_port *port)

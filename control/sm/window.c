@@ -3,7 +3,8 @@
 #define SMP_TIMEOUT_PS (200 * PS_PER_MS)
 
 enum {
-	SMP_RETRIES = 7
+	SMP_RETRIES = 7,
+	RIVAL_RETRIES = 3,
 };
 
 static void write_route(struct umad_smp *smp, const struct sm_port *through)
@@ -16,6 +17,17 @@ static void write_route(struct umad_smp *smp, const struct sm_port *through)
 		smp->initial_path[hop] = port->number;
 }
 
+struct mad_message sm_directed_message(const struct sm_port *through, uint8_t method,
+				       uint16_t attribute)
+{
+	struct mad_message message = { 0 };
+
+	mad_init(&message.mad, UMAD_CLASS_SUBN_DIRECTED_ROUTE, method, attribute);
+	write_route(&message.mad.smp, through);
+	message.peer = mad_address(&message.mad, IB_LID_PERMISSIVE, 0);
+	return message;
+}
+
 static void send_smp(struct sm *sm, struct sm_smp *smp)
 {
 	struct sm_window *window = &sm->window;
@@ -23,12 +35,14 @@ static void send_smp(struct sm *sm, struct sm_smp *smp)
 	union mad *mad = &slot->request.message.mad;
 
 	slot->smp = smp;
-	mad_init(mad, UMAD_CLASS_SUBN_DIRECTED_ROUTE, smp->method, smp->attribute);
+	slot->request.message =
+		sm_directed_message(smp->is_probe ? smp->port : sm_end_port(smp->port)->through,
+				    smp->method, smp->attribute);
+	slot->request.timeout_ps = smp->is_for_rival ? sm_rival_timeout_ps(sm) : SMP_TIMEOUT_PS;
+	slot->request.retries = smp->is_for_rival ? RIVAL_RETRIES : SMP_RETRIES;
 	mad_client_stamp(&sm->client, mad);
 	mad->header.attr_mod = htobe32(smp->modifier);
 	memcpy(mad->smp.data, smp->data, sizeof(smp->data));
-	write_route(&mad->smp, smp->is_probe ? smp->port : sm_end_port(smp->port)->through);
-	slot->request.message.peer = mad_address(mad, IB_LID_PERMISSIVE, 0);
 	if (smp->method == UMAD_METHOD_SET)
 		window->sets++;
 	else
@@ -71,6 +85,20 @@ static void note_failure(struct sm *sm, const struct sm_smp *smp,
 		smp->method == UMAD_METHOD_SET ? "Set" : "Get", smp->attribute, smp->modifier);
 }
 
+/* If a node of the old subnet is silent, a partial sweep has trusted a cable that is gone. */
+static void take_failure(struct sm *sm, const struct sm_smp *smp,
+			 const struct mad_message *response)
+{
+	if (smp->is_probe) {
+		note_silence(sm, smp->port);
+	} else if (sm->is_partial && sm->found) {
+		sm->is_partial = false;
+		sm_discover(sm);
+	} else {
+		note_failure(sm, smp, response);
+	}
+}
+
 static void on_response(struct mad_request *request, const struct mad_message *response)
 {
 	struct sm_slot *slot = owner_of(request, struct sm_slot, request);
@@ -81,10 +109,8 @@ static void on_response(struct mad_request *request, const struct mad_message *r
 	sm->window.free_slots[sm->window.free_count++] = slot;
 	if (is_good && smp->handler)
 		smp->handler(sm, smp->port, response->mad.smp.data);
-	else if (!is_good && smp->is_probe)
-		note_silence(sm, smp->port);
-	else if (!is_good)
-		note_failure(sm, smp, response);
+	else if (!is_good && !smp->is_for_rival)
+		take_failure(sm, smp, response);
 	fill_window(sm);
 	sm_advance(sm);
 }
@@ -132,26 +158,45 @@ void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler)
 				     .handler = handler });
 }
 
+void sm_ask_rival(struct sm *sm, struct sm_port *port, uint32_t modifier,
+		  const struct ib_sm_info *set, sm_handler *handler)
+{
+	struct sm_smp smp = {
+		.port = port,
+		.is_for_rival = true,
+		.method = set ? UMAD_METHOD_SET : UMAD_METHOD_GET,
+		.attribute = UMAD_SM_ATTR_SM_INFO,
+		.modifier = modifier,
+		.handler = handler,
+	};
+
+	if (set)
+		memcpy(smp.data, set, sizeof(*set));
+	submit(sm, &smp);
+}
+
 void sm_window_init(struct sm *sm)
 {
 	struct sm_window *window = &sm->window;
 
 	STAILQ_INIT(&window->queue);
 	for (unsigned i = 0; i < SM_WINDOW; i++) {
-		window->slots[i] = (struct sm_slot){
-			.sm = sm,
-			.request = { .timeout_ps = SMP_TIMEOUT_PS,
-				     .retries = SMP_RETRIES,
-				     .done = on_response },
-		};
+		window->slots[i] = (struct sm_slot){ .sm = sm, .request.done = on_response };
 		window->free_slots[window->free_count++] = &window->slots[i];
 	}
 }
 
-void sm_window_clear(struct sm_window *window)
+void sm_window_cancel(struct sm *sm)
 {
-	for (unsigned i = 0; i < SM_WINDOW; i++)
-		g_free(window->slots[i].smp);
+	struct sm_window *window = &sm->window;
+
+	for (struct sm_slot *slot = window->slots; slot < window->slots + SM_WINDOW; slot++) {
+		if (!slot->smp)
+			continue;
+		mad_request_cancel(&slot->request);
+		g_clear_pointer(&slot->smp, g_free);
+		window->free_slots[window->free_count++] = slot;
+	}
 	while (!STAILQ_EMPTY(&window->queue)) {
 		struct sm_smp *smp = STAILQ_FIRST(&window->queue);
 

@@ -16,7 +16,8 @@ typedef void sm_handler(struct sm *sm, struct sm_port *port, const void *data);
 
 struct sm_smp {
 	struct sm_port *port;
-	bool is_probe; /* for whatever is beyond `port`, and not for its own node */
+	bool is_probe;	   /* for whatever is beyond `port`, and not for its own node */
+	bool is_for_rival; /* whose silence is no fault of its node */
 	uint8_t method;
 	uint16_t attribute;
 	uint32_t modifier;
@@ -40,8 +41,8 @@ struct sm_window {
 };
 
 void sm_window_init(struct sm *sm);
-/* After the client is closed. */
-void sm_window_clear(struct sm_window *window);
+/* Drops every SMP, sent or not. A handler may call this. */
+void sm_window_cancel(struct sm *sm);
 
 static inline bool sm_window_is_idle(const struct sm_window *window)
 {
@@ -55,3 +56,10 @@ void sm_set(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t mo
 	    const void *data, size_t size, sm_handler *handler);
 /* Gets NodeInfo from beyond `port`, or from the manager's own node if that is NULL. */
 void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler);
+/* Gets SMInfo from the manager at `port`, or sets it if `set` is not NULL. */
+void sm_ask_rival(struct sm *sm, struct sm_port *port, uint32_t modifier,
+		  const struct ib_sm_info *set, sm_handler *handler);
+
+/* For whatever is beyond `through`, or for the manager's own node if that is NULL. */
+struct mad_message sm_directed_message(const struct sm_port *through, uint8_t method,
+				       uint16_t attribute);

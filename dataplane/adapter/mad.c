@@ -66,6 +66,11 @@ bool mad_client_claim_sm(struct mad_client *client)
 	return service->sm == client;
 }
 
+void mad_client_announce_sm(struct mad_client *client)
+{
+	agent_set_is_sm(mad_service_of(client->port)->agent, client->port, true);
+}
+
 void mad_client_stamp(struct mad_client *client, union mad *mad)
 {
 	mad->header.tid = htobe64((uint64_t)client->id << 32 | ++client->last_tid);

@@ -84,6 +84,8 @@ void mad_client_close(struct mad_client *client);
 bool mad_client_listen(struct mad_client *client, const struct mad_interest *interest);
 /* Sets the port's IsSM capability until the client closes. False if another client has. */
 bool mad_client_claim_sm(struct mad_client *client);
+/* Raises trap 144 again, so that the master looks at this port's SMInfo. */
+void mad_client_announce_sm(struct mad_client *client);
 
 /* Gives a MAD a TID that the client has not used lately. */
 void mad_client_stamp(struct mad_client *client, union mad *mad);

@@ -24,7 +24,7 @@ bool agent_serves(const union mad *mad);
  */
 bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad);
 
-/* A change raises trap 144. */
+/* It raises trap 144. */
 void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm);
 /* Raises a switch's trap 128. */
 void agent_report_link_change(struct agent *agent);

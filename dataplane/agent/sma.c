@@ -70,7 +70,8 @@ static uint16_t switch_info(const struct agent_call *call)
 		.default_multicast_primary_port = agent->default_multicast_primary_port,
 		.default_multicast_other_port = agent->default_multicast_other_port,
 		.life_state = bits_of(SI_LIFE_TIME, agent->switch_life) |
-			      bits_of(SI_PORT_STATE_CHANGE, sw->port_state_changed),
+			      bits_of(SI_PORT_STATE_CHANGE, sw->port_state_changed) |
+			      SI_OPTIMIZED_SL_TO_VL,
 		.partition_enforcement_cap = htobe16(PORT_PKEYS),
 		.capabilities = SI_CAN_ENFORCE_IN | SI_CAN_ENFORCE_OUT,
 	};

@@ -6,14 +6,7 @@ static_assert((int)PORT_PKEYS == SMP_PKEY_BLOCK, "the P_Key table is one block")
 
 enum {
 	VL_MASK = 0x0f,
-	/* Blocks 2 and 4 would hold the entries after the 32nd. */
-	ARBITRATION_LOW_BLOCK = 1,
-	ARBITRATION_HIGH_BLOCK = 3,
 };
-
-struct pkey_block {
-	be16_t pkeys[SMP_PKEY_BLOCK];
-} WIRE;
 
 struct arbitration_block {
 	struct {
@@ -27,7 +20,7 @@ static struct port *table_port(const struct agent_call *call, unsigned number)
 	return call_port(call, call_is_to_switch(call) ? number : 0);
 }
 
-static void set_pkeys(struct port *port, const struct pkey_block *block)
+static void set_pkeys(struct port *port, const struct ib_pkey_block *block)
 {
 	bool changed = false;
 
@@ -42,7 +35,7 @@ static void set_pkeys(struct port *port, const struct pkey_block *block)
 uint16_t sma_pkey_table(const struct agent_call *call)
 {
 	struct port *port = table_port(call, call->modifier >> 16);
-	struct pkey_block *answer = call->answer;
+	struct ib_pkey_block *answer = call->answer;
 
 	if (!port || call->modifier & UINT16_MAX)
 		return AGENT_INVALID;
@@ -59,22 +52,36 @@ static unsigned sl_mask(unsigned sl)
 	return sl % 2 ? VL_MASK : VL_MASK << 4;
 }
 
+static void set_sl_to_vl(const struct agent_call *call, const struct port *named, unsigned input)
+{
+	uint32_t wildcards = call_is_to_switch(call) ? call->modifier : 0;
+	unsigned last_port = call->node->identity.port_count;
+	bool all_outputs = wildcards & SMP_SL_TO_VL_ALL_OUTPUTS;
+	bool all_inputs = wildcards & SMP_SL_TO_VL_ALL_INPUTS;
+	const uint8_t *set = call->set;
+	struct sl_to_vl table;
+
+	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
+		table.vl[sl] = (uint8_t)bits_get(set[sl / 2], sl_mask(sl));
+	for (unsigned out = all_outputs ? 0 : named->number;
+	     out <= (all_outputs ? last_port : named->number); out++)
+		for (unsigned in = all_inputs ? 0 : input; in <= (all_inputs ? last_port : input);
+		     in++)
+			call->node->ports[out].sl_to_vl[in] = table;
+}
+
 uint16_t sma_sl_to_vl_table(const struct agent_call *call)
 {
 	struct port *output = table_port(call, call->modifier & UINT8_MAX);
-	unsigned input = call_is_to_switch(call) ? call->modifier >> 8 : 0;
-	const uint8_t *set = call->set;
+	unsigned input = call_is_to_switch(call) ? call->modifier >> 8 & UINT8_MAX : 0;
 	uint8_t *answer = call->answer;
 
 	if (!output || input > call->node->identity.port_count)
 		return AGENT_INVALID;
-	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++) {
-		uint8_t *vl = &output->sl_to_vl[input].vl[sl];
-
-		if (set)
-			*vl = (uint8_t)bits_get(set[sl / 2], sl_mask(sl));
-		bits_set(&answer[sl / 2], sl_mask(sl), *vl);
-	}
+	if (call->set)
+		set_sl_to_vl(call, output, input);
+	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
+		bits_set(&answer[sl / 2], sl_mask(sl), output->sl_to_vl[input].vl[sl]);
 	return AGENT_OK;
 }
 
@@ -85,11 +92,12 @@ uint16_t sma_vl_arbitration_table(const struct agent_call *call)
 	const struct arbitration_block *set = call->set;
 	struct arbitration_block *answer = call->answer;
 
-	if (!port || (block != ARBITRATION_LOW_BLOCK && block != ARBITRATION_HIGH_BLOCK))
+	if (!port || (block != SMP_ARBITRATION_LOW_BLOCK && block != SMP_ARBITRATION_HIGH_BLOCK))
 		return AGENT_INVALID;
 
-	struct arbiter_entry *entries = block == ARBITRATION_LOW_BLOCK ? port->arbiter.low.entries
-								       : port->arbiter.high.entries;
+	struct arbiter_entry *entries = block == SMP_ARBITRATION_LOW_BLOCK
+						? port->arbiter.low.entries
+						: port->arbiter.high.entries;
 
 	for (unsigned i = 0; i < ARBITER_ENTRIES; i++) {
 		if (set)

@@ -2,10 +2,23 @@
 
 #include "dataplane/switch/management.h"
 
+/* On the way in, the table is the sender's: a full entry admits either kind, a limited one its own.
+ */
+static bool may_send(const struct port *input, uint16_t pkey)
+{
+	for (unsigned index = 0; pkey & ~IB_PKEY_FULL_MEMBER && index < PORT_PKEYS; index++) {
+		uint16_t entry = input->settings.pkeys[index];
+
+		if (entry == pkey || entry == (pkey | IB_PKEY_FULL_MEMBER))
+			return true;
+	}
+	return false;
+}
+
 static enum drop check_input(const struct port *input, const struct pkt *pkt)
 {
 	if (unlikely(input->settings.enforce_pkeys_in) && pkt->vl != IB_VL_MANAGEMENT &&
-	    !port_has_pkey(input, pkt->pkey))
+	    !may_send(input, pkt->pkey))
 		return DROP_PARTITION_IN;
 	return DROP_NONE;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dataplane/wire/rmpp.h"
+#include "dataplane/wire/smp.h"
 
 struct ib_path_record {
 	be64_t service_id;
@@ -51,6 +52,67 @@ enum {
 	PATH_HAS_RATE = 1 << 19,
 	PATH_HAS_LIFE_SELECTOR = 1 << 20,
 	PATH_HAS_LIFE = 1 << 21,
+};
+
+struct ib_node_record {
+	be16_t lid, reserved;
+	struct ib_node_info info;
+	char description[64];
+} WIRE;
+
+struct ib_port_record {
+	be16_t lid;
+	uint8_t port, options;
+	struct ib_port_info info;
+} WIRE;
+
+struct ib_link_record {
+	be16_t from_lid;
+	uint8_t from_port, to_port;
+	be16_t to_lid;
+} WIRE;
+
+struct ib_switch_record {
+	be16_t lid, reserved;
+	struct ib_switch_info info;
+} WIRE;
+
+struct ib_sm_record {
+	be16_t lid, reserved;
+	struct ib_sm_info info;
+} WIRE;
+
+/* One block of any table. What says which block differs from table to table. */
+struct ib_table_record {
+	be16_t lid;
+	union {
+		uint8_t key[6];
+		be16_t block;
+	};
+	uint8_t data[UMAD_LEN_SMP_DATA];
+} WIRE;
+static_assert(sizeof(struct ib_table_record) == 72, "a block follows two words");
+
+struct ib_service_record {
+	be64_t id;
+	union ib_gid gid;
+	be16_t pkey, reserved;
+	be32_t lease_s; /* all ones for ever */
+	uint8_t key[16];
+	char name[64];
+	uint8_t data[64];
+} WIRE;
+static_assert(sizeof(struct ib_service_record) == 176, "a ServiceRecord is 44 words");
+
+enum {
+	SA_RECORD_ALIGNMENT = 8, /* in a table, and the unit of AttributeOffset */
+	SA_INFORM_RECORD_SIZE = 64,
+	/* Components. */
+	RECORD_HAS_LID = 1 << 0,
+	PORT_RECORD_HAS_CAPABILITIES = 1 << 7,
+	SERVICE_HAS_ID = 1 << 0,
+	SERVICE_HAS_GID = 1 << 1,
+	SERVICE_HAS_LEASE = 1 << 4,
 };
 
 #define SA_STATUS(name) (UMAD_SA_STATUS_##name << MAD_CLASS_STATUS_SHIFT)

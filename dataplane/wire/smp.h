@@ -15,7 +15,17 @@ enum {
 	SMP_MFT_POSITION_PORTS = 16,
 	SMP_MFT_POSITION_SHIFT = 28,
 	SMP_MFT_BLOCK_MASK = 0x1ff,
+	/* Blocks 2 and 4 would hold the entries after the 32nd. */
+	SMP_ARBITRATION_LOW_BLOCK = 1,
+	SMP_ARBITRATION_HIGH_BLOCK = 3,
+	/* In the modifier of a Set, for a switch with SI_OPTIMIZED_SL_TO_VL. */
+	SMP_SL_TO_VL_ALL_OUTPUTS = 1 << 16,
+	SMP_SL_TO_VL_ALL_INPUTS = 1 << 17,
 };
+
+struct ib_pkey_block {
+	be16_t pkeys[SMP_PKEY_BLOCK];
+} WIRE;
 
 struct ib_mft_block {
 	be16_t masks[SMP_MFT_BLOCK];
@@ -49,9 +59,35 @@ static_assert(sizeof(struct ib_switch_info) == 20, "SwitchInfo is five words");
 enum {
 	SI_LIFE_TIME = 0xf8,
 	SI_PORT_STATE_CHANGE = 0x04,
+	SI_OPTIMIZED_SL_TO_VL = 0x01,
 	SI_CAN_ENFORCE_IN = 0x80,
 	SI_CAN_ENFORCE_OUT = 0x40,
 };
+
+struct ib_sm_info {
+	be64_t guid, sm_key;
+	be32_t activity_count;
+	uint8_t priority_state; /* SM_INFO_PRIORITY, SM_INFO_STATE */
+} WIRE;
+
+enum {
+	SM_INFO_PRIORITY = 0xf0,
+	SM_INFO_STATE = 0x0f,
+};
+
+/* The modifier of a Set of SMInfo. */
+enum {
+	SM_INFO_HANDOVER = 1,
+	SM_INFO_ACKNOWLEDGE,
+	SM_INFO_DISABLE,
+	SM_INFO_STANDBY,
+	SM_INFO_DISCOVER,
+};
+
+static inline unsigned sm_info_state(const struct ib_sm_info *info)
+{
+	return bits_get(info->priority_state, SM_INFO_STATE);
+}
 
 struct ib_port_info {
 	be64_t m_key, gid_prefix;

@@ -5,8 +5,11 @@ static void on_response(struct mad_request *request, const struct mad_message *r
 	struct asker *asker = owner_of(request, struct asker, request);
 
 	asker->is_answered = response != NULL;
+	g_clear_pointer(&asker->body, g_bytes_unref);
 	if (response)
 		asker->response = response->mad;
+	if (response && response->body)
+		asker->body = g_bytes_ref(response->body);
 }
 
 static void on_answer(struct sa_query *query, enum sa_outcome outcome,
@@ -24,6 +27,7 @@ static void asker_close(void *data)
 	struct asker *asker = data;
 
 	mad_client_close(&asker->client);
+	g_bytes_unref(asker->body);
 	g_free(asker);
 }
 
@@ -37,6 +41,7 @@ struct asker *asker_open(struct lab *lab, const char *port)
 		.query.done = on_answer,
 	};
 	mad_client_open(&asker->client, lab_port(lab, port));
+	asker->client.uses_rmpp = true;
 	lab_own(lab, asker, asker_close);
 	return asker;
 }

@@ -10,6 +10,7 @@ struct asker {
 	struct mad_request request;
 	bool is_answered;
 	union mad response;
+	GBytes *body; /* of the response, if that came by RMPP */
 
 	struct sa_query query;
 	enum sa_outcome outcome;

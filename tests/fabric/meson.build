@@ -20,6 +20,7 @@ fabric_tests = [
   'agents',
   'cm',
   'cm_wire',
+  'failover',
   'ipoib',
   'lookup',
   'mad',

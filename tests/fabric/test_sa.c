@@ -113,7 +113,7 @@ static int ask_paths(struct asker *asker, uint8_t method, uint64_t components,
 	return asker_ask(asker, mad, asker->client.port->settings.sm_lid);
 }
 
-static void table_is_one_segment_or_an_error(void **state)
+static void path_table_obeys_its_components(void **state)
 {
 	struct lab *lab = lab_create_from_text(narrow_middle);
 	struct asker *asker = asker_open(lab, "h2");
@@ -136,8 +136,8 @@ static void table_is_one_segment_or_an_error(void **state)
 			 0);
 	assert_int_equal(paths->mtu, sa_exactly(3));
 
-	assert_int_equal(ask_paths(asker, UMAD_SA_METHOD_GET_TABLE, PATH_HAS_SLID, asked),
-			 SA_STATUS(NO_RESOURCES));
+	assert_int_equal(ask_paths(asker, UMAD_SA_METHOD_GET_TABLE, PATH_HAS_SLID, asked), 0);
+	assert_int_equal(be32toh(response->rmpp_hdr.paylen_newwin), 2 * 20 + 6 * 64);
 	assert_int_equal(ask_paths(asker, UMAD_METHOD_GET, PATH_HAS_SLID, asked),
 			 SA_STATUS(TOO_MANY_RECORDS));
 	assert_int_equal(ask_paths(asker, UMAD_METHOD_GET, 0, asked), SA_STATUS(INSUF_COMPS));
@@ -342,7 +342,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(path_has_the_mtu_and_rate_of_its_narrowest_link),
 		cmocka_unit_test(managers_own_host_is_answered_without_the_cable),
-		cmocka_unit_test(table_is_one_segment_or_an_error),
+		cmocka_unit_test(path_table_obeys_its_components),
 		cmocka_unit_test(broadcast_group_is_there_and_fits_every_link),
 		cmocka_unit_test(wrong_joins_are_refused_with_their_reason),
 		cmocka_unit_test(mlid_is_freed_when_the_last_join_state_goes),

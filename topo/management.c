@@ -1,0 +1,169 @@
+/* Where managers run, who is in which partition, and the interfaces that follow from that. */
+#include "topo/management.h"
+
+#include <string.h>
+
+#include "topo/draft.h"
+#include "topo/input.h"
+#include "topo/lookup.h"
+#include "topo/names.h"
+#include "topo/number.h"
+#include "topo/range.h"
+
+uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error)
+{
+	uint32_t host = topo_find_host(topo, name, error);
+	struct topo_end end;
+
+	return host != TOPO_NONE && topo_find_port(topo, topo->hosts[host].name, &end, error)
+		       ? host
+		       : TOPO_NONE;
+}
+
+static bool add_standby(struct topo *topo, const char *name, unsigned priority, GError **error)
+{
+	struct topo_standby standby = { topo_find_cabled_host(topo, name, error), priority };
+
+	if (standby.host != TOPO_NONE)
+		g_array_append_val(topo->sm.standbys, standby);
+	return standby.host != TOPO_NONE;
+}
+
+/* Cuts ":PRIORITY" off `name`. */
+static bool split_priority(char *name, unsigned *priority, GError **error)
+{
+	char *colon = strchr(name, ':');
+
+	if (!colon)
+		return true;
+	*colon = '\0';
+	return topo_parse_number(colon + 1, "a priority", 0, TOPO_MAX_PRIORITY, priority, error);
+}
+
+bool topo_use_master(struct topo *topo, const char *text, GError **error)
+{
+	g_autofree char *name = g_strdup(text);
+
+	if (!split_priority(name, &topo->sm.priority, error))
+		return false;
+	topo->sm.host = topo_find_cabled_host(topo, name, error);
+	return topo->sm.host != TOPO_NONE;
+}
+
+bool topo_use_standbys(struct topo *topo, const char *text, GError **error)
+{
+	g_autoptr(GPtrArray) names = topo_expand(text, error);
+
+	g_array_set_size(topo->sm.standbys, 0);
+	for (unsigned i = 0; names && i < names->len; i++) {
+		unsigned priority = 0;
+
+		if (!split_priority(names->pdata[i], &priority, error) ||
+		    !add_standby(topo, names->pdata[i], priority, error))
+			return false;
+	}
+	return names != NULL;
+}
+
+static bool admit(struct topo *topo, const struct topo_mention *member, GError **error)
+{
+	if (topo_same_name(member->name, "all")) {
+		topo_partition_admit(member->partition, TOPO_ALL_ADAPTERS, member->membership);
+		return true;
+	}
+
+	g_autoptr(GArray) ends = topo_find_ports(topo, member->name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++)
+		topo_partition_admit_port(
+			member->partition,
+			topo_port_at(topo, g_array_index(ends, struct topo_end, i))->guid,
+			member->membership);
+	return ends != NULL;
+}
+
+bool topo_resolve_mentions(struct topo_builder *builder, GError **error)
+{
+	for (unsigned i = 0; i < builder->members->len; i++) {
+		const struct topo_mention *member =
+			&g_array_index(builder->members, struct topo_mention, i);
+
+		if (!admit(builder->topo, member, error))
+			return topo_fail_at(error, member->place.file, member->place.line);
+	}
+	for (unsigned i = 0; i < builder->standbys->len; i++) {
+		const struct topo_mention *standby =
+			&g_array_index(builder->standbys, struct topo_mention, i);
+
+		if (!add_standby(builder->topo, standby->name, standby->priority, error))
+			return topo_fail_at(error, standby->place.file, standby->place.line);
+	}
+	return true;
+}
+
+/* Named as Linux names them: ib0.8010 for the P_Key 0x10 on ib0. */
+static void add_child(struct topo_host *host, unsigned rail, const struct topo_partition *partition,
+		      unsigned ip_subnet)
+{
+	unsigned index = host->interface_count + host->child_count++;
+
+	host->interfaces = g_renew(struct topo_interface, host->interfaces, index + 1);
+
+	struct topo_interface *child = &host->interfaces[index];
+
+	*child = host->interfaces[rail];
+	child->partition = partition;
+	child->ip_subnet = ip_subnet;
+	g_snprintf(child->name, sizeof(child->name), "ib%u.%04x", rail, 0x8000 | partition->pkey);
+}
+
+static bool add_children(struct topo *topo, struct topo_host *host, unsigned rail, GError **error)
+{
+	const GPtrArray *partitions = topo->sm.policy.partitions;
+	uint64_t guid = topo_port_at(topo, host->interfaces[rail].end)->guid;
+	unsigned memberships = 1, ip_subnet = rail;
+
+	for (unsigned i = 1; i < topo_partition_count(&topo->sm.policy); i++) {
+		const struct topo_partition *partition = partitions->pdata[i];
+		bool is_member = topo_membership_of(partition, guid, TOPO_ALL_ADAPTERS, false);
+
+		memberships += is_member;
+		ip_subnet += partition->has_ipoib ? topo->rail_count : 0;
+		if (!is_member || !partition->has_ipoib)
+			continue;
+		add_child(host, rail, partition, ip_subnet);
+		topo->ip_subnet_count = MAX(topo->ip_subnet_count, ip_subnet + 1);
+	}
+	return memberships <= TOPO_MAX_PORT_PARTITIONS ||
+	       topo_fail(error,
+			 "%s is in %u partitions, but a port holds %d P_Keys; take it out of some",
+			 host->name, memberships, TOPO_MAX_PORT_PARTITIONS);
+}
+
+bool topo_list_children(struct topo *topo, GError **error)
+{
+	topo->ip_subnet_count = topo->rail_count;
+	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++) {
+		host->child_count = 0;
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
+			if (!add_children(topo, host, rail, error))
+				return false;
+	}
+	topo_assign_addresses(topo);
+	return true;
+}
+
+bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error)
+{
+	g_autofree char *shown = g_utf8_make_valid(path, -1);
+	g_autofree char *text = topo_read_input(path, error);
+
+	return text ? topo_policy_read_conf(policy, text, shown, error)
+		    : topo_fail_at(error, shown, 0);
+}
+
+bool topo_use_partitions(struct topo *topo, const char *path, GError **error)
+{
+	return topo_read_partitions(&topo->sm.policy, path, error) &&
+	       topo_list_children(topo, error);
+}

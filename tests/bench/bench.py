@@ -55,13 +55,10 @@ BENCHMARKS = [
     Benchmark("ping", "us", measures.fabric_ping_us, "bridges", measures.bridges_ping_us),
     traffic(4096, "Gb/s", "gbps", at_least=0.6),
     traffic(64, "Mpps", "mpps", at_least=0.35),
-<<<<<<< Updated upstream
     Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=1.5),
     latency("send"),
     latency("write"),
-=======
     Benchmark("guests", "MB/s", guests.fabric_write_mbps, *GUESTS_DIRECT, at_least=0.7),
->>>>>>> Stashed changes
     Benchmark("up", "s", measures.up_seconds, at_most=1),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),

@@ -58,7 +58,7 @@ static void make_progress(struct queue_pair *pair, uint32_t psn)
 	struct requester *requester = &pair->requester;
 
 	requester->retries_used = requester->rnr_retries_used = 0;
-	requester->has_gone_back = requester->waits_for_rnr = false;
+	requester->has_gone_back = requester->waits_for_rnr = requester->has_met_rnr = false;
 	requester->must_restart_timer = true;
 	send_queue_pass(pair, psn);
 }
@@ -102,7 +102,7 @@ static void wait_for_receiver(struct queue_pair *pair, unsigned timer_code)
 	go_back(requester);
 	requester->awaited_psn = requester->unanswered_psn;
 	requester->retries_used = 0;
-	requester->waits_for_rnr = true;
+	requester->waits_for_rnr = requester->has_met_rnr = true;
 	node_timer_start(node, &requester->timer, wait_ps);
 }
 
@@ -120,14 +120,17 @@ static enum ibv_wc_status status_for(uint8_t syndrome)
 	}
 }
 
-/* It names the first unanswered packet. */
+/*
+ * It names the first unanswered packet. Linux's Soft-RoCE follows each RNR NAK with a sequence NAK,
+ * which may come after the wait. Going back for both would double the packets with each round.
+ */
 static enum drop take_nak(struct queue_pair *pair, uint8_t syndrome)
 {
 	bool is_rnr = (syndrome & IB_SYNDROME_KIND) == IB_SYNDROME_RNR_NAK;
 
 	if (!is_rnr && syndrome != IB_NAK_SEQUENCE) {
 		first_unanswered(pair)->status = (uint8_t)status_for(syndrome);
-	} else if (pair->requester.waits_for_rnr) {
+	} else if (is_rnr ? pair->requester.waits_for_rnr : pair->requester.has_met_rnr) {
 		return DROP_DUPLICATE;
 	} else if (is_rnr) {
 		wait_for_receiver(pair, syndrome & IB_SYNDROME_VALUE);

@@ -1,4 +1,6 @@
 /* What the specification has a queue pair do when something is wrong. */
+#include "dataplane/wire/packet.h"
+#include "dataplane/wire/sequence.h"
 #include "tests/fabric/endpoint.h"
 
 static const struct send_request plain_send = { .opcode = IBV_WR_SEND };
@@ -232,6 +234,39 @@ static void a_receive_that_never_comes_uses_up_the_rnr_retries(void **state)
 	lab_destroy(c.lab);
 }
 
+static void send_sequence_nak(struct endpoint *from, uint32_t psn)
+{
+	struct queue_pair *pair = &from->pair;
+	const struct ud_source source = { pair->qp.port->settings.lid, IB_PKEY_DEFAULT,
+					  .psn = psn };
+	const struct packet_kind kind = { .opcode = IB_ACK };
+	struct pkt pkt = { .size = (uint16_t)packet_size(&pair->peer, kind),
+			   .dlid = pair->peer.lid };
+
+	assert_true(qp_send_begin(&pair->qp, &pkt));
+	*(struct ib_aeth *)packet_write(pkt.bytes, &source, &pair->peer, kind) =
+		(struct ib_aeth){ htobe32((uint32_t)IB_NAK_SEQUENCE << 24) };
+	qp_send_commit(&pair->qp, &pkt);
+}
+
+/* Linux's Soft-RoCE sends one after each RNR NAK. */
+static void a_late_sequence_nak_adds_nothing_to_an_rnr_retry(void **state)
+{
+	struct couple c = couple_create(IBV_QPT_RC);
+	const struct requester *requester = &c.a->pair.requester;
+
+	endpoint_post_one(c.a, plain_send, 0, 10);
+	while (!c.a->pair.counters[TRANSPORT_RNR_NAKS_RECEIVED] || requester->waits_for_rnr)
+		assert_true(world_step(&c.lab->fabric.world, PS_NEVER));
+	send_sequence_nak(c.b, requester->unanswered_psn);
+	endpoint_receive(c.b, 0, 10);
+	lab_settle(c.lab);
+	expect_send(c.a, IBV_WC_SUCCESS);
+	assert_int_equal(c.a->pair.counters[TRANSPORT_RETRIES], 0);
+	assert_int_equal(c.a->pair.qp.port->counters.drops[DROP_DUPLICATE], 1);
+	lab_destroy(c.lab);
+}
+
 static void a_peer_out_of_reach_uses_up_the_retries_on_time(void **state)
 {
 	enum {
@@ -405,6 +440,7 @@ int main(void)
 		cmocka_unit_test(malformed_work_is_refused_before_it_is_sent),
 		cmocka_unit_test(a_missing_receive_is_asked_for_at_the_receivers_pace),
 		cmocka_unit_test(a_receive_that_never_comes_uses_up_the_rnr_retries),
+		cmocka_unit_test(a_late_sequence_nak_adds_nothing_to_an_rnr_retry),
 		cmocka_unit_test(a_peer_out_of_reach_uses_up_the_retries_on_time),
 		cmocka_unit_test(a_packet_above_the_next_links_mtu_uses_up_the_retries),
 		cmocka_unit_test(the_shortest_timeout_outlasts_an_incast),

@@ -22,3 +22,8 @@ foreach name : ['extended_verbs', 'verbs_cases', 'verbs_roles']
     dependencies: [dependency('libibverbs'), dependency('threads')], build_by_default: false,
   )
 endforeach
+executable(
+  'exchange', 'system/exchange.c',
+  dependencies: [dependency('libibverbs'), dependency('librdmacm', required: false, disabler: true)],
+  build_by_default: false,
+)

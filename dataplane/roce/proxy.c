@@ -40,12 +40,13 @@ static be16_t checksum_of(const struct neighbor_message *message)
 
 static void advertise(struct roce *roce, const struct neighbor_frame *asked, struct mac mac)
 {
+	const uint16_t payload_size = sizeof(asked->message) - sizeof(asked->message.ip);
 	struct neighbor_frame answer = {
 		.link = { asked->link.source, mac, htobe16(ETHERTYPE_IPV6) },
 		.message = {
 			.ip = {
 				.version_class_flow = htobe32(IPV6_VERSION),
-				.payload_length = htobe16(sizeof(answer.message) - sizeof(answer.message.ip)),
+				.payload_length = htobe16(payload_size),
 				.next_header = IPPROTO_ICMPV6,
 				.hop_limit = DISCOVERY_HOP_LIMIT,
 				.source = asked->message.target,

@@ -227,6 +227,20 @@ static void an_answer_to_a_datagram_comes_from_where_that_went(void **state)
 	expect_packet("198.18.0.16", guest->ipv4);
 }
 
+static void the_addresses_unused_for_longest_make_room(void **state)
+{
+	union mad mad;
+
+	for (uint32_t qpn = GUEST_QPN; qpn < GUEST_QPN + 0x10000; qpn++) {
+		cm_set24(cm_mad_init(&mad, UMAD_CM_ATTR_REP, 1)->rep.qpn, qpn);
+		guest_sends_mad(guest->ipv4, "198.18.0.16", &mad);
+	}
+	host_sends(IB_ACK, GUEST_QPN + 1, NULL);
+	expect_packet("198.18.0.16", guest->ipv4);
+	host_sends(IB_ACK, GUEST_QPN, NULL);
+	assert_int_equal(guest_count(guest, ROCE_DROP_NO_ADDRESS), 1);
+}
+
 static void solicit(const char *target)
 {
 	guest_send(guest, (struct mac){ { 0x33, 0x33 } },
@@ -305,6 +319,7 @@ int main(void)
 		TEST(an_adapters_request_arrives_with_the_ip_addresses_that_it_names),
 		TEST(datagrams_follow_the_request_that_found_their_service),
 		TEST(an_answer_to_a_datagram_comes_from_where_that_went),
+		TEST(the_addresses_unused_for_longest_make_room),
 		TEST(a_gid_given_by_hand_serves_as_an_ipv6_address),
 		TEST(nobody_answers_for_a_gid_that_no_port_has),
 		TEST(an_adapter_finds_the_lid_behind_a_roce_gid),

@@ -48,7 +48,10 @@ static void open_host(struct port *port)
 	static const struct qp_ops qp_ops = { .receive = note_packet };
 	static const struct ipoib_ops no_outside;
 	const struct mad_interest interest = {
-		UMAD_CLASS_CM, CM_CLASS_VERSION, { 1 << UMAD_METHOD_SEND }, note_message
+		.class = UMAD_CLASS_CM,
+		.class_version = CM_CLASS_VERSION,
+		.methods = { 1 << UMAD_METHOD_SEND },
+		.receive = note_message,
 	};
 	const union ib_gid gid = port_gid(port);
 

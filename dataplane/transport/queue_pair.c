@@ -131,6 +131,12 @@ static enum drop dispatch(struct queue_pair *pair, const struct frame *frame)
 		return responder_receive_datagram(pair, frame);
 	if (opcode >= IB_READ_RESPONSE_FIRST && opcode <= IB_ATOMIC_ACK)
 		return answers_receive(pair, frame);
+	/* A send completes before the reply to it does, even if both come in one burst. */
+	if (pair->requester.oldest != pair->requester.unanswered) {
+		answers_settle(pair);
+		if (unlikely(pair->state == IBV_QPS_ERR))
+			return DROP_QP_NOT_READY;
+	}
 	if (unlikely(pair->state == IBV_QPS_RTR) && !pair->is_established) {
 		pair->is_established = true;
 		pair->setup.ops->event(pair, IBV_EVENT_COMM_EST);

@@ -199,7 +199,9 @@ static bool next_receive(struct queue_pair *pair, struct receive_request *reques
 static bool complete(struct queue_pair *pair, const struct ibv_wc *wc, bool is_solicited)
 {
 	struct endpoint *endpoint = endpoint_of(pair);
-	const struct completion completion = { *wc, is_solicited };
+	const struct completion completion = {
+		*wc, is_solicited, endpoint->completions[0]->len + endpoint->completions[1]->len
+	};
 
 	if (!endpoint->completion_room)
 		return false;

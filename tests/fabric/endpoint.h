@@ -41,6 +41,7 @@ struct plain_host {
 struct completion {
 	struct ibv_wc wc;
 	bool is_solicited;
+	unsigned place; /* among those of both queues */
 };
 
 struct endpoint {

@@ -1,5 +1,6 @@
 /* Each operation of each service, when all goes well. */
 #include "dataplane/adapter/sa_client.h"
+#include "dataplane/transport/internal.h"
 #include "tests/fabric/asker.h"
 #include "tests/fabric/endpoint.h"
 
@@ -375,6 +376,27 @@ static void a_queue_pair_is_small(void **state)
 	assert_in_range(sizeof(struct queue_pair), 0, 400);
 }
 
+static void a_send_completes_before_the_reply_that_shares_a_burst_with_its_ack(void **state)
+{
+	struct couple c = couple_create(IBV_QPT_RC);
+	struct endpoint *asker = endpoint_open(c.a->host, IBV_QPT_RC, 0);
+	struct endpoint *replier = endpoint_open(c.a->host, IBV_QPT_RC, 0);
+	const struct send_request send = { .opcode = IBV_WR_SEND };
+
+	endpoint_connect(asker, replier, endpoint_defaults());
+	endpoint_receive(asker, 0, 8);
+	endpoint_receive(replier, 8, 8);
+	/* With no doorbell, the reply waits for the turn in which the ACK leaves. */
+	endpoint_post_one(replier, send, 16, 8);
+	transport_unring(&replier->pair);
+	endpoint_post_one(asker, send, 24, 8);
+	lab_settle(c.lab);
+	expect_send(asker, IBV_WC_SUCCESS);
+	expect_receive(asker, IBV_WC_SUCCESS);
+	assert_int_equal(g_array_index(asker->completions[0], struct completion, 0).place, 0);
+	lab_destroy(c.lab);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -395,6 +417,8 @@ int main(void)
 			a_burst_takes_one_call_each_way_and_one_ack_and_ends_with_its_last_word),
 		cmocka_unit_test(a_long_write_fills_the_link_and_leaves_no_timer),
 		cmocka_unit_test(a_queue_pair_is_small),
+		cmocka_unit_test(
+			a_send_completes_before_the_reply_that_shares_a_burst_with_its_ack),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,6 +85,14 @@ def test_perftest(fabric, operation, measure):
     assert after["error_completions"] == before["error_completions"]
 
 
+# perftest has no events for writes. Its latency tests rely on the order of two CQs' events.
+@pytest.mark.parametrize("measure", ["bw", "lat"])
+@pytest.mark.parametrize("operation", ["send", "read", "atomic"])
+def test_perftest_sleeps_on_events(fabric, operation, measure):
+    output = between(fabric, f"ib_{operation}_{measure}", "-F", "-e", "-n", 500)
+    assert re.search(r"^ \d+ +500 ", output, re.MULTILINE)
+
+
 def test_write_latency_with_no_flags_sends_inline(fabric):
     assert "Max inline data : 220[B]" in between(fabric, "ib_write_lat", "-n", 50)
 

@@ -132,10 +132,12 @@ bool receive_queue_settle(struct queue_pair *pair)
 	return pair->state != IBV_QPS_ERR;
 }
 
-/* What is on a shared queue stays there for the other queue pairs. */
+/* One queueful at most. What is on a shared queue stays there for the other queue pairs. */
 void receive_queue_flush(struct queue_pair *pair)
 {
-	while (is_held(pair) || (!pair->setup.srq && take(pair))) {
+	unsigned left = pair->setup.srq ? 0 : TRANSPORT_REQUESTS_MAX;
+
+	while (is_held(pair) || (left-- && take(pair))) {
 		struct ibv_wc wc = { .wr_id = pair->responder.receive->id,
 				     .status = IBV_WC_WR_FLUSH_ERR,
 				     .opcode = IBV_WC_RECV };

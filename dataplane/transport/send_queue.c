@@ -231,13 +231,15 @@ void send_queue_retire(struct queue_pair *pair)
 		pair->setup.ops->free_sends(pair, unreported);
 }
 
-/* It ends early at a completion queue that has overrun, so a runaway owner cannot hold it here. */
+/* It takes one queueful at most, so that an owner who keeps posting cannot hold it here. */
 void send_queue_flush(struct queue_pair *pair)
 {
 	struct requester *requester = &pair->requester;
+	uint32_t limit = requester->end + TRANSPORT_REQUESTS_MAX;
 	bool has_room = true;
 
-	while (requester->oldest != requester->end || (has_room && send_queue_fetch(pair))) {
+	while (requester->oldest != requester->end ||
+	       (has_room && requester->end != limit && send_queue_fetch(pair))) {
 		struct work *work = work_at(pair, requester->oldest++);
 
 		work->status = IBV_WC_WR_FLUSH_ERR;

@@ -11,6 +11,7 @@
 
 enum {
 	TRANSPORT_MESSAGE_MAX = 1 << 30,
+	TRANSPORT_REQUESTS_MAX = (1 << 16) - 1, /* on one of the owner's queues */
 	TRANSPORT_SGES_MAX = 32,
 	TRANSPORT_INLINE_MAX = 1024,
 	TRANSPORT_READS_MAX = 128, /* and atomics, under way at once on a queue pair */

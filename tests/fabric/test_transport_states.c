@@ -234,6 +234,23 @@ static void a_window_grants_no_more_than_its_region_allows(void **state)
 	}
 }
 
+static void a_flush_ends_although_the_owner_keeps_posting(void **state)
+{
+	struct couple c = couple_create(IBV_QPT_RC);
+
+	for (unsigned i = 0; i <= TRANSPORT_REQUESTS_MAX; i++) {
+		endpoint_receive(c.a, 0, 10);
+		endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_WRITE, 0), 0, 10);
+	}
+	endpoint_set_state(c.a, IBV_QPS_ERR);
+	for (unsigned queue = 0; queue < 2; queue++)
+		assert_int_equal(c.a->completions[queue]->len, TRANSPORT_REQUESTS_MAX);
+	lab_settle(c.lab);
+	for (unsigned queue = 0; queue < 2; queue++)
+		assert_int_equal(c.a->completions[queue]->len, TRANSPORT_REQUESTS_MAX + 1);
+	lab_destroy(c.lab);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +264,7 @@ int main(void)
 		cmocka_unit_test(a_window_of_type_2_is_closed_by_either_end),
 		cmocka_unit_test(a_window_of_type_2_serves_one_queue_pair_and_one_bind),
 		cmocka_unit_test(a_window_grants_no_more_than_its_region_allows),
+		cmocka_unit_test(a_flush_ends_although_the_owner_keeps_posting),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

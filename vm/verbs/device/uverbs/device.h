@@ -31,7 +31,7 @@ enum {
 	UVERBS_MWS_MAX = TRANSPORT_KEYS_MAX / 4,
 	UVERBS_GROUPS_MAX = 1024, /* that one queue pair is attached to */
 	/* A ring keeps one slot empty. */
-	UVERBS_REQUESTS_MAX = (1 << 16) - 1,
+	UVERBS_REQUESTS_MAX = TRANSPORT_REQUESTS_MAX,
 	UVERBS_COMPLETIONS_MAX = (1 << 22) - 1,
 	UVERBS_COMPLETION_VECTORS = 4,
 };

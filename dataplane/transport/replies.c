@@ -170,16 +170,19 @@ enum verdict replies_accept(struct queue_pair *pair, const struct frame *frame)
 	return VERDICT_ACCEPTED;
 }
 
-/* The place of the oldest reply that ends after `psn`, or `end_reply`. */
+/*
+ * The place of the oldest reply that ends after `psn`, or `end_reply`. They are compared by age,
+ * because one may be kept for longer than psn_before() can tell.
+ */
 static uint32_t find_from(const struct queue_pair *pair, uint32_t psn)
 {
 	const struct responder *responder = &pair->responder;
-	uint32_t place = responder->end_reply;
+	uint32_t place = responder->end_reply, age = responder->expected_psn - psn;
 
 	for (unsigned left = responder->replies ? capacity(pair) : 0; left; left--, place--) {
 		const struct reply *reply = reply_at(pair, place - 1);
 
-		if (!reply->request || !psn_before(psn, reply->end_psn))
+		if (!reply->request || responder->expected_psn - reply->end_psn >= age)
 			break;
 	}
 	return place;

@@ -265,6 +265,34 @@ static void one_lost_packet_costs_one_retry_and_no_timeout(void **state)
 	}
 }
 
+static bool loses_first_ack(void *count, const struct port *port, const struct pkt *pkt)
+{
+	return pkt->bytes[sizeof(struct ib_lrh)] == IB_ACK && ++*(unsigned *)count == 1;
+}
+
+static void a_lost_ack_is_repeated_two_billion_packets_after_a_read(void **state)
+{
+	struct couple c = couple_create(IBV_QPT_RC);
+	struct requester *requester = &c.a->pair.requester;
+	unsigned count = 0;
+
+	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_READ, 0), 0, 8);
+	lab_settle(c.lab);
+	expect_send(c.a, IBV_WC_SUCCESS);
+
+	uint32_t psn = c.b->pair.responder.expected_psn += (1u << 31) + 1000;
+
+	requester->unanswered_psn = requester->next_psn = psn;
+	requester->fresh_psn = requester->awaited_psn = psn;
+	c.lab->fabric.world.hooks.context = &count;
+	c.lab->fabric.world.hooks.loses = loses_first_ack;
+	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_WRITE, 0), 0, 8);
+	lab_settle(c.lab);
+	expect_send(c.a, IBV_WC_SUCCESS);
+	assert_int_equal(c.a->pair.counters[TRANSPORT_TIMEOUTS], 1);
+	lab_destroy(c.lab);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -273,6 +301,7 @@ int main(void)
 		cmocka_unit_test(garbled_headers_end_all_work_and_stay_within_their_keys),
 		cmocka_unit_test(each_fault_strikes_its_share),
 		cmocka_unit_test(one_lost_packet_costs_one_retry_and_no_timeout),
+		cmocka_unit_test(a_lost_ack_is_repeated_two_billion_packets_after_a_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -276,14 +276,18 @@ bool netns_interface_set_mtu(const struct netns_interface *interface, unsigned m
 	       error_errno(error, "cannot set the MTU of %s to %u", request.ifr_name, mtu);
 }
 
+/* The kernel may overlook a short loss of carrier, but forgets its neighbours when given a MAC. */
 void netns_interface_set_carrier(const struct netns_interface *interface, bool is_on)
 {
 	uint8_t start_of_frame[ETH_FRAME_LEN];
+	struct ifreq request = { 0 };
 
 	for (unsigned i = 0; i < QUEUE_PACKETS; i++)
 		if (read(interface->tap_fd, start_of_frame, sizeof(start_of_frame)) < 0)
 			break;
-	/* It fails only if the user has deleted the interface. */
+	/* These fail only if the user has deleted the interface. */
+	if (ioctl(interface->tap_fd, SIOCGIFHWADDR, &request) == 0)
+		ioctl(interface->tap_fd, SIOCSIFHWADDR, &request);
 	ioctl(interface->tap_fd, TUNSETCARRIER, &(int){ is_on });
 }
 

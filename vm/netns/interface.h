@@ -38,7 +38,7 @@ bool netns_loopback_up(GError **error);
 /* Any process may call this at any time. Below 1,280 bytes the kernel turns IPv6 off. */
 bool netns_interface_set_mtu(const struct netns_interface *interface, unsigned mtu, GError **error);
 
-/* Without a carrier the kernel sends nothing. What it has queued is thrown away either way. */
+/* Either way, the kernel's queued frames and its neighbours are forgotten. */
 void netns_interface_set_carrier(const struct netns_interface *interface, bool is_on);
 
 /* Packets that the kernel dropped at a full TAP queue. For one process at a time. */

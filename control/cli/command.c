@@ -97,13 +97,13 @@ static void explain_unknown(const char *group, const char *word, GError **error)
 
 const struct command *command_find(char *const *words, GError **error)
 {
-	const char *group = command_is_group(words[0]) ? words[0] : NULL;
-	g_autofree char *name = g_strjoin(" ", words[0], group ? words[1] : NULL, NULL);
+	bool in_group = command_is_group(words[0]);
+	g_autofree char *name = g_strjoin(" ", words[0], in_group ? words[1] : NULL, NULL);
 
 	for (const struct command *const *command = commands; *command; command++)
 		/* The two words of a name may not come as one. */
 		if (g_str_equal(name, (*command)->name) && !strchr(words[0], ' '))
 			return *command;
-	explain_unknown(group, words[group != NULL], error);
+	explain_unknown(in_group ? words[0] : NULL, words[in_group], error);
 	return NULL;
 }

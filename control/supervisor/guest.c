@@ -114,18 +114,16 @@ void guests_end(struct fabric *fabric)
 static bool is_connected(const struct guest *guest)
 {
 	const struct topo_host *host = guest_host(guest);
-	json_t *row;
-	size_t at;
 
-	for (unsigned i = 0; i < host->adapter_count; i++) {
-		g_autoptr(json_t) rows = process_call(
-			process_of(guest->fabric, guest->host),
-			json_pack("{ss si}", "call", "guest-ports", "node", host->adapters[i]),
-			NULL);
+	for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		struct topo_end end = host->interfaces[rail].end;
+		g_autoptr(json_t) rows = process_call(process_of(guest->fabric, guest->host),
+						      json_pack("{ss si si}", "call", "guest-ports",
+								"node", end.node, "port", end.port),
+						      NULL);
 
-		json_array_foreach(rows, at, row)
-			if (json_is_true(json_object_get(row, "connected")))
-				return true;
+		if (json_is_true(json_object_get(json_array_get(rows, 0), "connected")))
+			return true;
 	}
 	return false;
 }

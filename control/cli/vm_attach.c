@@ -112,14 +112,22 @@ static void add_commands(json_t *lines, const json_t *interface, const char *dev
 static void add_setup(json_t *guest)
 {
 	json_t *lines = json_array();
-	const json_t *each;
+	const json_t *interfaces = json_object_get(guest, "interfaces"), *each;
 	size_t rail;
 
-	json_array_foreach(json_object_get(guest, "interfaces"), rail, each) {
+	json_array_foreach(interfaces, rail, each) {
 		g_autofree char *usual = g_strdup_printf("eth%zu", rail);
 		const char *tap = member_text(each, "tap");
+		const char *device = *tap ? tap : usual;
 
-		add_commands(lines, each, *tap ? tap : usual, rail);
+		/* All rails share one broadcast group, so each must speak only for itself. */
+		if (json_array_size(interfaces) > 1)
+			json_array_append_new(
+				lines,
+				json_sprintf(
+					"sysctl -q net/ipv4/conf/%s/arp_ignore=1 net/ipv4/conf/%s/arp_announce=2",
+					device, device));
+		add_commands(lines, each, device, rail);
 	}
 	json_object_set_new(guest, "setup", lines);
 }

@@ -71,6 +71,16 @@ def test_attach_prints_qemu_arguments_and_stop_gives_the_host_back(pair):
     pair.on("h2", "rping", "-c", "-a", "h1", "-C", 3, "-V")
 
 
+def test_each_rail_of_a_host_gets_its_own_cable(ibemu):
+    ibemu("up", "leaf-spine:leaves=2,hosts=2,rails=2")
+    guest = ibemu.json("vm attach", "h1")
+    assert guest["qemu_arguments"][::2] == ["-netdev", "-device"] * 2
+    assert "rdma link add rxe1 type rxe netdev eth1" in guest["setup"]
+    with contextlib.closing(Station(guest["interfaces"][1])) as station:
+        assert station.resolve(ipaddress.ip_address("198.18.64.2").packed)
+    assert [port["interface"] for port in ibemu.json("counters")["guests"]] == ["ib0", "ib1"]
+
+
 def test_neighbours_learn_that_a_port_has_changed_hands(pair):
     def await_announcement(*words):
         capture = pair.start("capture", "h2", "--filter", "src == h1 && arp", "-c", 1)

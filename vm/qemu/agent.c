@@ -87,6 +87,18 @@ static void hang_up(struct session *session)
 	finish_if_done(session);
 }
 
+/* The command runs as root, and init.sh has told modprobe where the guest's own modules are. */
+static char **adapt_environment(char **variables)
+{
+	const char *modprobe_options = g_getenv("MODPROBE_OPTIONS");
+	g_autofree char *path = g_strconcat(g_environ_getenv(variables, "PATH") ?: "/usr/bin:/bin",
+					    ":/usr/sbin:/sbin", NULL);
+
+	if (modprobe_options)
+		variables = g_environ_setenv(variables, "MODPROBE_OPTIONS", modprobe_options, true);
+	return g_environ_setenv(variables, "PATH", path, true);
+}
+
 static G_NORETURN void become_command(const struct agent *agent, GVariant *command,
 				      const int *stream_fds)
 {
@@ -97,11 +109,7 @@ static G_NORETURN void become_command(const struct agent *agent, GVariant *comma
 	signal(SIGPIPE, SIG_DFL);
 	for (int stream = 0; stream < STREAMS; stream++)
 		dup2(stream_fds[stream], stream);
-	/* init.sh sets this, so that modprobe finds the guest's own modules. */
-	if (g_getenv("MODPROBE_OPTIONS"))
-		variables = g_environ_setenv(variables, "MODPROBE_OPTIONS",
-					     g_getenv("MODPROBE_OPTIONS"), true);
-	environ = variables;
+	environ = adapt_environment(variables);
 	if (words[0])
 		agent->ops->become(folder, words);
 	_exit(EXIT_CANNOT_START);
@@ -158,7 +166,7 @@ static void refuse(const struct agent *agent, uint32_t number)
 	struct message message = { number, MESSAGE_DATA, STDERR_FILENO, 0, (uint32_t)strlen(text) };
 
 	conduit_send(agent->conduit, message, text);
-	for (uint16_t stream = STDOUT_FILENO; stream < STREAMS; stream++)
+	for (unsigned stream = STDOUT_FILENO; stream < STREAMS; stream++)
 		conduit_send(agent->conduit, (struct message){ number, MESSAGE_END, stream, 0, 0 },
 			     NULL);
 	send_exit(agent, number, EXIT_CANNOT_START);

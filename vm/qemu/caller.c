@@ -99,7 +99,7 @@ int qemu_caller_run(int fd, const char *const *words)
 	signal(SIGTTIN, SIG_IGN);
 	pass_signals(&caller);
 	send_command(caller.conduit, words);
-	for (uint16_t stream = 0; stream < STREAMS; stream++)
+	for (unsigned stream = 0; stream < STREAMS; stream++)
 		caller.pumps[stream] = pump_new(&(struct pump_setup){
 			.conduit = caller.conduit,
 			.stream = stream,

@@ -46,6 +46,9 @@ echo pfifo >/proc/sys/net/core/default_qdisc || true
 for setting in /proc/sys/net/ipv6/conf/*/accept_dad /proc/sys/net/ipv6/conf/*/accept_ra; do
 	[ ! -f "$setting" ] || echo 0 >"$setting"
 done
+# All rails share one broadcast group, so each must speak only for its own address.
+echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore
+echo 2 >/proc/sys/net/ipv4/conf/all/arp_announce
 ip link set lo up
 interfaces
 

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vm/qemu/init_script.h> /* the build makes it from init.sh */
 
-#include "vm/qemu/init_script.h"
 #include "vm/qemu/tools.h"
 
 static void pad_to_word(GString *archive)

@@ -208,6 +208,32 @@ static void garbled_headers_end_all_work_and_stay_within_their_keys(void **state
 	}
 }
 
+static void clear_migration_request(void *count, const struct port *port, const struct pkt *pkt)
+{
+	struct ib_bth *bth = (struct ib_bth *)(pkt->bytes + sizeof(struct ib_lrh));
+
+	if (port->node->type != NODE_ADAPTER)
+		return;
+	bth->se_m_pad_tver &= (uint8_t)~IB_BTH_MIGRATED;
+	icrc_write(pkt->bytes, pkt->size);
+	++*(unsigned *)count;
+}
+
+static void a_peer_may_send_mig_req_0(void **state)
+{
+	struct couple c = couple_create(IBV_QPT_RC);
+	unsigned count = 0;
+
+	c.lab->fabric.world.hooks.context = &count;
+	c.lab->fabric.world.hooks.packet = clear_migration_request;
+	endpoint_post_one(c.a, request_to(c.b, IBV_WR_RDMA_WRITE, 0), 0, 8);
+	lab_settle(c.lab);
+	expect_send(c.a, IBV_WC_SUCCESS);
+	assert_memory_equal(c.a_ram, c.b_ram, 8);
+	assert_int_equal(count, 2);
+	lab_destroy(c.lab);
+}
+
 static void each_fault_strikes_its_share(void **state)
 {
 	static const enum drop signs[] = {
@@ -299,6 +325,7 @@ int main(void)
 		cmocka_unit_test(every_byte_arrives_once_and_in_order),
 		cmocka_unit_test(a_sound_cable_needs_no_retry_and_a_seed_repeats),
 		cmocka_unit_test(garbled_headers_end_all_work_and_stay_within_their_keys),
+		cmocka_unit_test(a_peer_may_send_mig_req_0),
 		cmocka_unit_test(each_fault_strikes_its_share),
 		cmocka_unit_test(one_lost_packet_costs_one_retry_and_no_timeout),
 		cmocka_unit_test(a_lost_ack_is_repeated_two_billion_packets_after_a_read),

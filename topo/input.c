@@ -73,7 +73,7 @@ static bool fail_errno(GError **error)
 }
 
 /* In pieces, since a pipe has no size to ask for. */
-static bool read_all(FILE *file, GString *bytes, GError **error)
+static bool read_all(FILE *file, GString *bytes, const char *what, unsigned max_mib, GError **error)
 {
 	char piece[16384];
 
@@ -82,17 +82,17 @@ static bool read_all(FILE *file, GString *bytes, GError **error)
 
 		if (ferror(file))
 			return fail_errno(error);
-		if (bytes->len + size > (size_t)MAX_FILE_MIB << 20)
+		if (bytes->len + size > (size_t)max_mib << 20)
 			return topo_fail(
 				error,
-				"it is larger than %d MiB, the limit for a topology; is this the right file?",
-				MAX_FILE_MIB);
+				"it is larger than %u MiB, the limit for %s; is this the right file?",
+				max_mib, what);
 		g_string_append_len(bytes, piece, (gssize)size);
 	}
 	return true;
 }
 
-char *topo_read_input(const char *path, GError **error)
+char *topo_read_large_input(const char *path, const char *what, unsigned max_mib, GError **error)
 {
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	FILE *file = fopen(path, "re");
@@ -102,7 +102,12 @@ char *topo_read_input(const char *path, GError **error)
 		fail_errno(error);
 		return NULL;
 	}
-	whole = read_all(file, bytes, error);
+	whole = read_all(file, bytes, what, max_mib, error);
 	fclose(file);
 	return whole ? topo_decode_input(bytes->str, bytes->len, error) : NULL;
+}
+
+char *topo_read_input(const char *path, GError **error)
+{
+	return topo_read_large_input(path, "a topology", MAX_FILE_MIB, error);
 }

@@ -27,6 +27,8 @@ topo_library = static_library(
     'policy.c',
     'range.c',
     'remove.c',
+    'route_lids.c',
+    'routes.c',
     'subnets.c',
     'yaml_document.c',
     'yaml_links.c',

@@ -17,6 +17,7 @@ void topo_policy_clear(struct topo_policy *policy)
 {
 	g_clear_pointer(&policy->partitions, g_ptr_array_unref);
 	g_clear_pointer(&policy->qos, g_free);
+	g_clear_pointer(&policy->routes, g_hash_table_unref);
 }
 
 void topo_policy_reset_partitions(struct topo_policy *policy, enum topo_membership everyone)

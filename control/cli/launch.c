@@ -12,6 +12,7 @@
 #include "dataplane/base/time.h"
 #include "dataplane/wire/smp.h"
 #include "topo/load.h"
+#include "topo/routes.h"
 
 const char *const launch_topologies[] = {
 	"fat-tree", "leaf-spine", "single", "chain", "ring", NULL
@@ -32,6 +33,13 @@ const struct flag flag_routing = {
 	.value_name = "ENGINE",
 	.help = "ftree, updn or minhop; with OpenSM, any of its engines (default: the file's, else ftree)",
 	.words = opensm_engines,
+};
+
+const struct flag flag_routes = {
+	.name = "routes",
+	.type = FLAG_PATH,
+	.value_name = "FILE",
+	.help = "Install a cluster's own routes, as dump_fts or ibroute prints them",
 };
 
 const struct flag flag_hoq_life = {
@@ -140,6 +148,19 @@ static bool parse_manager(const struct call *call, struct supervisor_options *op
 	return !options->routing || route_engine_parse(options->routing, &engine, error);
 }
 
+static bool check_routes(const struct call *call, const struct supervisor_options *options,
+			 GError **error)
+{
+	if (!call_has(call, &flag_routes))
+		return true;
+	if (options->routing)
+		return error_input(error,
+				   "--routes takes the place of --routing; give one of them");
+	return (options->manager && !options->opensm) ||
+	       error_input(error,
+			   "only the built-in subnet manager installs --routes; use --sm builtin");
+}
+
 static bool parse_pack(const char *text, unsigned *pack, GError **error)
 {
 	uint64_t nodes = UINT_MAX;
@@ -163,7 +184,7 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 		return error_input(error,
 				   "--capture needs a file; `ibemu capture -w -` writes to a pipe");
 	return state_dir_check_name(options->name, error) && check_supported(call, error) &&
-	       parse_manager(call, options, error) &&
+	       parse_manager(call, options, error) && check_routes(call, options, error) &&
 	       parse_pack(call_text(call, &flag_pack), &options->pack, error);
 }
 
@@ -223,13 +244,14 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 			      GError **error)
 {
 	struct supervisor_options options = { .name = name };
+	const char *routes = call_text(call, &flag_routes);
 	g_autoptr(topo_t) topo = NULL;
 	g_autoptr(channel_t) channel = NULL;
 
 	if (!parse_options(call, &options, error))
 		return NULL;
 	options.topo = topo = topo_load(options.source, error);
-	if (!topo)
+	if (!topo || (routes && !topo_load_routes(topo, routes, error)))
 		return NULL;
 	for (char **warning = topo->warnings; warning && *warning; warning++)
 		display_notice("warning: %s", *warning);

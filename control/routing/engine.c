@@ -1,5 +1,6 @@
 #include "control/routing/engine.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "control/routing/balance.h"
@@ -9,6 +10,9 @@
 #include "control/routing/trees.h"
 #include "dataplane/base/error.h"
 #include "topo/names.h"
+#include "topo/routes.h"
+
+static_assert(TOPO_NO_ROUTE == ROUTE_NO_PORT, "a file's tables are copied as they are");
 
 static const char *const engine_names[] = {
 	[ROUTE_FTREE] = "ftree",
@@ -19,7 +23,7 @@ static const char *const engine_names[] = {
 
 const char *route_engine_name(enum route_engine engine)
 {
-	return engine_names[engine];
+	return engine == ROUTE_FILE ? "file" : engine_names[engine];
 }
 
 bool route_engine_parse(const char *name, enum route_engine *engine, GError **error)
@@ -110,6 +114,21 @@ struct route_plan *route_compute(const struct route_graph *graph, enum route_eng
 		route_rank_all_equal(net);
 	plan->tables = fill_tables(choices);
 	return plan;
+}
+
+void route_plan_impose(struct route_plan *plan, const struct route_graph *graph, GHashTable *routes)
+{
+	for (uint32_t sw = 0; sw < graph->switch_count; sw++) {
+		const GByteArray *given = g_hash_table_lookup(routes, &graph->switches[sw].guid);
+		uint8_t *table = route_table(plan->tables, sw);
+
+		if (!given)
+			continue;
+		memset(table, ROUTE_NO_PORT, plan->tables->size);
+		memcpy(table, given->data, MIN(given->len, plan->tables->size));
+	}
+	plan->engine = ROUTE_FILE;
+	g_clear_pointer(&plan->fallback_reason, g_free);
 }
 
 void route_plan_free(struct route_plan *plan)

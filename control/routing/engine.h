@@ -7,6 +7,7 @@ enum route_engine {
 	ROUTE_FTREE,
 	ROUTE_UPDN,
 	ROUTE_MINHOP,
+	ROUTE_FILE, /* only ever a plan's; see route_plan_impose() */
 };
 
 const char *route_engine_name(enum route_engine engine);
@@ -21,5 +22,8 @@ typedef struct route_plan {
 
 /* Routes every LID from every switch that cables join to it. */
 struct route_plan *route_compute(const struct route_graph *graph, enum route_engine engine);
+/* Puts the tables of a policy's `routes` in place of the computed ones. Multicast is unchanged. */
+void route_plan_impose(struct route_plan *plan, const struct route_graph *graph,
+		       GHashTable *routes);
 void route_plan_free(struct route_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(route_plan, route_plan_free)

@@ -6,6 +6,7 @@ struct sm_routing {
 	struct job job;
 	struct sm *sm; /* NULL once disowned */
 	enum route_engine engine;
+	GHashTable *given; /* the policy's routes */
 	struct route_builder *builder;
 	struct route_graph *graph;
 	struct route_plan *plan;
@@ -50,6 +51,8 @@ static void work(struct job *job)
 	routing->graph = route_builder_finish(routing->builder, &routing->error);
 	if (routing->graph)
 		routing->plan = route_compute(routing->graph, routing->engine);
+	if (routing->plan && routing->given)
+		route_plan_impose(routing->plan, routing->graph, routing->given);
 }
 
 /* A switch still holds what it was sent, unless it was reset or has had another manager. */
@@ -120,6 +123,7 @@ void sm_route(struct sm *sm)
 		.job = { work, done },
 		.sm = sm,
 		.engine = sm->options.engine,
+		.given = sm->policy.routes,
 		.builder = route_builder_new(),
 	};
 	for (unsigned i = 0; i < ports->len; i++)

@@ -22,6 +22,7 @@ struct waiting {
 	unsigned source;
 	/* By the last poll. Within one, a host may answer before the manager that finishes it. */
 	bool has_swept;
+	bool has_verified;
 	/* The "pid" and "log" of each OpenSM; NULL in the call that comes before they start. */
 	json_t *opensms;
 };
@@ -173,6 +174,27 @@ static json_t *describe_start(const struct fabric *fabric, const struct progress
 			 !fabric->options.no_netns, "notices", progress->notices);
 }
 
+/* Given tables may cut hosts off from the manager. They are there to be judged, so `up` goes on. */
+static void excuse_broken_routes(struct waiting *waiting, struct progress *progress)
+{
+	if (!waiting->fabric->topo->sm.policy.routes || progress->is_sweeping ||
+	    waiting->has_verified)
+		return;
+
+	g_autoptr(json_t) verdict =
+		api_verify(&(struct api_call){ .fabric = waiting->fabric }, NULL);
+	json_int_t broken = json_integer_value(json_object_get(verdict, "unreachable"));
+
+	waiting->has_verified = true;
+	if (!broken)
+		return;
+	progress->late = NULL;
+	json_array_append_new(progress->notices,
+			      json_sprintf("warning: the routes fail %" JSON_INTEGER_FORMAT
+					   " of the pairs of ports; see `ibemu routes --verify`",
+					   broken));
+}
+
 /* Returns the reply; or NULL, with an error unless it is too early to tell. */
 static json_t *judge(struct waiting *waiting, GError **error)
 {
@@ -185,6 +207,7 @@ static json_t *judge(struct waiting *waiting, GError **error)
 	if (!check_progress(&progress, waiting, error))
 		return NULL;
 	waiting->has_swept = !progress.is_sweeping;
+	excuse_broken_routes(waiting, &progress);
 	return progress.is_sweeping || progress.late ? NULL : describe_start(fabric, &progress);
 }
 

@@ -25,6 +25,7 @@ unit_tests = [
   'topo_generators',
   'topo_names',
   'topo_random',
+  'topo_routes',
   'topo_yaml',
 ]
 

@@ -124,6 +124,29 @@ def test_every_copy_of_a_descriptor_is_the_device_until_it_is_closed(pair):
     python(pair, script)
 
 
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        "for other in others: libc.close(other)",
+        "for other in others: libc.dup2(2, other)",
+        "os.closerange(3, fd); os.closerange(fd + 1, 1000)",
+        "os.closerange(3, fd); libc.closefrom(fd + 1)",
+    ],
+)
+def test_a_file_outlives_all_the_descriptors_around_it(pair, sweep):
+    script = f"""
+        fd = open_cm()
+        others = [other for other in range(3, 1000) if other != fd]
+        for mine in 400, 900:
+            os.dup2(0, mine)
+        {sweep}
+        for mine in 400, 900:
+            assert not os.path.exists(f"/dev/fd/{{mine}}") or os.path.sameopenfile(mine, 2)
+        print(create_id(fd))
+    """
+    assert python(pair, script) == "0\n"
+
+
 def test_a_child_may_not_use_its_parents_file_and_cannot_spoil_it(pair):
     script = """
         fd = open_cm()

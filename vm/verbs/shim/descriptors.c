@@ -1,5 +1,6 @@
 /* The hooks that take a descriptor. For any but a device file, each costs a load and a branch. */
 #include <rdma/rdma_user_ioctl_cmds.h>
+#include <sched.h>
 #include <stdarg.h>
 
 #include "vm/verbs/shim/device.h"
@@ -51,21 +52,35 @@ HOOK(int, ioctl, int fd, unsigned long request, ...)
 
 HOOK(int, close, int fd)
 {
+	if (files_is_private(fd))
+		return fail_with(EBADF);
 	files_forget((unsigned)fd, (unsigned)fd);
 	return next()->close(fd);
 }
 
+/* Closes a range as far as its last private descriptor, sparing those. Returns where that ends. */
+static unsigned close_around_private(unsigned first, unsigned last)
+{
+	files_forget(first, last);
+	for (int spared; (spared = files_find_private(first, last)) >= 0; first++)
+		for (; first < (unsigned)spared; first++)
+			syscall(SYS_close, first);
+	return first;
+}
+
 HOOK(int, close_range, unsigned first, unsigned last, int flags)
 {
-	if (!(flags & CLOSE_RANGE_CLOEXEC))
-		files_forget(first, last);
-	return next()->close_range(first, last, flags);
+	if (flags & CLOSE_RANGE_CLOEXEC || first > last)
+		return next()->close_range(first, last, flags);
+	if (flags & CLOSE_RANGE_UNSHARE && unshare(CLONE_FILES) < 0)
+		return -1;
+	first = close_around_private(first, last);
+	return first > last ? 0 : next()->close_range(first, last, flags);
 }
 
 HOOK(void, closefrom, int first)
 {
-	files_forget(first < 0 ? 0 : (unsigned)first, UINT_MAX);
-	next()->closefrom(first);
+	next()->closefrom((int)close_around_private(first < 0 ? 0 : (unsigned)first, UINT_MAX));
 }
 
 /* `copy` is the result of a call that duplicates `fd`. */
@@ -96,12 +111,13 @@ HOOK(int, dup, int fd)
 
 HOOK(int, dup2, int fd, int copy)
 {
-	return note_copy(fd, next()->dup2(fd, copy));
+	return files_is_private(copy) ? fail_with(EBUSY) : note_copy(fd, next()->dup2(fd, copy));
 }
 
 HOOK(int, dup3, int fd, int copy, int flags)
 {
-	return note_copy(fd, next()->dup3(fd, copy, flags));
+	return files_is_private(copy) ? fail_with(EBUSY)
+				      : note_copy(fd, next()->dup3(fd, copy, flags));
 }
 
 HOOK(int, fcntl, int fd, int command, ...)

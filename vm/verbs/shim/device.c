@@ -31,7 +31,7 @@ static bool take_doorbell(struct file *file, const int *opened)
 			     opened[VERBS_OPEN_DOORBELL], 0);
 
 	next()->close(opened[VERBS_OPEN_DOORBELL]);
-	file->wake_fd = opened[VERBS_OPEN_WAKE];
+	file->wake_fd = files_make_private(opened[VERBS_OPEN_WAKE]);
 	file->doorbell = mapping == MAP_FAILED ? NULL : mapping;
 	return file->doorbell != NULL;
 }
@@ -82,6 +82,7 @@ static int connect_and_open(const char *name, dev_t number, int flags)
 		next()->close(connection);
 		return -ENOMEM;
 	}
+	file->connection = files_make_private(connection);
 	file->device_number = number;
 	file->is_rdma_cm = strcmp(name, "rdma_cm") == 0;
 

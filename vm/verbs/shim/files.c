@@ -8,15 +8,18 @@
 enum {
 	PAGE_SLOTS = 1024,
 	PAGE_COUNT = 1024,
+	/* Above the numbers that programs choose for themselves, and below the usual limit. */
+	FIRST_PRIVATE_FD = 512,
 };
 
 typedef _Atomic(struct file *) slot_t;
 
 /* Pages are made on use and never freed, so every read() and write() can look without a lock. */
 static _Atomic(slot_t *) pages[PAGE_COUNT];
-static atomic_uint fd_end; /* no device file has had this number or a higher one */
+static atomic_uint fd_end; /* no slot has been used at this number or a higher one */
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t owner;
+static struct file private_mark; /* fills the slots of the shim's own descriptors */
 
 static slot_t *slot_of(unsigned fd)
 {
@@ -25,11 +28,18 @@ static slot_t *slot_of(unsigned fd)
 	return page ? &page[fd % PAGE_SLOTS] : NULL;
 }
 
-struct file *files_peek(int fd)
+static struct file *content_of(unsigned fd)
 {
-	slot_t *slot = slot_of((unsigned)fd);
+	slot_t *slot = slot_of(fd);
 
 	return slot ? *slot : NULL;
+}
+
+struct file *files_peek(int fd)
+{
+	struct file *file = content_of((unsigned)fd);
+
+	return file == &private_mark ? NULL : file;
 }
 
 bool files_are_own(void)
@@ -37,12 +47,31 @@ bool files_are_own(void)
 	return owner == getpid();
 }
 
+bool files_is_private(int fd)
+{
+	return content_of((unsigned)fd) == &private_mark && files_are_own();
+}
+
+int files_find_private(unsigned first_fd, unsigned last_fd)
+{
+	for (unsigned fd = first_fd; fd <= last_fd && fd < fd_end; fd++)
+		if (files_is_private((int)fd))
+			return (int)fd;
+	return -1;
+}
+
+static void close_private(int fd)
+{
+	if (content_of((unsigned)fd) == &private_mark)
+		*slot_of((unsigned)fd) = NULL;
+	if (fd >= 0)
+		next()->close(fd);
+}
+
 static void disconnect(struct file *file)
 {
-	if (file->connection >= 0)
-		next()->close(file->connection);
-	if (file->wake_fd >= 0)
-		next()->close(file->wake_fd);
+	close_private(file->connection);
+	close_private(file->wake_fd);
 	if (file->doorbell)
 		munmap(file->doorbell, sizeof(*file->doorbell));
 	file->connection = file->wake_fd = -1;
@@ -127,6 +156,25 @@ static slot_t *make_slot(unsigned fd)
 	if (fd >= fd_end)
 		fd_end = fd + 1;
 	return slot_of(fd);
+}
+
+int files_make_private(int fd)
+{
+	int moved = next()->fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+
+	if (moved >= 0) {
+		next()->close(fd);
+		fd = moved;
+	}
+	files_forget((unsigned)fd, (unsigned)fd);
+	lock_table();
+
+	slot_t *slot = make_slot((unsigned)fd);
+
+	if (slot)
+		*slot = &private_mark;
+	unlock_table();
+	return fd;
 }
 
 bool files_add(int fd, struct file *file)

@@ -38,5 +38,15 @@ struct file *files_get(int fd);
 /* For descriptors that have been closed, or are about to be. Keeps errno. */
 void files_forget(unsigned first_fd, unsigned last_fd);
 
+/*
+ * A file's connection and eventfd are the shim's own. A program knows nothing of them, so it must
+ * not close them by chance, and have the shim write to whatever it opens next. Returns the
+ * descriptor's new number.
+ */
+int files_make_private(int fd);
+bool files_is_private(int fd);
+/* The first in a range, or -1. */
+int files_find_private(unsigned first_fd, unsigned last_fd);
+
 /* False in a child that shares or has copied the table without fork(), such as vfork()'s. */
 bool files_are_own(void);

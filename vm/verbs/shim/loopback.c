@@ -83,6 +83,15 @@ static long offset_of(const struct host *host, int fd, struct loopback_address *
 	return FOREIGN;
 }
 
+/* Leaves `out` as the program's own address, and returns as offset_of() does. */
+static long start_from(const struct host *host, int fd, const struct sockaddr *address,
+		       socklen_t size, struct loopback_address *out)
+{
+	out->address = address;
+	out->size = size;
+	return host && copy_if_inet(address, size, out) ? offset_of(host, fd, out) : UNCHANGED;
+}
+
 static void move_into_block(const struct host *host, int fd, long offset,
 			    struct loopback_address *out)
 {
@@ -97,13 +106,7 @@ int loopback_for_bind(int fd, const struct sockaddr *address, socklen_t size,
 		      struct loopback_address *out)
 {
 	const struct host *host = host_without_namespaces();
-
-	out->address = address;
-	out->size = size;
-	if (!host || !copy_if_inet(address, size, out))
-		return 0;
-
-	long offset = offset_of(host, fd, out);
+	long offset = start_from(host, fd, address, size, out);
 
 	if (offset == UNCHANGED)
 		return 0;
@@ -137,13 +140,7 @@ int loopback_for_peer(int fd, const struct sockaddr *address, socklen_t size,
 		      struct loopback_address *out)
 {
 	const struct host *host = host_without_namespaces();
-
-	out->address = address;
-	out->size = size;
-	if (!host || !copy_if_inet(address, size, out))
-		return 0;
-
-	long offset = offset_of(host, fd, out);
+	long offset = start_from(host, fd, address, size, out);
 
 	if (offset == UNCHANGED)
 		return 0;

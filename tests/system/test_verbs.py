@@ -105,11 +105,14 @@ def test_write_latency_with_no_flags_sends_inline(fabric):
 def test_qperf(fabric, test):
     serving = fabric.start("exec", "h16", "--", "qperf")
     before = read_numbers(fabric, "h16", "hw_counters")
+    fabric("counters", "--reset")
     output = fabric.on("h1", "qperf", "h16", "--time", 1, test, "quit").stdout
     finish(serving)
 
     assert re.search(r"(bw|latency|msg_rate) += +[\d.]+ ", output)
-    assert read_numbers(fabric, "h16", "hw_counters")["sent_packets"] > before["sent_packets"]
+    sent = read_numbers(fabric, "h16", "hw_counters")["sent_packets"] - before["sent_packets"]
+    assert sent > 0
+    wait_until(lambda: fabric.counters()["leaf1:1"]["xmit_packets"] >= sent)
 
 
 def test_client_and_server_on_one_host_never_reach_the_switch(fabric):

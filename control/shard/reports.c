@@ -71,7 +71,7 @@ json_t *shard_counters(struct shard_call *call, GError **error)
 		add_counters(row, counters);
 		json_array_append_new(rows, row);
 		if (json_is_true(json_object_get(call->request, "reset")))
-			*counters = (struct port_counters){ 0 };
+			*counters = (struct port_counters){ .resets = counters->resets + 1 };
 	}
 	return rows;
 }

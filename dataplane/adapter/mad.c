@@ -121,7 +121,8 @@ static void deliver_request(struct mad_service *service, struct mad_message *mes
 
 	if (listener)
 		listener->interest.receive(listener->client, message);
-	else if (!message->body && agent_answer(service->agent, service->port, &message->mad))
+	else if (!message->body &&
+		 agent_answer(service->agent, service->port, &message->mad, message->peer.lid))
 		mad_send(&service->own, message);
 }
 

@@ -9,6 +9,8 @@ struct agent *agent_create(struct node *node, agent_sender *send)
 	agent->send = send;
 	agent->switch_life = IB_LIFETIME_INFINITE;
 	for (unsigned number = 0; number < ports; number++) {
+		agent->ports[number].port = &node->ports[number];
+		agent->ports[number].lease_end_ps = PS_NEVER;
 		agent->ports[number].down_default_state = IB_PHYSICAL_POLLING;
 		agent->ports[number].hoq_life = IB_LIFETIME_INFINITE;
 	}
@@ -22,10 +24,23 @@ void agent_destroy(struct agent *agent)
 
 		if (kept->trap)
 			node_timer_stop(agent->node, &kept->trap->timer);
+		node_timer_stop(agent->node, &kept->retraining);
 		g_free(kept->trap);
 		g_free(kept->pma_base);
 	}
 	g_free(agent);
+}
+
+struct agent_port *call_kept(const struct agent_call *call, const struct port *port)
+{
+	struct agent_port *kept = &call->agent->ports[port->number];
+
+	if (kept->resets != port->counters.resets) {
+		kept->resets = port->counters.resets;
+		kept->p_key_violations_base = kept->q_key_violations_base = 0;
+		g_clear_pointer(&kept->pma_base, g_free);
+	}
+	return kept;
 }
 
 enum drop agent_unpack(union mad *mad, const struct frame *frame)
@@ -48,7 +63,8 @@ bool agent_serves(const union mad *mad)
 	       !(mad_is_smp(mad) && mad_attribute(mad) == UMAD_SM_ATTR_SM_INFO);
 }
 
-static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad *mad)
+static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad *mad,
+			   bool hides_m_key)
 {
 	const union mad request = *mad;
 	bool is_smp = mad_is_smp(mad);
@@ -58,6 +74,7 @@ static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad 
 		.arrival = arrival,
 		.modifier = mad_modifier(mad),
 		.answer = is_smp ? mad->smp.data : mad->perf.data,
+		.hides_m_key = hides_m_key,
 	};
 
 	if (mad->header.method == UMAD_METHOD_SET)
@@ -68,23 +85,35 @@ static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad 
 	return pma_call(&call, mad_attribute(mad), request.perf.data);
 }
 
-static uint16_t serve(struct agent *agent, struct port *arrival, union mad *mad)
+static uint16_t serve(struct agent *agent, struct port *arrival, union mad *mad, bool hides_m_key)
 {
 	if (mad->header.base_version != UMAD_BASE_VERSION ||
 	    (has_agent(mad) && mad->header.class_version != MAD_CLASS_VERSION))
 		return UMAD_STATUS_BAD_VERSION;
 	if (!mad_is_get_or_set(mad))
 		return UMAD_STATUS_METHOD_NOT_SUPPORTED;
-	return has_agent(mad) ? call_agent(agent, arrival, mad) : UMAD_STATUS_ATTR_NOT_SUPPORTED;
+	return has_agent(mad) ? call_agent(agent, arrival, mad, hides_m_key)
+			      : UMAD_STATUS_ATTR_NOT_SUPPORTED;
 }
 
-bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad)
+bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad, uint16_t source_lid)
 {
+	enum m_key_verdict verdict = M_KEY_ADMIT;
+
 	if (mad_is_response(mad) || mad->header.method == UMAD_METHOD_SEND ||
 	    mad->header.method == UMAD_METHOD_TRAP)
 		return false;
-	mad_make_response(mad, serve(agent, arrival, mad));
+	if (mad_is_smp(mad) && mad_is_get_or_set(mad))
+		verdict = m_key_check(agent, arrival, mad, source_lid);
+	if (verdict == M_KEY_REFUSE)
+		return false;
+	mad_make_response(mad, serve(agent, arrival, mad, verdict == M_KEY_HIDE));
 	return true;
+}
+
+void agent_answer_driver(struct agent *agent, struct port *port, union mad *mad)
+{
+	mad_make_response(mad, serve(agent, port, mad, true));
 }
 
 void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm)

@@ -20,9 +20,11 @@ enum drop agent_unpack(union mad *mad, const struct frame *frame);
 bool agent_serves(const union mad *mad);
 /*
  * Turns a request that came in by `arrival` into its response, with an error status if the agents
- * do not serve it. False for what is never answered, such as a trap.
+ * do not serve it. False for what is never answered, such as a trap or a wrong M_Key.
  */
-bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad);
+bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad, uint16_t source_lid);
+/* For the adapter's own driver, which needs no M_Key. */
+void agent_answer_driver(struct agent *agent, struct port *port, union mad *mad);
 
 /* It raises trap 144. */
 void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm);

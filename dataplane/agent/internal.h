@@ -17,15 +17,19 @@ struct agent_trap {
 
 /* What management can set on a port, and read back, that packets never look at. */
 struct agent_port {
+	struct port *port;
 	uint64_t m_key;
 	uint16_t m_key_lease_period, m_key_violations;
 	uint8_t m_key_protect;
-	/* 0 for all that are supported. */
-	uint8_t width_enabled, speed_enabled, speed_ext_enabled, speed_ext2_enabled;
+	ps_t lease_end_ps; /* PS_NEVER unless a violation has started the lease */
+	struct link_limits limits;
+	bool is_disabled;
+	struct timer retraining;
 	uint8_t down_default_state, init_type_reply;
 	uint8_t hoq_life, subnet_timeout, error_thresholds;
 	bool is_sm;
-	/* The link layer's counts never go back, so clearing one records where it stood. */
+	/* Clearing a counter records where the link layer's count stood, since its last reset. */
+	unsigned resets;
 	uint64_t p_key_violations_base, q_key_violations_base;
 	struct pma_counts *pma_base; /* NULL until a counter is cleared */
 	struct agent_trap *trap;     /* NULL until one is raised */
@@ -49,6 +53,7 @@ struct agent_call {
 	uint32_t modifier;
 	const void *set; /* the attribute that came; NULL in a Get */
 	void *answer;	 /* zeroed */
+	bool hides_m_key;
 };
 
 enum {
@@ -70,10 +75,17 @@ static inline struct port *call_port(const struct agent_call *call, unsigned num
 	return number || call_is_to_switch(call) ? &call->node->ports[number] : call->arrival;
 }
 
-static inline struct agent_port *call_kept(const struct agent_call *call, const struct port *port)
-{
-	return &call->agent->ports[port->number];
-}
+struct agent_port *call_kept(const struct agent_call *call, const struct port *port);
+
+enum m_key_verdict {
+	M_KEY_ADMIT,
+	M_KEY_HIDE, /* answer, but with 0 for the key */
+	M_KEY_REFUSE,
+};
+
+/* For a Get or Set of an SMP. It counts and reports what it refuses. */
+enum m_key_verdict m_key_check(struct agent *agent, struct port *arrival, const union mad *mad,
+			       uint16_t source_lid);
 
 uint16_t sma_call(const struct agent_call *call, uint16_t attribute);
 /* Even a Get of counters has data, which names the port. */
@@ -81,7 +93,15 @@ uint16_t pma_call(const struct agent_call *call, uint16_t attribute, const void 
 
 /* It replaces a trap that the end port has not had repressed. Nothing happens without a manager. */
 void agent_raise(struct agent *agent, struct port *port, const struct ib_notice *notice);
+bool agent_has_trap_pending(const struct agent *agent, const struct port *port);
 void agent_report_capabilities(struct agent *agent, struct port *port);
+
+/* PortInfo's states, speeds and widths. */
+void sma_get_link(struct ib_port_info *info, const struct port *port,
+		  const struct agent_port *kept);
+bool sma_link_is_valid(const struct port *port, const struct ib_port_info *info);
+void sma_set_link(struct port *port, struct agent_port *kept, const struct ib_port_info *info);
+uint16_t sma_mellanox_port_info(const struct agent_call *call);
 
 uint32_t sma_capabilities(const struct port *port, const struct agent_port *kept);
 uint16_t sma_port_info(const struct agent_call *call);

@@ -1,6 +1,8 @@
 dataplane_sources += files(
   'agent.c',
   'directed.c',
+  'link.c',
+  'm_key.c',
   'pma.c',
   'port_info.c',
   'sma.c',

@@ -6,23 +6,8 @@ enum {
 		       IB_CAP_EXTENDED_SPEEDS | IB_CAP_MASK2,
 	CAPABILITIES2 = IB_CAP2_WIDTH_2X | IB_CAP2_HDR | IB_CAP2_NDR | IB_CAP2_EXTENDED_SPEEDS2 |
 			IB_CAP2_XDR,
-	ENABLE_ALL_WIDTHS = 0xff,
 	/* Bit 31 of the modifier says that the manager knows of extended speeds. */
 	MODIFIER_PORT_MASK = 0x7fffffff,
-};
-
-/* A speed has a bit in up to three fields. FDR10 is a vendor's, and shows here as QDR. */
-static const struct speed_code {
-	uint8_t base, ext, ext2;
-} speed_codes[] = {
-	[LINK_SDR] = { 1, 0, 0 },   [LINK_DDR] = { 2, 0, 0 }, [LINK_QDR] = { 4, 0, 0 },
-	[LINK_FDR10] = { 4, 0, 0 }, [LINK_FDR] = { 4, 1, 0 }, [LINK_EDR] = { 4, 2, 0 },
-	[LINK_HDR] = { 4, 4, 0 },   [LINK_NDR] = { 4, 8, 0 }, [LINK_XDR] = { 4, 8, 1 },
-};
-
-static const uint8_t width_codes[] = {
-	[1] = IB_WIDTH_1X, [2] = IB_WIDTH_2X,	[4] = IB_WIDTH_4X,
-	[8] = IB_WIDTH_8X, [12] = IB_WIDTH_12X,
 };
 
 /* Only these have a LID, a GUID and capabilities. */
@@ -31,46 +16,11 @@ static bool is_end_port(const struct port *port)
 	return port->node->type == NODE_ADAPTER || port->number == 0;
 }
 
-static uint8_t and_slower(uint8_t speed_bit)
-{
-	return speed_bit ? (uint8_t)(2 * speed_bit - 1) : 0;
-}
-
-static uint8_t enabled_of(uint8_t enabled, uint8_t supported)
-{
-	return enabled ? enabled : supported;
-}
-
-/* A port supports what its cable runs at, every slower speed, and one lane. */
-static void get_rate(struct ib_port_info *info, const struct port *port,
-		     const struct agent_port *kept)
-{
-	struct speed_code active = speed_codes[port->link.rate.speed];
-	struct speed_code all = { and_slower(active.base), and_slower(active.ext),
-				  and_slower(active.ext2) };
-
-	info->width_active = width_codes[port->link.rate.width];
-	info->width_supported = info->width_active | IB_WIDTH_1X;
-	info->width_enabled = enabled_of(kept->width_enabled, info->width_supported);
-	bits_set(&info->speed_state, PI_SPEED_SUPPORTED, all.base);
-	info->speed = bits_of(PI_SPEED_ACTIVE, active.base) |
-		      bits_of(PI_SPEED_ENABLED, enabled_of(kept->speed_enabled, all.base));
-	info->speed_ext = bits_of(PI_EXT_ACTIVE, active.ext) | bits_of(PI_EXT_SUPPORTED, all.ext);
-	info->speed_ext_enabled = enabled_of(kept->speed_ext_enabled, all.ext);
-	info->speed_ext2 = bits_of(PI_EXT2_ACTIVE, active.ext2) |
-			   bits_of(PI_EXT2_SUPPORTED, all.ext2) |
-			   bits_of(PI_EXT2_ENABLED, enabled_of(kept->speed_ext2_enabled, all.ext2));
-}
-
-static void get_link(struct ib_port_info *info, const struct port *port,
-		     const struct agent_port *kept)
+static void get_lanes(struct ib_port_info *info, const struct port *port,
+		      const struct agent_port *kept)
 {
 	const struct port_settings *settings = &port->settings;
-	unsigned physical = port->state == PORT_DOWN ? IB_PHYSICAL_POLLING : IB_PHYSICAL_LINK_UP;
 
-	bits_set(&info->speed_state, PI_STATE, port->state);
-	info->physical_state = bits_of(PI_PHYSICAL_STATE, physical) |
-			       bits_of(PI_DOWN_DEFAULT_STATE, kept->down_default_state);
 	bits_set(&info->mtu_sm_sl, PI_NEIGHBOR_MTU, mtu_to_code(settings->neighbor_mtu));
 	info->vl_cap = bits_of(PI_VL_CAP, vls_to_code(PORT_DATA_VLS));
 	info->vl_high_limit = port->arbiter.high_limit;
@@ -123,24 +73,11 @@ static void get_end_port(struct ib_port_info *info, const struct port *port,
 	info->response_time = AGENT_RESPONSE_TIME;
 }
 
-/* Only a link that trains goes from Down to Init, so that cannot be asked for. */
-static bool state_change_is_legal(enum port_state from, unsigned to)
+static bool lanes_are_valid(const struct port *port, const struct ib_port_info *info)
 {
-	if (to == PI_NO_CHANGE || to == PORT_DOWN)
-		return true;
-	return (to == PORT_ARMED || to == PORT_ACTIVE) && (from == to || from + 1 == to);
-}
-
-/* A port cannot be disabled or put to sleep, and says so by refusing. */
-static bool link_is_valid(const struct port *port, const struct ib_port_info *info)
-{
-	unsigned physical = bits_get(info->physical_state, PI_PHYSICAL_STATE);
 	unsigned mtu = bits_get(info->mtu_sm_sl, PI_NEIGHBOR_MTU);
 
-	return state_change_is_legal(port->state, bits_get(info->speed_state, PI_STATE)) &&
-	       (physical == PI_NO_CHANGE || physical == IB_PHYSICAL_POLLING) &&
-	       bits_get(info->physical_state, PI_DOWN_DEFAULT_STATE) <= IB_PHYSICAL_POLLING &&
-	       mtu >= 1 && mtu <= mtu_to_code(port->link.mtu) &&
+	return mtu >= 1 && mtu <= mtu_to_code(port->link.mtu) &&
 	       bits_get(info->vls_enforce, PI_OPERATIONAL_VLS) <= vls_to_code(PORT_DATA_VLS);
 }
 
@@ -150,24 +87,6 @@ static bool lids_are_valid(const struct ib_port_info *info)
 
 	return be16toh(info->lid) <= IB_LID_UNICAST_MAX && !(be16toh(info->lid) & path_bits) &&
 	       be16toh(info->sm_lid) <= IB_LID_UNICAST_MAX;
-}
-
-/* A field of all ones enables all that is supported. */
-static void set_enabled(uint8_t *enabled, uint8_t byte, unsigned mask)
-{
-	if (byte & mask)
-		*enabled = (byte & mask) == mask ? 0 : (uint8_t)bits_get(byte, mask);
-}
-
-static void set_training(struct agent_port *kept, const struct ib_port_info *info)
-{
-	set_enabled(&kept->width_enabled, info->width_enabled, ENABLE_ALL_WIDTHS);
-	set_enabled(&kept->speed_enabled, info->speed, PI_SPEED_ENABLED);
-	set_enabled(&kept->speed_ext_enabled, info->speed_ext_enabled, PI_EXT_ENABLED);
-	set_enabled(&kept->speed_ext2_enabled, info->speed_ext2, PI_EXT2_ENABLED);
-	set_enabled(&kept->down_default_state, info->physical_state, PI_DOWN_DEFAULT_STATE);
-	kept->init_type_reply = (uint8_t)bits_get(info->reply_mtu_cap, PI_INIT_TYPE_REPLY);
-	kept->error_thresholds = info->error_thresholds;
 }
 
 static void set_lanes(struct port *port, const struct ib_port_info *info)
@@ -224,23 +143,12 @@ static unsigned set_addresses(struct port_settings *settings, const struct ib_po
 	return events;
 }
 
-/* A port that is taken down finds its cable still there, and is back in Init at once. */
-static void set_state(struct port *port, const struct ib_port_info *info)
-{
-	unsigned state = bits_get(info->speed_state, PI_STATE);
-
-	if (state == PORT_DOWN || info->physical_state & PI_PHYSICAL_STATE)
-		port_set_state(port, MIN(port->state, PORT_INIT));
-	else if (state != PI_NO_CHANGE)
-		port_set_state(port, state);
-}
-
 /* A switch's port 0 has no link, and ignores the fields of one. */
 static uint16_t set(struct port *port, struct agent_port *kept, const struct ib_port_info *info)
 {
 	unsigned events = 0;
 
-	if ((port->number && !link_is_valid(port, info)) ||
+	if ((port->number && !(sma_link_is_valid(port, info) && lanes_are_valid(port, info))) ||
 	    (is_end_port(port) && !lids_are_valid(info)))
 		return AGENT_INVALID;
 	if (is_end_port(port)) {
@@ -251,9 +159,10 @@ static uint16_t set(struct port *port, struct agent_port *kept, const struct ib_
 		set_switch_port(port, kept, info);
 	}
 	if (port->number) {
-		set_training(kept, info);
+		kept->init_type_reply = (uint8_t)bits_get(info->reply_mtu_cap, PI_INIT_TYPE_REPLY);
+		kept->error_thresholds = info->error_thresholds;
 		set_lanes(port, info);
-		set_state(port, info);
+		sma_set_link(port, kept, info);
 	}
 	if (events)
 		port_notify(port, events);
@@ -272,9 +181,11 @@ uint16_t sma_port_info(const struct agent_call *call)
 	uint16_t status = call->set ? set(port, kept, call->set) : AGENT_OK;
 
 	info->local_port = call->arrival->number;
-	get_rate(info, port, kept);
-	get_link(info, port, kept);
+	sma_get_link(info, port, kept);
+	get_lanes(info, port, kept);
 	if (is_end_port(port))
 		get_end_port(info, port, kept);
+	if (call->hides_m_key)
+		info->m_key = 0;
 	return status;
 }

@@ -116,6 +116,8 @@ uint16_t sma_call(const struct agent_call *call, uint16_t attribute)
 	const struct attribute *row =
 		attribute < G_N_ELEMENTS(attributes) ? &attributes[attribute] : NULL;
 
+	if (attribute == UMAD_SM_ATTR_MLNX_EXT_PORT_INFO)
+		return sma_mellanox_port_info(call);
 	if (!row || !row->handle || (row->is_read_only && call->set) ||
 	    (row->is_for_switches && !call_is_to_switch(call)))
 		return UMAD_STATUS_ATTR_NOT_SUPPORTED;

@@ -18,6 +18,7 @@ static void send_trap(struct timer *timer)
 
 	mad_init(&mad, UMAD_CLASS_SUBN_LID_ROUTED, UMAD_METHOD_TRAP, UMAD_ATTR_NOTICE);
 	mad.header.tid = htobe64(trap->tid);
+	mad.smp.mkey = htobe64(trap->agent->ports[trap->port->number].m_key);
 	memcpy(mad.smp.data, &trap->notice, sizeof(trap->notice));
 	if (--trap->tries_left)
 		node_timer_start(node, timer, (ps_t)(REPEAT_PS * node->driver->slowdown));
@@ -39,6 +40,13 @@ void agent_raise(struct agent *agent, struct port *port, const struct ib_notice 
 	trap->tries_left = TRAP_TRIES;
 	trap->timer.fire = send_trap;
 	node_timer_start(port->node, &trap->timer, GATHER_PS);
+}
+
+bool agent_has_trap_pending(const struct agent *agent, const struct port *port)
+{
+	const struct agent_trap *trap = agent->ports[port->number].trap;
+
+	return trap && timer_is_running(&trap->timer);
 }
 
 bool agent_take_repress(struct agent *agent, const struct port *port, const union mad *mad)

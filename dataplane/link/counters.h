@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataplane/base/time.h"
+#include "dataplane/wire/headers.h"
 
 enum drop {
 	DROP_NONE,
@@ -71,9 +72,12 @@ struct port_counters {
 	/* Words are four bytes, from the LRH through the ICRC. */
 	uint64_t xmit_packets, xmit_words, xmit_multicast_packets;
 	uint64_t rcv_packets, rcv_words, rcv_multicast_packets;
+	uint64_t xmit_sl_words[IB_SL_COUNT], rcv_sl_words[IB_SL_COUNT];
 	ps_t xmit_wait_ps;
+	ps_t vl_wait_ps[IB_VL_MANAGEMENT]; /* the part of that in which the VL had packets */
 	uint64_t link_downed;
 	uint64_t drops[DROP_COUNT];
+	unsigned resets; /* how often all of these have been zeroed */
 };
 
 uint64_t counters_errors(const struct port_counters *counters, enum error_counter counter);

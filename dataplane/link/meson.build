@@ -8,4 +8,5 @@ dataplane_sources += files(
   'output.c',
   'port.c',
   'queue.c',
+  'training.c',
 )

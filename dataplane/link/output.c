@@ -93,7 +93,12 @@ void output_end_wait(struct port *port)
 {
 	if (port->waiting_since_ps == PS_NEVER)
 		return;
-	port->counters.xmit_wait_ps += node_now(port->node) - port->waiting_since_ps;
+
+	ps_t waited_ps = node_now(port->node) - port->waiting_since_ps;
+
+	port->counters.xmit_wait_ps += waited_ps;
+	for (unsigned vls = port->waiting_vls; vls;)
+		port->counters.vl_wait_ps[vls_take_first(&vls)] += waited_ps;
 	port->waiting_since_ps = PS_NEVER;
 }
 
@@ -134,6 +139,7 @@ static void count_sent(struct port_counters *counters, const struct pkt *pkt, un
 {
 	counters->xmit_packets += count;
 	counters->xmit_words += (uint64_t)count * pkt_words(pkt);
+	counters->xmit_sl_words[pkt->sl] += (uint64_t)count * pkt_words(pkt);
 	if (lid_is_multicast(pkt->dlid))
 		counters->xmit_multicast_packets += count;
 }
@@ -210,8 +216,11 @@ unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size
 			port_wake(port);
 	}
 	if (port->queued_vls) {
-		if (wire_is_idle && port->waiting_since_ps == PS_NEVER)
+		if (wire_is_idle) {
+			output_end_wait(port);
 			port->waiting_since_ps = node_now(port->node);
+			port->waiting_vls = port->queued_vls;
+		}
 		lifetime_watch(port);
 	}
 	return count;

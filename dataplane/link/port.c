@@ -20,6 +20,7 @@ void port_init(struct port *port, struct node *node, unsigned number)
 		.number = (uint8_t)number,
 		.state = PORT_DOWN,
 		.guid = node->identity.guid,
+		.cable = { .rate = { LINK_SDR, 4 }, .mtu = IB_MTU_MAX },
 		.link = { .rate = { LINK_SDR, 4 }, .mtu = IB_MTU_MAX },
 		.settings = {
 			.gid_prefix = IB_GID_PREFIX_DEFAULT,
@@ -68,7 +69,7 @@ void port_link_up(struct port *port, struct link_traits link)
 
 void port_link_down(struct port *port)
 {
-	port->counters.link_downed++;
+	port->counters.link_downed += port->state != PORT_DOWN;
 	port_set_state(port, PORT_DOWN);
 }
 

@@ -7,7 +7,7 @@
 #include "dataplane/link/arbiter.h"
 #include "dataplane/link/counters.h"
 #include "dataplane/link/lane.h"
-#include "dataplane/link/rate.h"
+#include "dataplane/link/training.h"
 
 struct driver;
 
@@ -33,12 +33,6 @@ enum {
 	PORT_PKEYS = 32,
 };
 
-/* What the two ends of a cable agree on when the link trains. */
-struct link_traits {
-	struct link_rate rate;
-	unsigned mtu;
-};
-
 /* What the subnet manager sets, and packets obey. */
 struct port_settings {
 	uint64_t gid_prefix;
@@ -62,7 +56,8 @@ struct port {
 	uint8_t number;
 	enum port_state state;
 	uint64_t guid;
-	struct link_traits link;
+	struct link_traits cable, link; /* the most that it could be, and what it last trained to */
+	struct link_limits limits;	/* for the next training */
 	struct port_settings settings;
 	/* For packets that leave here, by input port; an adapter has only the table of port 0. */
 	struct sl_to_vl *sl_to_vl;
@@ -79,6 +74,7 @@ struct port {
 	struct fault *faults; /* a list; see fault.h */
 
 	ps_t waiting_since_ps; /* for credit; PS_NEVER while not */
+	unsigned waiting_vls;
 	struct port_counters counters;
 };
 
@@ -90,6 +86,7 @@ static inline unsigned lane_index(unsigned vl)
 /* For the driver. */
 
 void port_link_up(struct port *port, struct link_traits link);
+/* Harmless if it is down already. */
 void port_link_down(struct port *port);
 /* Takes a port off the driver's list, to be asked for packets and credit; NULL if none is on it. */
 struct port *port_next_ready(struct driver *driver);

@@ -22,6 +22,7 @@ struct cable_end {
 	struct strand *out, *in;
 	struct neighbour *neighbour;
 	unsigned slot, peer_slot;
+	struct handshake handshake; /* as the far end was last told */
 	bool is_paced;
 	struct pacer pacer;
 	struct timer retry;
@@ -72,7 +73,8 @@ static void receive_with_losses(struct port *port, const struct pkt *pkts, unsig
 	port_receive(port, run, (unsigned)(end - run));
 }
 
-void cable_end_receive(struct cable_end *end)
+/* Returns how many packets are left. */
+static unsigned receive_burst(struct cable_end *end)
 {
 	struct pkt pkts[BURST];
 	unsigned left;
@@ -90,6 +92,80 @@ void cable_end_receive(struct cable_end *end)
 	if (left)
 		doorbell_ring(end->worker->setup.doorbell, end->slot);
 	port_wake(end->port);
+	return left;
+}
+
+static void discard_input(struct cable_end *end)
+{
+	struct pkt pkt;
+
+	while (rte_ring_sc_dequeue_elem(end->in->ring, &pkt, sizeof(pkt)) == 0)
+		if (!strand_is_loss(&pkt))
+			pool_release(&pkt, 1);
+}
+
+static void bring_up(struct cable_end *end, struct link_traits link)
+{
+	end->pacer = (struct pacer){ .ps_per_byte = 8.0 * PS_PER_US * end->worker->setup.slowdown /
+						    link_rate_mbps(link.rate) };
+	port_link_up(end->port, link);
+	/* The far end may have come up first, and rung in vain. */
+	doorbell_ring(end->worker->setup.doorbell, end->slot);
+}
+
+static void tell_far_end(struct cable_end *end, struct handshake handshake)
+{
+	end->handshake = handshake;
+	atomic_store(&end->out->handshake, handshake);
+	worker_ring(end->worker, end->neighbour, end->peer_slot);
+}
+
+static void enter_round(struct cable_end *end, uint32_t round)
+{
+	port_link_down(end->port);
+	tell_far_end(end, (struct handshake){ 2 * round - 1, end->port->limits });
+}
+
+static void become_clean(struct cable_end *end)
+{
+	discard_input(end);
+	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++)
+		atomic_store(&end->in->fccl[vl], 0);
+	tell_far_end(end, (struct handshake){ end->handshake.step + 1, end->handshake.limits });
+}
+
+static void follow_handshake(struct cable_end *end, struct handshake far)
+{
+	struct link_traits link = end->port->cable;
+
+	if (handshake_round(far) < handshake_round(end->handshake))
+		return;
+	if (handshake_round(far) > handshake_round(end->handshake))
+		enter_round(end, handshake_round(far));
+	if (!handshake_is_clean(end->handshake))
+		become_clean(end);
+	if (handshake_is_clean(far) && link_train(&link, end->handshake.limits, far.limits))
+		bring_up(end, link);
+}
+
+void cable_end_retrain(struct port *port)
+{
+	struct cable_end *end = port->driver_state;
+
+	if (!end)
+		return;
+	enter_round(end, handshake_round(end->handshake) + 1);
+	doorbell_ring(end->worker->setup.doorbell, end->slot);
+}
+
+/* What was sent before a link went down still arrives. */
+void cable_end_receive(struct cable_end *end)
+{
+	struct handshake far = atomic_load(&end->in->handshake);
+
+	if (unlikely(end->port->state == PORT_DOWN) ||
+	    (!receive_burst(end) && unlikely(far.step > end->handshake.step)))
+		follow_handshake(end, far);
 }
 
 static void send_credit(struct cable_end *end)
@@ -216,6 +292,9 @@ static void send_packets(struct cable_end *end, unsigned limit)
 
 void cable_end_send(struct cable_end *end)
 {
+	if (unlikely(end->port->state == PORT_DOWN))
+		return;
+
 	unsigned limit = unlikely(end->taps) ? taps_room(end) : BURST;
 
 	if (unlikely(!limit)) {
@@ -250,26 +329,20 @@ void worker_plug(struct worker *worker, struct port *port, const struct plug *pl
 		.slot = plug->slot,
 		.peer_slot = plug->peer_slot,
 		.is_paced = worker->setup.slowdown > 0,
-		.pacer.ps_per_byte =
-			8.0 * PS_PER_US * worker->setup.slowdown / link_rate_mbps(plug->link.rate),
 		.retry.fire = try_again,
 	};
 	assert(end->neighbour && !worker->ends[plug->slot] && !port->driver_state);
 	worker->ends[plug->slot] = end;
 	port->driver_state = end;
-	port_link_up(port, plug->link);
-	/* The far end may have been plugged first, and rung in vain. */
-	doorbell_ring(worker->setup.doorbell, end->slot);
+	port->cable = plug->link;
+	bring_up(end, plug->link);
 }
 
 void worker_unplug(struct port *port)
 {
 	g_autofree struct cable_end *end = g_steal_pointer(&port->driver_state);
-	struct pkt pkt;
 
-	while (rte_ring_sc_dequeue_elem(end->in->ring, &pkt, sizeof(pkt)) == 0)
-		if (!strand_is_loss(&pkt))
-			pool_release(&pkt, 1);
+	discard_input(end);
 	node_timer_stop(port->node, &end->retry);
 	g_slist_free_full(end->taps, g_free);
 	end->worker->ends[end->slot] = NULL;

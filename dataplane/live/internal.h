@@ -56,6 +56,7 @@ static inline void worker_ring(struct worker *worker, struct neighbour *neighbou
 void cable_end_receive(struct cable_end *end);
 /* Sends a ready port's credit and a burst of its packets. */
 void cable_end_send(struct cable_end *end);
+void cable_end_retrain(struct port *port);
 
 bool job_init(struct worker *worker, GError **error);
 void job_start(struct node *node, struct job *job);

@@ -7,6 +7,7 @@
 
 #include "dataplane/link/port.h"
 #include "dataplane/live/cable.h"
+#include "dataplane/live/handshake.h"
 
 /* What a sender has run out of. Only then does the receiver ring its doorbell for it. */
 enum strand_want {
@@ -20,6 +21,7 @@ struct strand {
 	alignas(CACHE_LINE) _Atomic uint16_t fccl[PORT_DATA_VLS];
 	atomic_uint wants;
 	atomic_bool has_had_losses;
+	_Atomic struct handshake handshake; /* the sender's */
 };
 
 /* What takes the place of a lost packet on the ring, so that its FCTBS comes in order. */

@@ -46,6 +46,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 		.buffer_share = pool_share,
 		.buffer_is_shared = pool_is_shared,
 		.buffer_release = buffer_release,
+		.retrain = cable_end_retrain,
 		.job_start = job_start,
 		.log = log_event,
 	};

@@ -25,6 +25,8 @@ struct driver_ops {
 	void (*buffer_share)(const struct pkt *pkt, unsigned copies);
 	bool (*buffer_is_shared)(const struct pkt *pkt);
 	void (*buffer_release)(struct node *node, const struct pkt *pkts, unsigned count);
+	/* Takes a link down at both ends, and up again if their `limits` allow. */
+	void (*retrain)(struct port *port);
 	void (*job_start)(struct node *node, struct job *job);
 	void (*log)(struct node *node, const char *text);
 };

@@ -65,7 +65,7 @@ static enum drop answer(struct passage *passage)
 
 	if (agent_take_repress(passage->sw->agent, port_0(passage), &passage->mad))
 		return DROP_NONE;
-	if (!agent_answer(passage->sw->agent, passage->input, &passage->mad))
+	if (!agent_answer(passage->sw->agent, passage->input, &passage->mad, passage->to.lid))
 		return DROP_BAD_MAD;
 	if (mad_is_directed(&passage->mad))
 		step = directed_depart(&passage->mad.smp, passage->to.lid);

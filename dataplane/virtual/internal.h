@@ -17,3 +17,4 @@ static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
 
 /* Puts whatever a ready port has for its cable on it. */
 void wire_serve(struct port *port);
+void wire_retrain(struct port *port);

@@ -96,7 +96,7 @@ void wire_serve(struct port *port)
 	struct flow_control update;
 	struct pkt pkt;
 
-	if (!wire || timer_is_running(&wire->free))
+	if (!wire || port->state == PORT_DOWN || timer_is_running(&wire->free))
 		return;
 	while (port_next_flow_control(port, &update))
 		send_flow_control(wire, update);
@@ -123,24 +123,52 @@ static void wire_create(struct port *from, struct port *to, ps_t delay_ps)
 	from->driver_state = wire;
 }
 
-static void wire_destroy(struct wire *wire)
+static void wire_empty(struct wire *wire)
 {
 	timer_stop(timers(wire), &wire->free);
 	timer_stop(timers(wire), &wire->arrival);
 	for (; wire->flight.count; queue_pop(&wire->flight, 1))
 		if (queue_at(&wire->flight, 0)->pkt.bytes)
 			node_release(wire->from->node, &queue_at(&wire->flight, 0)->pkt, 1);
+}
+
+static void wire_destroy(struct wire *wire)
+{
+	wire_empty(wire);
 	queue_clear(&wire->flight);
 	wire->from->driver_state = NULL;
 	g_free(wire);
+}
+
+static void train(struct port *a, struct port *b)
+{
+	struct link_traits link = a->cable;
+
+	if (!link_train(&link, a->limits, b->limits))
+		return;
+	port_link_up(a, link);
+	port_link_up(b, link);
+}
+
+void wire_retrain(struct port *port)
+{
+	struct wire *wire = port->driver_state;
+
+	if (!wire)
+		return;
+	wire_empty(wire);
+	wire_empty(wire->to->driver_state);
+	port_link_down(port);
+	port_link_down(wire->to);
+	train(port, wire->to);
 }
 
 void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps)
 {
 	wire_create(a, b, delay_ps);
 	wire_create(b, a, delay_ps);
-	port_link_up(a, link);
-	port_link_up(b, link);
+	a->cable = b->cable = link;
+	train(a, b);
 }
 
 void world_disconnect(struct port *port)

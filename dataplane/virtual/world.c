@@ -72,6 +72,7 @@ void world_init(struct world *world)
 		.buffer_share = buffer_share,
 		.buffer_is_shared = buffer_is_shared,
 		.buffer_release = buffer_release,
+		.retrain = wire_retrain,
 		.job_start = job_start,
 		.log = log_event,
 	};

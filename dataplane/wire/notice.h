@@ -3,6 +3,14 @@
 
 #include "dataplane/wire/mad.h"
 
+struct ib_notice_m_key {
+	be16_t reserved, lid, directed_lid;
+	uint8_t method, reserved2;
+	be16_t attribute;
+	be32_t modifier;
+	be64_t m_key;
+} WIRE;
+
 struct ib_notice {
 	be32_t type_producer; /* NOTICE_GENERIC and the type, above the producer's node type */
 	be16_t trap_number, issuer_lid;
@@ -18,6 +26,7 @@ struct ib_notice {
 			be32_t capability_mask;
 			be16_t change_flags, capability_mask2;
 		} WIRE capabilities; /* trap 144 */
+		struct ib_notice_m_key m_key;
 	} details;
 } WIRE;
 static_assert(sizeof(struct ib_notice) == UMAD_LEN_SMP_DATA, "a Notice fills an SMP");
@@ -25,6 +34,7 @@ static_assert(sizeof(struct ib_notice) == UMAD_LEN_SMP_DATA, "a Notice fills an 
 enum {
 	NOTICE_GENERIC = 0x80,
 	NOTICE_URGENT = 1,
+	NOTICE_SECURITY = 2,
 	NOTICE_INFORMATION = 4,
 };
 

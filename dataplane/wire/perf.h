@@ -11,6 +11,12 @@ enum {
 	PERF_CAP_XMIT_WAIT = 1 << 12,
 };
 
+/* How every attribute of counters starts. In a Set, bit n of the select clears the nth. */
+struct ib_perf_select {
+	uint8_t reserved, port_select;
+	be16_t counter_select;
+} WIRE;
+
 /* These stop at their highest value. */
 struct ib_port_counters {
 	uint8_t reserved, port_select;

@@ -154,6 +154,11 @@ enum {
 	PI_NO_CHANGE
 };
 
+/* Mellanox's ExtendedPortInfo. The lowest bit of each speed is FDR10. */
+struct ib_mellanox_port_info {
+	be32_t state_change_enable, speed_supported, speed_enabled, speed_active;
+} WIRE;
+
 enum ib_width {
 	IB_WIDTH_1X = 1 << 0,
 	IB_WIDTH_4X = 1 << 1,

@@ -17,6 +17,7 @@ lab = declare_dependency(
 fabric_tests = [
   'congestion',
   'link',
+  'agent_controls',
   'agents',
   'cm',
   'cm_wire',

@@ -105,7 +105,7 @@ static void what_is_unsupported_gets_the_specified_status(void **state)
 	struct asker *asker = *state;
 	union mad mad = get_node_info(TO_SW1);
 
-	assert_int_equal(asker_smp(asker, TO_SW1, UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, 0, NULL),
+	assert_int_equal(asker_smp(asker, TO_SW1, UMAD_SM_ATTR_VENDOR_DIAG, 0, NULL),
 			 UNSUPPORTED);
 	assert_int_equal(asker_smp(asker, TO_H2, UMAD_SM_ATTR_SM_INFO, 0, NULL), UNSUPPORTED);
 	assert_int_equal(asker_smp(asker, TO_H2, UMAD_SM_ATTR_LINEAR_FT, 0, NULL), UNSUPPORTED);
@@ -152,6 +152,8 @@ static void port_state_changes_only_as_is_legal(void **state)
 	assert_int_equal(set_state(asker, PORT_ARMED), INVALID);
 	assert_int_equal(port->state, PORT_ACTIVE);
 	assert_int_equal(set_state(asker, PORT_DOWN), 0);
+	lab_run(asker->lab, PS_PER_MS);
+	assert_int_equal(port_of(asker, "sw3:2")->counters.link_downed, 1);
 	assert_int_equal(port->state, PORT_INIT);
 }
 
@@ -277,6 +279,15 @@ static uint32_t sparse_bits(struct rng *rng)
 	return (uint32_t)(bits & bits >> 32);
 }
 
+/* A key, or a link that goes down, would leave the rest unanswered. */
+static void keep_reachable(struct ib_port_info *info)
+{
+	info->m_key = 0;
+	bits_set(&info->physical_state, PI_PHYSICAL_STATE, PI_NO_CHANGE);
+	if (bits_get(info->speed_state, PI_STATE) == PORT_DOWN)
+		bits_set(&info->speed_state, PI_STATE, PI_NO_CHANGE);
+}
+
 static void any_attribute_with_any_content_is_answered(void **state)
 {
 	struct asker *asker = *state;
@@ -288,6 +299,7 @@ static void any_attribute_with_any_content_is_answered(void **state)
 
 		for (size_t i = 0; i < sizeof(data); i++)
 			data[i] = (uint8_t)sparse_bits(&rng);
+		keep_reachable((struct ib_port_info *)data);
 
 		int status = asker_smp(asker, round % 2 ? TO_H2 : TO_SW2,
 				       0x10 + rng_below(&rng, 12), modifier, data);

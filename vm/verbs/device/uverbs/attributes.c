@@ -27,7 +27,7 @@ union mad uverbs_ask_agent(struct port *port, uint8_t class, uint16_t attribute)
 	union mad mad;
 
 	mad_init(&mad, class, UMAD_METHOD_GET, attribute);
-	agent_answer(adapter_of(port->node)->agent, port, &mad);
+	agent_answer_driver(adapter_of(port->node)->agent, port, &mad);
 	return mad;
 }
 

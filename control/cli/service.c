@@ -9,6 +9,7 @@
 #include "control/cli/command.h"
 #include "control/cli/display.h"
 #include "control/cli/program.h"
+#include "vm/netns/inherit.h"
 #include "vm/qemu/rdma.h"
 #include "vm/verbs/protocol.h"
 #include "vm/verbs/ucma/device.h"
@@ -71,7 +72,7 @@ static _Noreturn void relay_output(const struct service *service, int output, pi
 	g_autofree char *name = g_path_get_basename(service->words[0]);
 	char line[LOG_LINE_BYTES];
 
-	setsid();
+	netns_leave_terminal();
 	dup2(output, STDIN_FILENO);
 	dup2(service->log_fd, STDOUT_FILENO);
 	closefrom(STDERR_FILENO);
@@ -86,7 +87,7 @@ static _Noreturn void relay_output(const struct service *service, int output, pi
 
 static void leave_terminal(void *unused)
 {
-	setsid();
+	netns_leave_terminal();
 }
 
 bool service_spawn(const struct service *service, pid_t *pid, GError **error)

@@ -1,4 +1,4 @@
-/* The supervisor's life: out of the caller's session, up, serving, and down. */
+/* The supervisor's life: away from the caller, up, serving, and down. */
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/resource.h>
@@ -21,9 +21,10 @@ static bool leave_caller(const struct fabric *fabric, int founder_fd, GError **e
 	int own[] = { founder_fd, fabric->dir->fd, fabric->lock_fd, fabric->log_fd };
 	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	if (null_fd < 0 || setsid() < 0 || chdir("/") < 0 || dup2(null_fd, STDIN_FILENO) < 0 ||
+	if (null_fd < 0 || chdir("/") < 0 || dup2(null_fd, STDIN_FILENO) < 0 ||
 	    dup2(null_fd, STDOUT_FILENO) < 0 || dup2(fabric->log_fd, STDERR_FILENO) < 0)
 		return error_errno(error, "cannot detach the supervisor");
+	netns_leave_terminal();
 	netns_inherit_only(own, G_N_ELEMENTS(own));
 	return true;
 }

@@ -1,6 +1,8 @@
 #include "vm/netns/inherit.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static int compare_fds(const void *a, const void *b)
@@ -27,4 +29,15 @@ void netns_inherit_only(int *keep, size_t count)
 			first = keep[i] + 1;
 	}
 	closefrom(first);
+}
+
+void netns_leave_terminal(void)
+{
+	int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	setpgid(0, 0);
+	if (terminal < 0)
+		return;
+	ioctl(terminal, TIOCNOTTY);
+	close(terminal);
 }

@@ -109,8 +109,7 @@ static bool check_supported(const struct call *call, GError **error)
 	return true;
 }
 
-/* What only OpenSM can do chooses it, unless --sm says otherwise. */
-static bool wants_opensm(const struct call *call)
+bool launch_wants_opensm(const struct call *call)
 {
 	const char *routing = call_text(call, &flag_routing);
 	enum route_engine engine;
@@ -131,7 +130,7 @@ static bool parse_manager(const struct call *call, struct supervisor_options *op
 	if (manager && !g_strv_contains(flag_sm.words, manager))
 		return error_input(error, "--sm takes builtin, opensm or none, not '%s'", manager);
 	options->manager = g_strcmp0(manager, "none") != 0;
-	options->opensm = wants_opensm(call);
+	options->opensm = launch_wants_opensm(call);
 	options->routing = call_text(call, &flag_routing);
 	options->hoq_life_ps = (ps_t)(call_value(call, &flag_hoq_life)->real * (double)PS_PER_S);
 	if (!options->manager && (options->routing || options->hoq_life_ps))

@@ -13,6 +13,9 @@ extern const struct flag flag_sm, flag_routing, flag_routes, flag_hoq_life, flag
 /* Generators, to complete. */
 extern const char *const launch_topologies[];
 
+/* What only OpenSM can do chooses it, unless --sm says otherwise. */
+bool launch_wants_opensm(const struct call *call);
+
 /*
  * Returns when the hosts can talk, with the supervisor's report. The fabric ends when the channel
  * closes, unless it is detached first.

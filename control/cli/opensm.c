@@ -161,7 +161,7 @@ json_t *opensm_start(const struct supervisor_options *options, const char *argum
 	if (!dir)
 		return NULL;
 
-	g_autofree char *top = g_build_filename(dir->path, "opensm", NULL);
+	g_autofree char *top = g_build_filename(dir->path, OPENSM_FOLDER, NULL);
 
 	/* The last run's cache would hand out another fabric's LIDs. */
 	netns_remove_tree(top);

@@ -3,6 +3,7 @@
 
 #include "control/supervisor/supervisor.h"
 
+#define OPENSM_FOLDER "opensm"
 #define OPENSM_SETTINGS_FILE "opensm.conf"
 #define OPENSM_LOG_FILE "opensm.log"
 

@@ -9,6 +9,7 @@
 #include "control/cli/display.h"
 #include "control/cli/launch.h"
 #include "control/cli/lifecycle.h"
+#include "control/cli/opensm_files.h"
 #include "control/cli/program.h"
 
 static const struct flag flag_artifacts = {
@@ -73,6 +74,9 @@ static void save_files(const struct call *call, const char *name, const char *fo
 
 	if (dir)
 		save_file(state_dir_open_log(dir, NULL), folder, "ibemu.log");
+	if (dir && launch_wants_opensm(call))
+		save_file(openat(dir->fd, OPENSM_FOLDER "/" OPENSM_LOG_FILE, O_RDONLY | O_CLOEXEC),
+			  folder, OPENSM_LOG_FILE);
 	if (capture)
 		save_file(open(capture, O_RDONLY | O_NONBLOCK | O_CLOEXEC), folder, capture_name);
 }

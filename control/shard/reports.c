@@ -16,9 +16,10 @@ json_t *shard_ports(struct shard_call *call, GError **error)
 		for (unsigned number = 0; number <= node->identity.port_count; number++) {
 			const struct port *port = &node->ports[number];
 
-			json_array_append_new(rows,
-					      json_pack("[iiiii]", index, number, port->state,
-							port->settings.lid, port->settings.lmc));
+			json_array_append_new(
+				rows, json_pack("[iiiiiii]", index, number, port->state,
+						port->settings.lid, port->settings.lmc,
+						port->link.rate.speed, port->link.rate.width));
 		}
 	}
 	return rows;

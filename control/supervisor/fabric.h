@@ -27,6 +27,7 @@ struct port_view {
 	enum port_state state;
 	uint16_t lid;
 	uint8_t lmc;
+	struct link_rate rate;
 };
 
 /* Where a node of the topology lives. */

@@ -144,6 +144,18 @@ static void describe_marked_entry(struct api_call *call, json_t *entry)
 	call->reply_fds.fd[call->reply_fds.count++] = netns_keeper_lifeline(call->fabric->keeper);
 }
 
+/* With --sm none, the user may have started a manager. */
+static bool is_managed(struct fabric *fabric, const struct topo_host *host)
+{
+	if (fabric->options.manager)
+		return true;
+	ports_refresh(fabric);
+	for (unsigned rail = 0; rail < host->interface_count; rail++)
+		if (ports_view(fabric, host->interfaces[rail].end)->state == PORT_ACTIVE)
+			return true;
+	return false;
+}
+
 json_t *api_enter(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
@@ -152,9 +164,9 @@ json_t *api_enter(struct api_call *call, GError **error)
 	if (!api_host(call, "host", &host, error))
 		return NULL;
 
-	json_t *entry =
-		json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "user_namespace",
-			  fabric->user_fd >= 0, "managed", fabric->options.manager);
+	json_t *entry = json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name,
+				  "user_namespace", fabric->user_fd >= 0, "managed",
+				  is_managed(fabric, &fabric->topo->hosts[host]));
 
 	json_object_set_new(entry, "has_guest", json_boolean(fabric->guests[host]));
 	if (fabric->options.no_netns)

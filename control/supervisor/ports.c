@@ -26,12 +26,15 @@ void ports_refresh(struct fabric *fabric)
 	json_array_foreach(results, process, rows) {
 		mark_down(&fabric->processes[process]);
 		json_array_foreach(rows, i, row) {
-			int node = 0, port = 0, state = 0, lid = 0, lmc = 0;
+			int node = 0, port = 0, state = 0, lid = 0, lmc = 0, speed = 0, width = 0;
 
-			json_unpack(row, "[iiiii]", &node, &port, &state, &lid, &lmc);
+			json_unpack(row, "[iiiiiii]", &node, &port, &state, &lid, &lmc, &speed,
+				    &width);
 			fabric->placements[node].ports[port] =
-				(struct port_view){ (enum port_state)state, (uint16_t)lid,
-						    (uint8_t)lmc };
+				(struct port_view){ (enum port_state)state,
+						    (uint16_t)lid,
+						    (uint8_t)lmc,
+						    { (enum link_speed)speed, (unsigned)width } };
 		}
 	}
 }

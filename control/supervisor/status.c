@@ -86,12 +86,18 @@ static json_t *describe_nodes(const struct fabric *fabric)
 	return nodes;
 }
 
+static_assert((int)TOPO_FDR10 == LINK_FDR10 && (int)TOPO_XDR == LINK_XDR,
+	      "speeds are in one order");
+
+/* One that is down shows what its cable could do. */
 static json_t *describe_link(const struct fabric *fabric, const struct topo_cable *cable)
 {
 	enum port_state state = MIN(ports_view(fabric, cable->ends[0])->state,
 				    ports_view(fabric, cable->ends[1])->state);
+	struct link_rate rate = state == PORT_DOWN ? assembly_link(cable).rate
+						   : ports_view(fabric, cable->ends[0])->rate;
 	g_autofree char *speed =
-		g_strdup_printf("%uX %s", cable->link.width, topo_speed_name(cable->link.speed));
+		g_strdup_printf("%uX %s", rate.width, topo_speed_name((enum topo_speed)rate.speed));
 
 	return json_pack("{ss ss ss ss}", "a", topo_port_name(fabric->topo, cable->ends[0]).text,
 			 "b", topo_port_name(fabric->topo, cable->ends[1]).text, "state",

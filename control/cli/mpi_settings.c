@@ -98,6 +98,13 @@ void mpi_settings_apply(char *const *arguments)
 		g_setenv(variables[i].name, variables[i].value, false);
 }
 
+bool mpi_settings_name_hosts(char *const *arguments)
+{
+	return has_flag(arguments,
+			WORDS("H", "host", "hostfile", "machinefile", "default-hostfile")) ||
+	       user_sets(arguments, "orte_default_hostfile");
+}
+
 bool mpi_settings_offer_hosts(char *const *arguments, const char *const *hosts, const char *folder,
 			      GError **error)
 {
@@ -105,7 +112,7 @@ bool mpi_settings_offer_hosts(char *const *arguments, const char *const *hosts, 
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GError) cause = NULL;
 
-	if (has_flag(arguments, WORDS("H", "host", "hostfile", "machinefile", "default-hostfile")))
+	if (mpi_settings_name_hosts(arguments))
 		return true;
 	for (; *hosts; hosts++)
 		g_string_append_printf(text, "%s slots=1\n", *hosts);

@@ -10,6 +10,9 @@
  */
 void mpi_settings_apply(char *const *arguments);
 
+/* Whether the user has chosen the hosts, by the arguments or by a setting. */
+bool mpi_settings_name_hosts(char *const *arguments);
+
 /* Makes `hosts` the default host file, which it writes in `folder`, if the arguments name none. */
 bool mpi_settings_offer_hosts(char *const *arguments, const char *const *hosts, const char *folder,
 			      GError **error);

@@ -85,6 +85,20 @@ def test_mpirun_gives_the_jobs_status_and_names_an_unknown_host(pair):
     assert not list(pair.state.glob("*/mpirun-*"))
 
 
+def test_mpirun_fails_at_once_with_no_subnet_manager(ibemu):
+    ibemu("up", "single:hosts=2", "--sm", "none")
+    complaint = ibemu("mpirun", "true", status=125).stderr
+    assert "h1 cannot run a rank: no subnet manager" in complaint and "--host" not in complaint
+
+
+def test_mpirun_needs_a_choice_of_hosts_when_one_is_a_guest(ibemu):
+    ibemu("up", "single:hosts=3")
+    ibemu("vm", "attach", "h1")
+    complaint = ibemu("mpirun", "true", status=125).stderr
+    assert "h1 cannot run a rank: a guest has taken its place; choose others" in complaint
+    assert sorted(ibemu("mpirun", "--host", "h2,h3", "hostname").stdout.split()) == ["h2", "h3"]
+
+
 @pytest.mark.parametrize("transport", ["rc_verbs", "ud_verbs"])
 def test_ucx_perftest_uses_the_transport_that_it_is_told(fat_tree, transport):
     test = ["-t", "am_bw", "-x", transport, "-d", "ib0:1"]

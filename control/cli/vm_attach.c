@@ -95,12 +95,21 @@ static void add_qemu_words(json_t *guest)
 	json_object_set_new(guest, "qemu_arguments", list);
 }
 
+/* Words go bare where they can, so that `qemu-system-x86_64 $(ibemu vm attach h1)` works. */
+static char *shell_word(const char *text)
+{
+	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_,.=:/+@%";
+
+	return text[strspn(text, plain)] ? g_shell_quote(text) : g_strdup(text);
+}
+
 /* The commands that make `device` the host's interface number `rail`. */
 static void add_commands(json_t *lines, const json_t *interface, const char *device, size_t rail)
 {
-	json_array_append_new(lines, json_sprintf("ip link set %s address %s mtu %lld qlen %d up",
-						  device, member_text(interface, "mac"),
-						  member_integer(interface, "mtu"), QUEUE_FRAMES));
+	json_array_append_new(lines,
+			      json_sprintf("ip link set dev %s address %s mtu %lld qlen %d up",
+					   device, member_text(interface, "mac"),
+					   member_integer(interface, "mtu"), QUEUE_FRAMES));
 	json_array_append_new(lines, json_sprintf("tc qdisc replace dev %s root pfifo", device));
 	for (const char *const *key = WORDS("ipv4", "ipv6"); *key; key++)
 		json_array_append_new(lines, json_sprintf("ip address add %s dev %s",
@@ -118,7 +127,7 @@ static void add_setup(json_t *guest)
 	json_array_foreach(interfaces, rail, each) {
 		g_autofree char *usual = g_strdup_printf("eth%zu", rail);
 		const char *tap = member_text(each, "tap");
-		const char *device = *tap ? tap : usual;
+		g_autofree char *device = shell_word(*tap ? tap : usual);
 
 		/* All rails share one broadcast group, so each must speak only for itself. */
 		if (json_array_size(interfaces) > 1)
@@ -132,19 +141,16 @@ static void add_setup(json_t *guest)
 	json_object_set_new(guest, "setup", lines);
 }
 
-/* Words go bare where they can, so that `qemu-system-x86_64 $(ibemu vm attach h1)` works. */
 static void print_words(const json_t *words)
 {
-	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_,.=:/+@%";
 	g_autoptr(GString) line = g_string_new(NULL);
 	const json_t *word;
 	size_t i;
 
 	json_array_foreach(words, i, word) {
-		const char *text = json_string_value(word);
-		g_autofree char *quoted = text[strspn(text, plain)] ? g_shell_quote(text) : NULL;
+		g_autofree char *text = shell_word(json_string_value(word));
 
-		g_string_append_printf(line, "%s%s", i ? " " : "", quoted ? quoted : text);
+		g_string_append_printf(line, "%s%s", i ? " " : "", text);
 	}
 	display_line("%s", line->str);
 }

@@ -208,17 +208,18 @@ def test_a_wrong_call_says_what_is_wrong(pair, words, complaint):
     assert pair.json("status")["guests"] == []
 
 
-def test_a_tap_device_takes_a_hosts_place(tmp_path):
+@pytest.mark.parametrize("name, word", [("roce0", "roce0"), ("mtu", "mtu"), ("a;$b", "'a;$b'")])
+def test_a_tap_device_takes_a_hosts_place(tmp_path, name, word):
     with offline(tmp_path) as ibemu:
         ibemu("up", "single:hosts=2")
-        lines = ibemu("vm", "attach", "h1", "--tap", "roce0").stdout.splitlines()
-        assert lines.pop() == "rdma link add rxe0 type rxe netdev roce0"
+        lines = ibemu("vm", "attach", "h1", "--tap", name).stdout.splitlines()
+        assert lines.pop() == f"rdma link add rxe0 type rxe netdev {word}"
         ibemu.outside("sh", "-ec", "\n".join(lines))
         ibemu.outside("ping", "-c", 1, "-W", 30, "-s", 3000, "198.18.0.2")
         ibemu.ping("h2", "h1")
         assert ibemu.json("status")["guests"][0]["kind"] == "tap"
         ibemu("vm", "stop", "h1")
-        assert "roce0" not in ibemu.outside("ip", "link")
+        assert f" {name}: " not in ibemu.outside("ip", "link")
 
 
 def only_programs(ibemu, *names):

@@ -9,22 +9,13 @@ static void port_changed(struct port_watcher *watcher, unsigned events)
 	roce_sender_kick(roce);
 }
 
-/* Not while the interface is still being made. */
-static void link_changed(void *context)
-{
-	const struct roce *roce = context;
-
-	if (roce->ipoib && roce->ops->link_changed)
-		roce->ops->link_changed(roce->context);
-}
-
 /* After the outside has its place, so that the interface's number keeps clear of the outside's. */
 static bool open_queue_pairs(struct roce *roce, struct ipoib_config config)
 {
 	static const struct qp_ops qp_ops = { .receive = roce_inbound_receive,
 					      .send = roce_sender_take_turn };
-	static const struct ipoib_ops ipoib_ops = { roce_sender_give_ip, roce_inbound_take_ip,
-						    link_changed };
+	static const struct ipoib_ops ipoib_ops = { .pull = roce_sender_give_ip,
+						    .deliver = roce_inbound_take_ip };
 
 	if (!qp_open(&roce->qp, &qp_ops, config.port, QP_OUTSIDE))
 		return false;

@@ -30,8 +30,6 @@ struct roce_ops {
 	 * port keeps that frame and the next, and holds credit back, until roce_resume().
 	 */
 	bool (*deliver)(void *context, const uint8_t *frame, size_t size);
-	/* Optional: ipoib_is_ready() or ipoib_mtu() of roce_ipoib() has a new answer. */
-	void (*link_changed)(void *context);
 };
 
 struct roce;

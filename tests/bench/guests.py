@@ -19,6 +19,8 @@ WRITES = ["ib_write_bw", "-F", "--size", 65536, "--iters", 500, "--output", "ban
 
 
 def boot(environment: dict[str, str]) -> None:
+    """In software emulation, like the documented figures, unless IBEMU_NO_KVM is set and empty."""
+    environment = {"IBEMU_NO_KVM": "1", **environment}
     commands = [[IBEMU, "vm", "start", host] for host in ("h1", "h16")]
     starts = [
         subprocess.Popen(each, env=environment, stdout=subprocess.DEVNULL) for each in commands

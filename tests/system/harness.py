@@ -15,6 +15,8 @@ PROGRAM = Path(os.environ.get("IBEMU_PROGRAM", SOURCE_DIR / "build/ibemu"))
 
 # Only a hang comes near this; no test asserts how long anything takes.
 TIMEOUT_S = 120
+# The first `vm start` on a machine also downloads and unpacks a kernel.
+BOOT_TIMEOUT_S = 900
 
 
 def wait_until(condition):
@@ -110,8 +112,8 @@ class Ibemu:
             print(f"{log}:", *log.read_text(errors="replace").splitlines()[-40:], sep="\n")
 
 
-def finish(process, status=0):
-    stdout, stderr = process.communicate(timeout=TIMEOUT_S)
+def finish(process, status=0, timeout_s=TIMEOUT_S):
+    stdout, stderr = process.communicate(timeout=timeout_s)
     assert process.returncode == status, f"{process.args}\n{stdout}\n{stderr}"
     return subprocess.CompletedProcess(process.args, status, stdout, stderr)
 

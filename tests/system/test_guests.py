@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from ethernet import has_right_icrc, is_roce
-from harness import Ibemu, Processes, finish, wait_until
+from harness import BOOT_TIMEOUT_S, Ibemu, Processes, finish, wait_until
 from wire import has_right_crcs, packets, pcapng_records, tshark
 
 CLIENT, SERVER = "h1", "h16"
@@ -36,7 +36,7 @@ def guests(shared_ibemu):
         if guest_state(ibemu, host) != "running"
     ]
     for start in starts:
-        assert "software emulation" in finish(start).stdout
+        assert "software emulation" in finish(start, timeout_s=BOOT_TIMEOUT_S).stdout
     return ibemu
 
 

@@ -5,7 +5,7 @@ import itertools
 from pathlib import Path
 
 import pytest
-from harness import Ibemu
+from harness import BOOT_TIMEOUT_S, Ibemu, finish
 from sessions import compile_c
 
 GUEST, HOST = "h1", "h16"
@@ -22,7 +22,7 @@ def booted(tmp_path_factory):
         source = Path(__file__).with_name("exchange.c")
         compile_c(source, ibemu.folder, "-O2", "-lrdmacm", "-libverbs")
         ibemu("up")
-        ibemu("vm", "start", GUEST, "--no-kvm")
+        finish(ibemu.start("vm", "start", GUEST, "--no-kvm"), timeout_s=BOOT_TIMEOUT_S)
         yield ibemu
 
 

@@ -20,6 +20,8 @@ const struct command *const commands[] = {
 	&command_capture,
 	&command_traffic,
 	&command_fault,
+	&command_sm_start,
+	&command_sm_stop,
 	&command_vm_start,
 	&command_vm_exec,
 	&command_vm_stop,
@@ -45,9 +47,17 @@ const struct flag flag_sl = {
 	.name = "sl",
 	.type = FLAG_INTEGER,
 	.value_name = "N",
-	.help = "The service level (default: 0)",
+	.help = "The service level (default: the partition's, or 0)",
 	.key = "sl",
 	.max = 15,
+};
+
+const struct flag flag_partition = {
+	.name = "partition",
+	.type = FLAG_TEXT,
+	.value_name = "NAME|PKEY",
+	.help = "The partition to send in (default: the default one)",
+	.key = "partition",
 };
 
 const struct flag flag_json = { .name = "json", .help = "Print JSON" };

@@ -39,7 +39,7 @@ struct flag {
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define FLAGS(...) ((const struct flag *const[]){ __VA_ARGS__, NULL })
 
-extern const struct flag flag_name, flag_sl, flag_json, flag_help;
+extern const struct flag flag_name, flag_sl, flag_partition, flag_json, flag_help;
 
 /* What a command's operands name, for completion. */
 enum operand_type {
@@ -75,6 +75,7 @@ extern const struct command command_up, command_down, command_list, command_logs
 	command_trace, command_routes, command_counters, command_qps, command_capture,
 	command_traffic, command_fault, command_doctor, command_help, command_completion,
 	command_complete, command_manual;
+extern const struct command command_sm_start, command_sm_stop;
 extern const struct command command_vm_start, command_vm_exec, command_vm_stop, command_vm_attach,
 	command_guest_agent, command_guest_service;
 

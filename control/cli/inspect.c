@@ -9,12 +9,17 @@ static void show_status(const json_t *report)
 	g_autoptr(json_t) ports =
 		display_flatten(json_object_get(report, "nodes"), "ports", "node");
 	const json_t *guests = json_object_get(report, "guests");
+	const json_t *partitions = json_object_get(report, "partitions");
 
-	display_fields(WORDS("name", "topology", "routing", "sm", "supervisor_pid"), report);
+	display_fields(WORDS("name", "topology", "routing", "sm", "standby", "supervisor_pid"),
+		       report);
 	putchar('\n');
 	display_table(stdout,
 		      WORDS("name", "type", "pid", "state", "lid", "guid", "interface", "ip"),
 		      ports);
+	if (json_array_size(partitions))
+		putchar('\n');
+	display_table(stdout, WORDS("host", "partition", "interface", "ip"), partitions);
 	if (json_array_size(guests))
 		putchar('\n');
 	display_table(stdout, WORDS("host", "kind", "state", "pid", "accelerator"), guests);

@@ -12,6 +12,7 @@
 #include "dataplane/base/time.h"
 #include "dataplane/wire/smp.h"
 #include "topo/load.h"
+#include "topo/management.h"
 #include "topo/routes.h"
 
 const char *const launch_topologies[] = {
@@ -25,6 +26,27 @@ const struct flag flag_sm = {
 	.help = "The subnet manager (default: builtin). With none, links come up but nothing is "
 		"routed",
 	.words = WORDS("builtin", "opensm", "none"),
+};
+
+const struct flag flag_sm_host = {
+	.name = "sm-host",
+	.type = FLAG_TEXT,
+	.value_name = "HOST[:PRIORITY]",
+	.help = "Where the subnet manager runs (default: the file's, else the first host)",
+};
+
+const struct flag flag_standby = {
+	.name = "standby",
+	.type = FLAG_TEXT,
+	.value_name = "HOSTS[:PRIORITY]",
+	.help = "Where standby managers run, such as h2 or h2:5,h3 (default: the file's)",
+};
+
+const struct flag flag_partitions = {
+	.name = "partitions",
+	.type = FLAG_PATH,
+	.value_name = "FILE",
+	.help = "Take the partitions from OpenSM's partitions.conf",
 };
 
 const struct flag flag_routing = {
@@ -187,6 +209,17 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 	       parse_pack(call_text(call, &flag_pack), &options->pack, error);
 }
 
+static bool override_topology(const struct call *call, struct topo *topo, GError **error)
+{
+	const char *master = call_text(call, &flag_sm_host);
+	const char *standbys = call_text(call, &flag_standby);
+	const char *partitions = call_text(call, &flag_partitions);
+
+	return (!master || topo_use_master(topo, master, error)) &&
+	       (!standbys || topo_use_standbys(topo, standbys, error)) &&
+	       (!partitions || topo_use_partitions(topo, partitions, error));
+}
+
 static bool capture_everything(struct channel *channel, const char *path, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{s:s, s:b, s:b, s:b}", "call", "capture", "all",
@@ -250,7 +283,8 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 	if (!parse_options(call, &options, error))
 		return NULL;
 	options.topo = topo = topo_load(options.source, error);
-	if (!topo || (routes && !topo_load_routes(topo, routes, error)))
+	if (!topo || !override_topology(call, topo, error) ||
+	    (routes && !topo_load_routes(topo, routes, error)))
 		return NULL;
 	for (char **warning = topo->warnings; warning && *warning; warning++)
 		display_notice("warning: %s", *warning);

@@ -16,6 +16,7 @@ cli_sources = files(
   'launch.c',
   'lifecycle.c',
   'logs.c',
+  'manager.c',
   'manual.c',
   'mpi_launcher.c',
   'mpi_settings.c',

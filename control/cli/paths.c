@@ -54,7 +54,7 @@ const struct command command_trace = {
 	.description = "Follows a packet from SRC to DST through the switches' own tables. Exits "
 		       "with 1, and says why, if it would not be delivered.",
 	.example = "ibemu trace h1 h16 --send",
-	.flags = FLAGS(&flag_sl, &flag_send, &flag_name, &flag_json, &flag_help),
+	.flags = FLAGS(&flag_sl, &flag_partition, &flag_send, &flag_name, &flag_json, &flag_help),
 	.min_operands = 2,
 	.max_operands = 2,
 	.operand_type = OPERAND_NODE,

@@ -136,8 +136,8 @@ const struct command command_traffic = {
 	.example = "ibemu traffic h1 h16 --size 64 --duration 2s\n"
 		   "ibemu traffic incast h16\n"
 		   "ibemu traffic shift --shift 2",
-	.flags = FLAGS(&flag_size, &flag_duration, &flag_count, &flag_sl, &flag_shift, &flag_seed,
-		       &flag_name, &flag_json, &flag_help),
+	.flags = FLAGS(&flag_size, &flag_duration, &flag_count, &flag_sl, &flag_partition,
+		       &flag_shift, &flag_seed, &flag_name, &flag_json, &flag_help),
 	.min_operands = 1,
 	.max_operands = 2,
 	.operand_type = OPERAND_HOST,

@@ -1,14 +1,7 @@
-/* What runs on a shard's adapters from the start: IPoIB on every host port, and subnet managers. */
-#include "control/assembly/nodes.h"
+/* What runs on a shard's adapters from the start: IPoIB on every host port, and rdma_cm. */
 #include "control/shard/interface.h"
-#include "control/sm/sm.h"
 #include "topo/lookup.h"
 #include "vm/verbs/ucma/device.h"
-
-struct manager {
-	struct sm *sm;
-	uint32_t subnet;
-};
 
 static void tap_readable(struct watch *watch)
 {
@@ -36,6 +29,7 @@ struct ipoib_config interface_ipoib_config(const struct interface *interface)
 {
 	struct ipoib_config config = {
 		.port = interface->port,
+		.pkey = interface->plan->partition ? interface->plan->partition->pkey : 0,
 		.ipv4 = { htobe32(interface->plan->ipv4) },
 		.link_local = ipoib_link_local_for_guid(interface->port->guid),
 		.is_successor = interface->has_had_guest,
@@ -69,6 +63,17 @@ void interface_close_tap(struct shard *shard, struct interface *interface)
 	g_clear_pointer(&interface->tap, tap_port_destroy);
 }
 
+static unsigned interfaces_of(const struct shard *shard, const struct topo_host *host)
+{
+	return host->interface_count + (shard->plan->keeper ? host->child_count : 0);
+}
+
+static unsigned place_of(const struct shard *shard, const struct topo_interface *plan)
+{
+	return (unsigned)(plan -
+			  shard->topo->hosts[shard->topo->nodes[plan->end.node].host].interfaces);
+}
+
 static bool start_interface(struct shard *shard, const struct topo_interface *plan, GError **error)
 {
 	const struct netns_keeper *keeper = shard->plan->keeper;
@@ -77,7 +82,9 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 
 	*interface = (struct interface){
 		.plan = plan,
-		.device = keeper ? &netns_keeper_host(keeper, host)->interfaces[plan->rail] : NULL,
+		.device =
+			keeper ? &netns_keeper_host(keeper, host)->interfaces[place_of(shard, plan)]
+			       : NULL,
 		.port = &shard->nodes[plan->end.node]->ports[plan->end.port],
 		.watch.ready = tap_readable,
 		.captures = g_array_new(false, false, sizeof(struct ethernet_capture)),
@@ -86,15 +93,20 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 	return interface_open_tap(shard, interface, error);
 }
 
+/* A port's own interface comes before its children. Those need a namespace. */
 static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
 {
-	for (unsigned port = 1; port <= shard->topo->nodes[node].port_count; port++) {
-		const struct topo_interface *plan =
-			topo_interface_at(shard->topo, (struct topo_end){ node, port });
+	uint32_t index = shard->topo->nodes[node].host;
 
-		if (plan && !start_interface(shard, plan, error))
+	if (index == TOPO_NONE)
+		return true;
+
+	const struct topo_host *host = &shard->topo->hosts[index];
+
+	for (unsigned i = 0; i < interfaces_of(shard, host); i++)
+		if (host->interfaces[i].end.node == node &&
+		    !start_interface(shard, &host->interfaces[i], error))
 			return false;
-	}
 	return true;
 }
 
@@ -106,7 +118,7 @@ static unsigned interface_index(const struct interface *interface)
 
 static void start_rdma_cm(struct shard *shard, uint32_t host)
 {
-	unsigned count = shard->topo->hosts[host].interface_count;
+	unsigned count = interfaces_of(shard, &shard->topo->hosts[host]);
 	g_autofree struct ucma_interface *rails = g_new(struct ucma_interface, count);
 
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
@@ -114,7 +126,7 @@ static void start_rdma_cm(struct shard *shard, uint32_t host)
 		const struct topo_interface *plan = interface->plan;
 
 		if (shard->topo->nodes[plan->end.node].host == host)
-			rails[plan->rail] = (struct ucma_interface){
+			rails[place_of(shard, plan)] = (struct ucma_interface){
 				.ipoib = tap_port_ipoib(interface->tap),
 				.ipv4_prefix_bits = plan->ipv4_prefix,
 				.ipv6_prefix_bits = plan->ipv6_prefix,
@@ -124,32 +136,9 @@ static void start_rdma_cm(struct shard *shard, uint32_t host)
 	shard->rdma_cms[host] = ucma_device_add(shard->hosts[host], rails, count);
 }
 
-static void start_managers(struct shard *shard, const json_t *settings)
-{
-	const struct sm_options options = {
-		.engine = (enum route_engine)number_at(settings, "engine"),
-		.hoq_life_ps = (ps_t)number_at(settings, "hoq_life_ps"),
-		.policy = shard->topo->sm.policy,
-	};
-
-	for (uint32_t subnet = 0; subnet < shard->topo->subnet_count; subnet++) {
-		struct topo_end end = assembly_manager_port(shard->topo, subnet);
-
-		if (end.node == TOPO_NONE || !shard->nodes[end.node])
-			continue;
-
-		struct manager manager = {
-			sm_create(&shard->nodes[end.node]->ports[end.port], &options), subnet
-		};
-
-		g_ptr_array_add(shard->managers, g_memdup2(&manager, sizeof(manager)));
-	}
-}
-
 json_t *shard_start(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
-	const json_t *manager = json_object_get(call->request, "manager");
 
 	for (unsigned i = 0; i < shard->plan->nodes->len; i++)
 		if (!start_interfaces(shard, shard_node_index(shard, i), error))
@@ -159,19 +148,7 @@ json_t *shard_start(struct shard_call *call, GError **error)
 	for (uint32_t host = 0; host < shard->topo->host_count; host++)
 		if (shard->hosts[host])
 			start_rdma_cm(shard, host);
-	if (manager)
-		start_managers(shard, manager);
 	return NULL;
-}
-
-static json_t *describe_manager(const struct manager *manager)
-{
-	struct sm_status status = sm_status(manager->sm);
-
-	return json_pack("{si sb sb ss so si}", "subnet", manager->subnet, "up", status.is_up,
-			 "sweeping", status.is_sweeping, "routing",
-			 route_engine_name(status.engine), "notice", channel_text(status.notice),
-			 "silent_ports", status.silent_ports);
 }
 
 static json_t *describe_waiting(const struct shard *shard, const struct interface *interface)
@@ -183,10 +160,8 @@ static json_t *describe_waiting(const struct shard *shard, const struct interfac
 json_t *shard_progress(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
-	json_t *managers = json_array(), *waiting = json_array();
+	json_t *managers = shard_managers(call, error), *waiting = json_array();
 
-	for (unsigned i = 0; i < shard->managers->len; i++)
-		json_array_append_new(managers, describe_manager(shard->managers->pdata[i]));
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 

@@ -60,8 +60,10 @@ shard_handler shard_guest_enter, shard_guest_leave, shard_guest_ports;
 void shard_tap_ethernet(const struct shard *shard, const struct port *port, struct tap *tap,
 			unsigned ring, unsigned point);
 void shard_untap_ethernet(const struct shard *shard, const struct tap *tap);
+/* managers.c */
+shard_handler shard_sm_start, shard_sm_stop, shard_managers;
 /* reports.c */
-shard_handler shard_ports, shard_counters, shard_drops, shard_tables, shard_decide;
+shard_handler shard_ports, shard_pkey, shard_counters, shard_drops, shard_tables, shard_decide;
 /* traffic.c */
 shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shard_traffic_close;
 /* verbs.c */

@@ -3,6 +3,7 @@ supervisor_sources += files(
   'clients.c',
   'faults.c',
   'guests.c',
+  'managers.c',
   'reports.c',
   'shard.c',
   'traffic.c',

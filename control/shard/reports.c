@@ -25,6 +25,14 @@ json_t *shard_ports(struct shard_call *call, GError **error)
 	return rows;
 }
 
+/* A port's entry for the partition "pkey", or 0. */
+json_t *shard_pkey(struct shard_call *call, GError **error)
+{
+	const struct port *port = shard_port(call->shard, call->request);
+
+	return json_integer(port_own_pkey(port, (uint16_t)number_at(call->request, "pkey")));
+}
+
 static void set_count(json_t *object, const char *key, uint64_t count)
 {
 	json_object_set_new(object, key, json_integer((json_int_t)count));
@@ -121,14 +129,14 @@ json_t *shard_tables(struct shard_call *call, GError **error)
 	return json_pack("{ss so}", "linear", linear, "multicast", describe_multicast(sw));
 }
 
-/* What a switch would do with a small packet for "dlid" on "sl" that came in by a port. */
+/* What a switch would do with a small packet for "dlid", "sl" and "pkey" that came in by a port. */
 json_t *shard_decide(struct shard_call *call, GError **error)
 {
 	const struct port *input = shard_port(call->shard, call->request);
 	const struct pkt pkt = {
 		.size = FLOW_BLOCK_SIZE,
 		.dlid = (uint16_t)number_at(call->request, "dlid"),
-		.pkey = IB_PKEY_DEFAULT,
+		.pkey = (uint16_t)number_at(call->request, "pkey"),
 		.sl = (uint8_t)number_at(call->request, "sl"),
 	};
 	struct hop hop = switch_decide(switch_of(input->node), input, &pkt);

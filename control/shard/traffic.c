@@ -31,6 +31,7 @@ json_t *shard_traffic_open(struct shard_call *call, GError **error)
 
 		struct traffic_target address = traffic_address(traffic);
 
+		traffic_use_partition(traffic, (uint16_t)number_at(call->request, "pkey"));
 		g_ptr_array_add(run, traffic);
 		json_array_append_new(addresses, json_pack("[ii]", address.lid, address.qpn));
 	}

@@ -242,13 +242,15 @@ void sm_destroy(struct sm *sm)
 struct sm_status sm_status(const struct sm *sm)
 {
 	const struct sm_subnet *subnet = sm->subnet;
+	const struct ib_sm_info own = sm_own_info(sm);
+	const struct ib_sm_info *master =
+		sm->election.state == SM_STANDBY ? &sm->election.watched.info : NULL;
 
 	return (struct sm_status){
 		.state = sm->election.state,
 		.priority = sm->options.priority,
-		.master_guid = sm->election.state == SM_STANDBY
-				       ? be64toh(sm->election.watched.info.guid)
-				       : 0,
+		.master_guid = master ? be64toh(master->guid) : 0,
+		.awaits_handover = master && sm_outranks(&own, master),
 		.is_up = sm->is_up,
 		.is_sweeping = sm->is_sweeping || sm->sweep_is_wanted ||
 			       g_hash_table_size(sm->suspect_lids) ||

@@ -38,6 +38,7 @@ struct sm_status {
 	enum sm_state state;
 	unsigned priority;
 	uint64_t master_guid; /* of the port that a standby watches */
+	bool awaits_handover; /* it outranks that one */
 	bool is_up;	      /* the last sweep made every port that it found active */
 	bool is_sweeping;     /* or about to */
 	unsigned sweeps;

@@ -93,7 +93,7 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	for (unsigned from = 0; from < 2; from++) {
 		g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
 
-		if (!trace_path(fabric, ends[from], ends[!from], 0, hops, error))
+		if (!trace_path(fabric, ends[from], ends[!from], 0, TOPO_DEFAULT_PKEY, hops, error))
 			return false;
 		add_cable(cables, fabric->topo, ends[from]);
 		for (unsigned i = 0; i < hops->len; i++) {

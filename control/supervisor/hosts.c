@@ -4,6 +4,7 @@
 #include "control/supervisor/ports.h"
 #include "dataplane/ipoib/ipoib.h"
 #include "topo/lookup.h"
+#include "topo/names.h"
 #include "vm/netns/mark.h"
 #include "vm/netns/tree.h"
 #include "vm/verbs/protocol.h"
@@ -26,12 +27,14 @@ static struct netns_interface_spec interface_spec(const struct topo *topo,
 	return spec;
 }
 
-/* An address answers to HOST-INTERFACE, and one of the first rail to HOST too. */
+/* An address answers to HOST-INTERFACE, and one of the first rail to HOST or HOST-PARTITION too. */
 static void list_names(GString *text, const char *host, const struct topo_interface *interface,
 		       const char *suffix)
 {
-	if (interface->rail == 0)
+	if (interface->rail == 0 && !interface->partition)
 		g_string_append_printf(text, " %s%s", host, suffix);
+	else if (interface->rail == 0 && topo_check_name(interface->partition->name, NULL))
+		g_string_append_printf(text, " %s-%s%s", host, interface->partition->name, suffix);
 	g_string_append_printf(text, " %s-%s%s", host, interface->name, suffix);
 }
 
@@ -57,8 +60,8 @@ static char *list_hosts(const struct topo *topo, bool prefers_ipv4)
 
 	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
 	     host++)
-		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			list_addresses(text, host->name, &host->interfaces[rail], prefers_ipv4);
+		for (unsigned i = 0; i < host->interface_count + host->child_count; i++)
+			list_addresses(text, host->name, &host->interfaces[i], prefers_ipv4);
 	return g_string_free(text, false);
 }
 
@@ -100,13 +103,13 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		const struct topo_host *host = &topo->hosts[i];
-		struct netns_interface_spec *specs =
-			g_new(struct netns_interface_spec, host->interface_count);
+		unsigned count = host->interface_count + host->child_count;
+		struct netns_interface_spec *specs = g_new(struct netns_interface_spec, count);
 
-		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			specs[rail] = interface_spec(topo, &host->interfaces[rail]);
+		for (unsigned j = 0; j < count; j++)
+			specs[j] = interface_spec(topo, &host->interfaces[j]);
 		g_ptr_array_add(interfaces, specs);
-		hosts[i] = (struct netns_host_spec){ host->name, specs, host->interface_count };
+		hosts[i] = (struct netns_host_spec){ host->name, specs, count };
 	}
 
 	const struct netns_keeper_spec spec = {

@@ -11,6 +11,8 @@ supervisor_sources += files(
   'guest_machine.c',
   'hosts.c',
   'layout.c',
+  'managers.c',
+  'partitions.c',
   'ports.c',
   'process.c',
   'queue_pairs.c',

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "control/supervisor/calls.h"
+#include "control/supervisor/managers.h"
 #include "control/supervisor/process.h"
 
 enum {
@@ -39,6 +40,7 @@ struct progress {
 	bool is_sweeping;
 };
 
+/* A standby has a master, and nothing to say of the subnet. */
 static void add_manager(struct progress *progress, const json_t *manager)
 {
 	json_t *notice = json_object_get(manager, "notice");
@@ -46,6 +48,8 @@ static void add_manager(struct progress *progress, const json_t *manager)
 
 	if (json_is_true(json_object_get(manager, "sweeping")))
 		progress->is_sweeping = true;
+	else if (json_is_string(json_object_get(manager, "master")))
+		return;
 	else if (!json_is_true(json_object_get(manager, "up")))
 		progress->failure =
 			json_is_string(notice) ? json_string_value(notice) : "it gave no reason";
@@ -251,14 +255,11 @@ static bool start_clients(struct fabric *fabric, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{ss}", "call", "start");
 
-	if (fabric->options.manager && !fabric->options.opensm)
-		json_object_set_new(request, "manager",
-				    json_pack("{si sI}", "engine", fabric->engine, "hoq_life_ps",
-					      (json_int_t)fabric->options.hoq_life_ps));
 	fabric->is_started = true;
 	for (unsigned i = 0; i < fabric->process_count; i++)
 		process_ask(&fabric->processes[i], request, NULL);
-	return processes_await(fabric, error);
+	return processes_await(fabric, error) &&
+	       (!fabric->options.manager || managers_start_all(fabric, error));
 }
 
 json_t *api_start(struct api_call *call, GError **error)

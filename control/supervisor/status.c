@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/guest.h"
+#include "control/supervisor/managers.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "dataplane/live/clock.h"
@@ -63,6 +63,28 @@ static json_t *describe_node(const struct fabric *fabric, uint32_t node, const c
 			 type, "pid", process->pid, "state", state, "ports", ports);
 }
 
+/* The interfaces of the partitions other than the default one. */
+static json_t *describe_children(const struct fabric *fabric)
+{
+	const struct topo *topo = fabric->topo;
+	json_t *rows = json_array();
+
+	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
+	     host++)
+		for (unsigned i = 0; !fabric->options.no_netns && i < host->child_count; i++) {
+			const struct topo_interface *child =
+				&host->interfaces[host->interface_count + i];
+			const struct address_texts addresses = interface_addresses(child);
+
+			json_array_append_new(
+				rows, json_pack("{ss so ss ss ss}", "host", host->name, "partition",
+						channel_text(child->partition->name), "interface",
+						child->name, "ip", addresses.ipv4, "ipv6",
+						addresses.ipv6));
+		}
+	return rows;
+}
+
 static json_t *describe_nodes(const struct fabric *fabric)
 {
 	const struct topo *topo = fabric->topo;
@@ -104,43 +126,17 @@ static json_t *describe_link(const struct fabric *fabric, const struct topo_cabl
 			 state_names[state], "speed", speed);
 }
 
-/* Where the managers run, and the engine that the first one used. */
-static void add_managers(json_t *status, struct fabric *fabric)
-{
-	json_t *hosts = json_array();
-
-	json_object_set_new(status, "routing", json_null());
-	for (uint32_t subnet = 0; fabric->options.manager && subnet < fabric->topo->subnet_count;
-	     subnet++) {
-		uint32_t node = assembly_manager_port(fabric->topo, subnet).node;
-
-		if (node == TOPO_NONE)
-			continue;
-		json_array_append_new(hosts, json_string(topo_owner_name(fabric->topo, node)));
-		if (json_array_size(hosts) > 1)
-			continue;
-
-		g_autoptr(json_t) progress = process_call(
-			fabric_process(fabric, node), json_pack("{ss}", "call", "progress"), NULL);
-		json_t *routing = json_object_get(
-			json_array_get(json_object_get(progress, "managers"), 0), "routing");
-
-		if (routing)
-			json_object_set(status, "routing", routing);
-	}
-	json_object_set_new(status, "sm", hosts);
-}
-
 json_t *api_status(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	json_t *status = describe_fabric(fabric), *links = json_array();
 
 	ports_refresh(fabric);
-	add_managers(status, fabric);
+	managers_describe(fabric, status);
 	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++)
 		json_array_append_new(links, describe_link(fabric, &fabric->topo->cables[cable]));
 	json_object_set_new(status, "nodes", describe_nodes(fabric));
+	json_object_set_new(status, "partitions", describe_children(fabric));
 	json_object_set_new(status, "links", links);
 	json_object_set_new(status, "guests", guests_describe(fabric));
 	return status;

@@ -1,6 +1,7 @@
 #include "control/supervisor/trace.h"
 
 #include "control/supervisor/calls.h"
+#include "control/supervisor/partitions.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/traffic.h"
@@ -11,11 +12,12 @@ static bool is_switch(const struct fabric *fabric, struct topo_end end)
 	return fabric->topo->nodes[end.node].type == TOPO_SWITCH;
 }
 
-static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t dlid, unsigned sl,
+static bool decide(const struct fabric *fabric, struct topo_end input, const struct pkt *pkt,
 		   struct trace_hop *hop, GError **error)
 {
-	json_t *request = json_pack("{ss si si si si}", "call", "decide", "node", input.node,
-				    "port", input.port, "dlid", dlid, "sl", sl);
+	json_t *request =
+		json_pack("{ss si si si si si}", "call", "decide", "node", input.node, "port",
+			  input.port, "dlid", pkt->dlid, "sl", pkt->sl, "pkey", pkt->pkey);
 	g_autoptr(json_t) decision =
 		process_call(fabric_process(fabric, input.node), request, error);
 	const char *drop = json_string_value(json_object_get(decision, "drop"));
@@ -30,13 +32,29 @@ static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t 
 	return true;
 }
 
+/* A switch that enforces partitions has dropped the packet before this. */
+static bool check_receiver(const struct fabric *fabric, struct topo_end end, uint16_t pkey,
+			   GError **error)
+{
+	uint16_t entry = partitions_entry(fabric, end, pkey);
+
+	return pkeys_match(entry, pkey) ||
+	       error_failed(error, "%s drops the packet, because %s",
+			    topo_port_name(fabric->topo, end).text,
+			    entry ? "both ends are limited members of the partition"
+				  : "it is not a member of the partition");
+}
+
 bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo_end destination,
-		unsigned sl, GArray *hops, GError **error)
+		unsigned sl, uint16_t pkey, GArray *hops, GError **error)
 {
 	const struct topo *topo = fabric->topo;
-	uint16_t dlid = ports_lid(fabric, destination);
+	struct pkt pkt = { .dlid = ports_lid(fabric, destination), .sl = (uint8_t)sl };
 
 	if (!ports_check_path(fabric, source, destination, error))
+		return false;
+	pkt.pkey = partitions_sender_entry(fabric, source, pkey, error);
+	if (!pkt.pkey)
 		return false;
 	if (topo_end_equal(source, destination))
 		return true;
@@ -50,7 +68,7 @@ bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo
 			return error_failed(error,
 					    "the tables send the packet round in a loop through %s",
 					    topo->nodes[at.node].name);
-		if (!decide(fabric, at, dlid, sl, &hop, error))
+		if (!decide(fabric, at, &pkt, &hop, error))
 			return false;
 		g_array_append_val(hops, hop);
 		at.port = hop.out_port;
@@ -58,8 +76,10 @@ bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo
 			break;
 		at = topo_peer(topo, at);
 	}
-	return topo_end_equal(at, destination) ||
-	       error_failed(error, "the tables lead to %s instead", topo_port_name(topo, at).text);
+	if (!topo_end_equal(at, destination))
+		return error_failed(error, "the tables lead to %s instead",
+				    topo_port_name(topo, at).text);
+	return check_receiver(fabric, at, pkt.pkey, error);
 }
 
 static json_t *describe_hops(const struct topo *topo, const GArray *hops)
@@ -111,14 +131,16 @@ json_t *api_trace(struct api_call *call, GError **error)
 	g_autoptr(GError) reason = NULL;
 	struct topo_end ends[2];
 	uint64_t sl = 0;
+	uint16_t pkey = 0;
 
 	if (!trace_end_port(call, "src", &ends[0], error) ||
 	    !trace_end_port(call, "dst", &ends[1], error) ||
+	    !partitions_argument(call, &pkey, &sl, error) ||
 	    !api_integer(call, "sl", 0, IB_SL_COUNT - 1, &sl, error))
 		return NULL;
 	ports_refresh(fabric);
 
-	bool delivered = trace_path(fabric, ends[0], ends[1], (unsigned)sl, hops, &reason);
+	bool delivered = trace_path(fabric, ends[0], ends[1], (unsigned)sl, pkey, hops, &reason);
 	g_autoptr(json_t) trace = json_pack(
 		"{sb ss ss si si si so ss?}", "delivered", delivered, "src",
 		topo_port_name(fabric->topo, ends[0]).text, "dst",
@@ -138,6 +160,7 @@ json_t *api_trace(struct api_call *call, GError **error)
 		.size = FLOW_BLOCK_SIZE,
 		.count = 1,
 		.sl = sl,
+		.pkey = pkey,
 		.reword = add_confirmation,
 		.context = trace,
 	};

@@ -13,7 +13,7 @@ struct trace_hop {
  * would not arrive. The ports must have been refreshed.
  */
 bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo_end destination,
-		unsigned sl, GArray *hops, GError **error);
+		unsigned sl, uint16_t pkey, GArray *hops, GError **error);
 
 /* As api_port(), but a switch's packets start and end at its port 0, whichever was named. */
 bool trace_end_port(const struct api_call *call, const char *key, struct topo_end *end,

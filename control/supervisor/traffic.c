@@ -184,6 +184,7 @@ static bool open_ranks(const struct run *run, struct process *process, const jso
 				      json_pack("{si si}", "node", end.node, "port", end.port));
 	}
 	json_object_set_new(request, "ports", ports);
+	json_object_set_new(request, "pkey", json_integer(run->order.pkey));
 
 	g_autoptr(json_t) opened = process_call(process, request, error);
 

@@ -11,6 +11,7 @@ struct traffic_order {
 	uint64_t count;	  /* of messages in each flow; 0 for no limit */
 	ps_t duration_ps; /* 0 for no limit */
 	uint64_t sl;
+	uint16_t pkey;
 	/* Optional: makes the reply out of the outcome. The run holds a reference to `context`. */
 	json_t *(*reword)(json_t *context, const json_t *outcome);
 	json_t *context;

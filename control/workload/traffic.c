@@ -177,6 +177,13 @@ void traffic_close(struct traffic *traffic)
 	g_free(traffic);
 }
 
+void traffic_use_partition(struct traffic *traffic, uint16_t pkey)
+{
+	struct qp *qp = &traffic->ud.qp;
+
+	qp->pkey_index = port_pkey_index(qp->port, pkey | IB_PKEY_FULL_MEMBER);
+}
+
 struct traffic_target traffic_address(const struct traffic *traffic)
 {
 	return (struct traffic_target){ traffic->ud.qp.port->settings.lid, traffic->ud.qp.number };

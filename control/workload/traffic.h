@@ -44,6 +44,9 @@ struct traffic;
 struct traffic *traffic_open(struct port *port);
 void traffic_close(struct traffic *traffic);
 
+/* On a port that is no member it stays in the default partition, and so hears nothing. */
+void traffic_use_partition(struct traffic *traffic, uint16_t pkey);
+
 /* Where others must send to reach it. */
 struct traffic_target traffic_address(const struct traffic *traffic);
 

@@ -132,6 +132,9 @@ static void reconcile(struct group *group)
 		attach(group);
 	if (sa_is_pending(&group->destination.query) || timer_is_running(&group->retry))
 		return;
+	/* A port that is outside the partition waits to be admitted. */
+	if (wanted && !group->destination.ipoib->pkey)
+		return;
 	if (wanted & ~group->granted)
 		join(group, wanted);
 	else if (group->granted & ~wanted)

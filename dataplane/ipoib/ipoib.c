@@ -23,7 +23,20 @@ void ipoib_update_link(struct ipoib *ipoib)
 
 static uint16_t current_pkey(const struct ipoib *ipoib)
 {
-	return ipoib->ud.qp.port->settings.pkeys[ipoib->ud.qp.pkey_index];
+	const struct port *port = ipoib->ud.qp.port;
+
+	return ipoib->config.pkey ? port_own_pkey(port, ipoib->config.pkey)
+				  : port->settings.pkeys[ipoib->config.pkey_index];
+}
+
+static void follow_pkey(struct ipoib *ipoib)
+{
+	struct ipoib_config *config = &ipoib->config;
+
+	if (config->pkey)
+		config->pkey_index =
+			port_pkey_index(config->port, config->pkey | IB_PKEY_FULL_MEMBER);
+	ipoib->ud.qp.pkey_index = config->pkey_index;
 }
 
 /* A new manager knows nothing of us, but the old one's tables still carry traffic meanwhile. */
@@ -44,6 +57,7 @@ static void port_changed(struct port_watcher *watcher, unsigned events)
 {
 	struct ipoib *ipoib = owner_of(watcher, struct ipoib, watcher);
 
+	follow_pkey(ipoib);
 	if (events != PORT_EVENT_PKEYS || ipoib->pkey != current_pkey(ipoib))
 		start_over(ipoib);
 }
@@ -69,7 +83,6 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 		g_free(ipoib);
 		return NULL;
 	}
-	ipoib->ud.qp.pkey_index = config->pkey_index;
 	ipoib->config = *config;
 	ipoib->ops = ops;
 	ipoib->context = context;
@@ -83,6 +96,7 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 	lookups_init(ipoib);
 	groups_init(ipoib, config);
 	adapter_watch(config->port, &ipoib->watcher);
+	follow_pkey(ipoib);
 	start_over(ipoib);
 	return ipoib;
 }

@@ -39,7 +39,9 @@ struct ipoib_ops {
 
 struct ipoib_config {
 	struct port *port;
-	uint16_t pkey_index;
+	/* The partition, wherever the port's table has it; or 0 for whichever is at `pkey_index`.
+	 */
+	uint16_t pkey, pkey_index;
 	/*
 	 * The interface's IPv6 addresses, or zeros. Their groups are joined without waiting for the
 	 * outside to report them. Other addresses work too, and IPv4's have no groups.

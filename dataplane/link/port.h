@@ -147,6 +147,14 @@ bool port_has_pkey(const struct port *port, uint16_t pkey);
 /* Of the entry that matches `pkey`; 0 if none does. */
 uint16_t port_pkey_index(const struct port *port, uint16_t pkey);
 
+/* The port's entry for that partition, with its own membership bit; 0 if it has none. */
+static inline uint16_t port_own_pkey(const struct port *port, uint16_t pkey)
+{
+	uint16_t full = pkey | IB_PKEY_FULL_MEMBER;
+
+	return port_has_pkey(port, full) ? port->settings.pkeys[port_pkey_index(port, full)] : 0;
+}
+
 static inline bool port_has_lid(const struct port *port, uint16_t lid)
 {
 	return port->settings.lid && !((lid ^ port->settings.lid) >> port->settings.lmc);

@@ -146,7 +146,8 @@ static enum cm_verdict on_request(void *context, struct cm_connection *connectio
 	};
 	struct ucma *ucma = context;
 	struct caller caller = { .connection = connection,
-				 .rail = ucma_rail_at(ucma, connection->port),
+				 .rail = ucma_rail_at(ucma, connection->port,
+						      be16toh(connection->path.pkey)),
 				 .qp_type = qp_types[connection->transport],
 				 .local.ib = { 0 },
 				 .remote.ib = { 0 } };

@@ -130,7 +130,8 @@ void ucma_handle_remove(struct ucma_handles *handles, uint32_t handle);
 /* rail.c */
 uint16_t ucma_rail_pkey(const struct ucma_rail *rail);
 /* Each returns NULL if there is none. */
-struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port);
+/* The port's interface in that partition, or else its first. */
+struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port, uint16_t pkey);
 struct ucma_rail *ucma_rail_with(const struct ucma *ucma, const union ucma_address *address);
 struct ucma_rail *ucma_rail_towards(const struct ucma *ucma, const union ucma_address *address);
 /* The rail's own address that suits the destination. */

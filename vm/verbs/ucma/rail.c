@@ -16,12 +16,16 @@ void ucma_set_ipoib(struct ucma *ucma, unsigned rail, struct ipoib *ipoib)
 	ucma->rails[rail].interface.ipoib = ipoib;
 }
 
-struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port)
+struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port, uint16_t pkey)
 {
+	struct ucma_rail *found = NULL;
+
 	ucma_foreach_rail(rail, ucma)
-		if (rail->port == port)
-			return rail;
-	return NULL;
+		if (rail->port == port &&
+		    (!found || (rail->interface.ipoib &&
+				pkeys_match(ucma_rail_pkey(rail), pkey | IB_PKEY_FULL_MEMBER))))
+			found = rail;
+	return found;
 }
 
 struct ucma_rail *ucma_rail_with(const struct ucma *ucma, const union ucma_address *address)

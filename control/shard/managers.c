@@ -1,0 +1,80 @@
+/* The built-in subnet managers on a shard's adapters. */
+#include "control/shard/internal.h"
+#include "control/sm/sm.h"
+#include "topo/lookup.h"
+
+struct manager {
+	struct sm *sm;
+	struct topo_end end;
+};
+
+static struct topo_end end_of(const json_t *request)
+{
+	return (struct topo_end){ (uint32_t)number_at(request, "node"),
+				  (unsigned)number_at(request, "port") };
+}
+
+json_t *shard_sm_start(struct shard_call *call, GError **error)
+{
+	struct shard *shard = call->shard;
+	const struct sm_options options = {
+		.engine = (enum route_engine)number_at(call->request, "engine"),
+		.hoq_life_ps = (ps_t)number_at(call->request, "hoq_life_ps"),
+		.priority = (unsigned)number_at(call->request, "priority"),
+		.policy = shard->topo->sm.policy,
+	};
+	const struct manager manager = { sm_create(shard_port(shard, call->request), &options),
+					 end_of(call->request) };
+
+	if (manager.sm)
+		g_ptr_array_add(shard->managers, g_memdup2(&manager, sizeof(manager)));
+	else
+		error_input(error,
+			    "%s has a subnet manager already; stop that, or choose another host",
+			    topo_owner_name(shard->topo, manager.end.node));
+	return NULL;
+}
+
+/* Returns whether that port had one. */
+json_t *shard_sm_stop(struct shard_call *call, GError **error)
+{
+	GPtrArray *managers = call->shard->managers;
+
+	for (unsigned i = 0; i < managers->len; i++) {
+		struct manager *manager = managers->pdata[i];
+
+		if (!topo_end_equal(manager->end, end_of(call->request)))
+			continue;
+		sm_destroy(manager->sm);
+		node_log(call->shard->nodes[manager->end.node], "subnet manager: stopped");
+		g_free(g_ptr_array_remove_index(managers, i));
+		return json_true();
+	}
+	return json_false();
+}
+
+static json_t *describe(const struct topo *topo, const struct manager *manager)
+{
+	struct sm_status status = sm_status(manager->sm);
+	uint32_t master =
+		status.master_guid ? topo_node_by_guid(topo, status.master_guid) : TOPO_NONE;
+
+	return json_pack("{ss si ss si ss? sb sb ss so si}", "host",
+			 topo_owner_name(topo, manager->end.node), "subnet",
+			 topo_port_at(topo, manager->end)->subnet, "state",
+			 sm_state_name(status.state), "priority", status.priority, "master",
+			 master == TOPO_NONE ? NULL : topo_owner_name(topo, master), "up",
+			 status.is_up, "sweeping", status.is_sweeping || status.awaits_handover,
+			 "routing", route_engine_name(status.engine), "notice",
+			 channel_text(status.notice), "silent_ports", status.silent_ports);
+}
+
+json_t *shard_managers(struct shard_call *call, GError **error)
+{
+	const struct shard *shard = call->shard;
+	json_t *rows = json_array();
+
+	for (unsigned i = 0; i < shard->managers->len; i++)
+		json_array_append_new(rows, describe(shard->topo, shard->managers->pdata[i]));
+	return rows;
+}

@@ -1,0 +1,156 @@
+#include "control/supervisor/managers.h"
+
+#include "control/assembly/nodes.h"
+#include "control/supervisor/calls.h"
+#include "control/supervisor/process.h"
+#include "topo/management.h"
+
+static json_t *port_request(const char *call, struct topo_end end)
+{
+	return json_pack("{ss si si}", "call", call, "node", end.node, "port", end.port);
+}
+
+static bool start_at(struct fabric *fabric, struct topo_end end, unsigned priority, GError **error)
+{
+	json_t *request = port_request("sm-start", end);
+
+	json_object_update_new(request, json_pack("{si si sI}", "priority", priority, "engine",
+						  fabric->engine, "hoq_life_ps",
+						  (json_int_t)fabric->options.hoq_life_ps));
+
+	g_autoptr(json_t) reply = process_call(fabric_process(fabric, end.node), request, error);
+
+	return reply != NULL;
+}
+
+/* A host manages each subnet that it has a port in, by the first such port. */
+static bool start_on(struct fabric *fabric, uint32_t host, unsigned priority, GError **error)
+{
+	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
+		struct topo_end end = assembly_host_port(&fabric->topo->hosts[host], subnet);
+
+		if (end.node != TOPO_NONE && !start_at(fabric, end, priority, error))
+			return false;
+	}
+	return true;
+}
+
+bool managers_start_all(struct fabric *fabric, GError **error)
+{
+	const struct topo *topo = fabric->topo;
+
+	for (uint32_t subnet = 0; !fabric->options.opensm && subnet < topo->subnet_count;
+	     subnet++) {
+		struct topo_end end = assembly_manager_port(topo, subnet);
+
+		if (end.node != TOPO_NONE &&
+		    !start_at(fabric, end, topo_master_priority(topo), error))
+			return false;
+	}
+	for (unsigned i = 0; i < topo->sm.standbys->len; i++) {
+		struct topo_standby standby =
+			g_array_index(topo->sm.standbys, struct topo_standby, i);
+
+		if (!start_on(fabric, standby.host, standby.priority, error))
+			return false;
+	}
+	return true;
+}
+
+json_t *api_managers(struct api_call *call, GError **error)
+{
+	json_t *report = json_object();
+
+	managers_describe(call->fabric, report);
+	return report;
+}
+
+json_t *api_sm_start(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	uint64_t priority = 0;
+	uint32_t host;
+
+	if (!api_host(call, "host", &host, error) ||
+	    !api_integer(call, "priority", 0, TOPO_MAX_PRIORITY, &priority, error))
+		return NULL;
+	if (!fabric->topo->hosts[host].interface_count) {
+		error_input(error, "%s has no cable; choose another host",
+			    fabric->topo->hosts[host].name);
+		return NULL;
+	}
+	if (!start_on(fabric, host, (unsigned)priority, error))
+		return NULL;
+	fabric->options.manager = true;
+	return api_managers(call, error);
+}
+
+json_t *api_sm_stop(struct api_call *call, GError **error)
+{
+	struct fabric *fabric = call->fabric;
+	bool had_one = false;
+	uint32_t index;
+
+	if (!api_host(call, "host", &index, error))
+		return NULL;
+
+	const struct topo_host *host = &fabric->topo->hosts[index];
+
+	for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		struct topo_end end = host->interfaces[rail].end;
+		g_autoptr(json_t) reply = process_call(fabric_process(fabric, end.node),
+						       port_request("sm-stop", end), error);
+
+		if (!reply)
+			return NULL;
+		had_one |= json_is_true(reply);
+	}
+	if (had_one)
+		return api_managers(call, error);
+	error_input(error,
+		    "no built-in subnet manager runs on %s; `ibemu status` shows where they do",
+		    host->name);
+	return NULL;
+}
+
+static void add_once(json_t *names, json_t *name)
+{
+	json_t *listed;
+	size_t i;
+
+	json_array_foreach(names, i, listed)
+		if (json_equal(listed, name))
+			return;
+	if (json_is_string(name))
+		json_array_append(names, name);
+}
+
+/* A master that is not built in is known only by the standby that watches it. */
+static void add_manager(json_t *status, json_t *manager)
+{
+	const char *state = json_string_value(json_object_get(manager, "state"));
+	json_t *host = json_object_get(manager, "host");
+
+	json_array_append(json_object_get(status, "managers"), manager);
+	if (g_str_equal(state, "standby")) {
+		add_once(json_object_get(status, "standby"), host);
+		add_once(json_object_get(status, "sm"), json_object_get(manager, "master"));
+	} else if (g_str_equal(state, "master")) {
+		add_once(json_object_get(status, "sm"), host);
+		if (json_is_null(json_object_get(status, "routing")))
+			json_object_set(status, "routing", json_object_get(manager, "routing"));
+	}
+}
+
+void managers_describe(struct fabric *fabric, json_t *status)
+{
+	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "managers"));
+	json_t *managers, *manager;
+	size_t process, i;
+
+	json_object_update_new(
+		status, json_pack("{sn s[] s[] s[]}", "routing", "sm", "standby", "managers"));
+	json_array_foreach(results, process, managers)
+		json_array_foreach(managers, i, manager)
+			add_manager(status, manager);
+}

@@ -181,7 +181,7 @@ void traffic_use_partition(struct traffic *traffic, uint16_t pkey)
 {
 	struct qp *qp = &traffic->ud.qp;
 
-	qp->pkey_index = port_pkey_index(qp->port, pkey | IB_PKEY_FULL_MEMBER);
+	qp->pkey_index = port_pkey_index(qp->port, pkey);
 }
 
 struct traffic_target traffic_address(const struct traffic *traffic)

@@ -34,8 +34,7 @@ static void follow_pkey(struct ipoib *ipoib)
 	struct ipoib_config *config = &ipoib->config;
 
 	if (config->pkey)
-		config->pkey_index =
-			port_pkey_index(config->port, config->pkey | IB_PKEY_FULL_MEMBER);
+		config->pkey_index = port_pkey_index(config->port, config->pkey);
 	ipoib->ud.qp.pkey_index = config->pkey_index;
 }
 

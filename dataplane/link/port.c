@@ -143,7 +143,7 @@ bool port_has_pkey(const struct port *port, uint16_t pkey)
 uint16_t port_pkey_index(const struct port *port, uint16_t pkey)
 {
 	for (unsigned index = 0; index < PORT_PKEYS; index++)
-		if (pkeys_match(port->settings.pkeys[index], pkey))
+		if (pkeys_match(port->settings.pkeys[index], pkey | IB_PKEY_FULL_MEMBER))
 			return (uint16_t)index;
 	return 0;
 }

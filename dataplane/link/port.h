@@ -144,15 +144,15 @@ void port_withhold_credit(struct port *port, unsigned vls);
 struct port_counters *port_counters(struct port *port);
 
 bool port_has_pkey(const struct port *port, uint16_t pkey);
-/* Of the entry that matches `pkey`; 0 if none does. */
+/* Of the entry for that partition, whatever the membership bits; 0 if there is none. */
 uint16_t port_pkey_index(const struct port *port, uint16_t pkey);
 
 /* The port's entry for that partition, with its own membership bit; 0 if it has none. */
 static inline uint16_t port_own_pkey(const struct port *port, uint16_t pkey)
 {
-	uint16_t full = pkey | IB_PKEY_FULL_MEMBER;
+	uint16_t entry = port->settings.pkeys[port_pkey_index(port, pkey)];
 
-	return port_has_pkey(port, full) ? port->settings.pkeys[port_pkey_index(port, full)] : 0;
+	return pkeys_match(entry, pkey | IB_PKEY_FULL_MEMBER) ? entry : 0;
 }
 
 static inline bool port_has_lid(const struct port *port, uint16_t lid)

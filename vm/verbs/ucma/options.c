@@ -54,7 +54,7 @@ static bool can_follow(const struct port *port, const struct ib_path_record *pat
 	uint16_t lid = be16toh(path->dlid);
 
 	return gids_equal(&gid, &path->sgid) && lid && lid <= IB_LID_UNICAST_MAX && mtu_code &&
-	       mtu_code <= mtu_to_code(IB_MTU_MAX) && port_has_pkey(port, be16toh(path->pkey));
+	       mtu_code <= mtu_to_code(IB_MTU_MAX) && port_own_pkey(port, be16toh(path->pkey));
 }
 
 /* The program brings its own route, in place of RESOLVE_ROUTE. */

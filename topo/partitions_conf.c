@@ -7,6 +7,9 @@
 #include "topo/number.h"
 #include "topo/policy.h"
 
+/* As in text that was copied from a web page. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* What OpenSM gives a group unless it is told otherwise: 2,048 bytes and 10 Gb/s. */
 enum {
 	CONF_MTU_CODE = 4,
@@ -262,7 +265,11 @@ bool topo_policy_read_conf(struct topo_policy *policy, const char *text, const c
 			   GError **error)
 {
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
-	struct conf conf = { .policy = policy, .at = text, .line = 1, .strings = strings };
+	g_autoptr(GString) plain = g_string_new(text);
+
+	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+
+	struct conf conf = { .policy = policy, .at = plain->str, .line = 1, .strings = strings };
 	bool has_rule = false;
 
 	topo_policy_reset_partitions(policy, TOPO_LIMITED);

@@ -23,6 +23,7 @@ cli_sources = files(
   'mpirun.c',
   'opensm.c',
   'opensm_files.c',
+  'opensm_policy.c',
   'paths.c',
   'program.c',
   'quantity.c',

@@ -1,9 +1,11 @@
 #include "control/cli/opensm_files.h"
 
 #include "control/assembly/nodes.h"
+#include "control/cli/opensm_policy.h"
 #include "dataplane/base/error.h"
 #include "dataplane/wire/sa.h"
 #include "dataplane/wire/smp.h"
+#include "topo/management.h"
 
 #define PARTITIONS_FILE "partitions.conf"
 
@@ -39,6 +41,9 @@ static GString *settings_text(const struct supervisor_options *options, const ch
 		g_string_append_printf(
 			text, "head_of_queue_lifetime %u\nleaf_head_of_queue_lifetime %u\n", life,
 			life);
+	g_string_append_printf(text, "sm_priority %u\n", topo_master_priority(options->topo));
+	if (options->topo->sm.policy.qos)
+		opensm_append_qos(text, options->topo->sm.policy.qos);
 	return text;
 }
 
@@ -59,8 +64,15 @@ static GString *partitions_text(const struct topo *topo)
 		if (link_rate_mbps(link.rate) < usual_mbps)
 			rate = sa_rate_from_mbps(2500);
 	}
-	g_string_printf(text, "Default=0x7fff, ipoib, mtu=%u, rate=%u : ALL=full;\n",
-			mtu_to_code(mtu), rate);
+
+	const struct topo_group limits = { .mtu_code = (uint8_t)mtu_to_code(mtu),
+					   .rate_code = (uint8_t)rate };
+
+	if (!topo->sm.policy.partitions)
+		g_string_printf(text, "Default=0x7fff, ipoib, mtu=%u, rate=%u : ALL=full;\n",
+				limits.mtu_code, rate);
+	for (unsigned i = 0; i < topo_partition_count(&topo->sm.policy); i++)
+		opensm_append_partition(text, topo->sm.policy.partitions->pdata[i], &limits);
 	return text;
 }
 

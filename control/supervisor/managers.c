@@ -3,6 +3,7 @@
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/process.h"
+#include "topo/lookup.h"
 #include "topo/management.h"
 
 static json_t *port_request(const char *call, struct topo_end end)
@@ -142,6 +143,17 @@ static void add_manager(json_t *status, json_t *manager)
 	}
 }
 
+/* Where `up` started them. */
+static void add_opensms(const struct topo *topo, json_t *hosts)
+{
+	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++) {
+		uint32_t node = assembly_manager_port(topo, subnet).node;
+
+		if (node != TOPO_NONE)
+			json_array_append_new(hosts, json_string(topo_owner_name(topo, node)));
+	}
+}
+
 void managers_describe(struct fabric *fabric, json_t *status)
 {
 	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "managers"));
@@ -153,4 +165,6 @@ void managers_describe(struct fabric *fabric, json_t *status)
 	json_array_foreach(results, process, managers)
 		json_array_foreach(managers, i, manager)
 			add_manager(status, manager);
+	if (fabric->options.opensm && !json_array_size(json_object_get(status, "sm")))
+		add_opensms(fabric->topo, json_object_get(status, "sm"));
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/managers.h"

@@ -26,6 +26,7 @@ fabric_tests = [
   'lookup',
   'mad',
   'mad_decoding',
+  'records',
   'rmpp',
   'roce',
   'roce_adapter',

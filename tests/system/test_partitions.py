@@ -56,6 +56,15 @@ def test_a_forbidden_packet_is_dropped_and_counted(lab, source, target, partitio
     assert lab.counters()[f"sw1:{target[1]}"]["drops"]["partition-out"] >= 100
 
 
+def test_opensm_is_given_the_same_partitions_and_weights(ibemu):
+    up(ibemu, LAB + WEIGHTS[WEIGHTS.index("qos:") :], "--sm", "opensm")
+    ibemu.ping("h3", "h2-storage")
+    assert "mtu 2044" in ibemu.on("h3", "ip", "link", "show", "ib0.8010").stdout
+    ibemu("trace", "h3", "h4", "--partition", "storage", status=1)
+    assert ibemu.json("trace", "h1", "h5", "--partition", "compute", "--send")["hops"][0]["vl"] == 4
+    assert "ERR" not in next(ibemu.state.glob("*/opensm/opensm.log")).read_text()
+
+
 def test_members_talk_and_outsiders_cannot_send(lab):
     assert lab.json("traffic", "h3", "h2", "--partition", "0x10", "-c", 50)["received"] == 50
     assert lab.json("traffic", "all-to-all", "--partition", "compute", "-c", 5)["flows"] == 2

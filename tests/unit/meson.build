@@ -24,6 +24,7 @@ unit_tests = [
   'topo_dump',
   'topo_generators',
   'topo_names',
+  'topo_policy',
   'topo_random',
   'topo_routes',
   'topo_yaml',

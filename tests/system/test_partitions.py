@@ -62,7 +62,9 @@ def test_opensm_is_given_the_same_partitions_and_weights(ibemu):
     assert "mtu 2044" in ibemu.on("h3", "ip", "link", "show", "ib0.8010").stdout
     ibemu("trace", "h3", "h4", "--partition", "storage", status=1)
     assert ibemu.json("trace", "h1", "h5", "--partition", "compute", "--send")["hops"][0]["vl"] == 4
-    assert "ERR" not in next(ibemu.state.glob("*/opensm/opensm.log")).read_text()
+    log = next(ibemu.state.glob("*/opensm/opensm.log")).read_text()
+    # With QoS on, OpenSM remarks on a policy file that is not there.
+    assert log.count("ERR") == log.count("ERR AC01")
 
 
 def test_members_talk_and_outsiders_cannot_send(lab):
@@ -88,7 +90,8 @@ def test_a_real_partitions_conf_works(ibemu):
 
 
 def test_two_service_levels_share_a_paced_link_by_their_weights(ibemu):
-    up(ibemu, WEIGHTS, "--slowdown", 4000)
+    # In one process, no sender can fall behind the switch for want of a core.
+    up(ibemu, WEIGHTS, "--slowdown", 10000, "--pack", "all")
     light = ibemu.start("traffic", "--json", "h1", "h3", "--sl", 1, "--duration", "60s")
     heavy = ibemu.start("traffic", "--json", "h2", "h3", "--sl", 2, "--duration", "60s")
 
@@ -96,8 +99,8 @@ def test_two_service_levels_share_a_paced_link_by_their_weights(ibemu):
         rows = {row["port"]: row for row in ibemu.json("counters", "sw1")["ports"]}
         return rows[1]["rcv_packets"], rows[2]["rcv_packets"]
 
-    start = wait_until(lambda: (now := arrived())[1] > 500 and now)
-    end = wait_until(lambda: (now := arrived())[1] > start[1] + 4000 and now)
+    start = wait_until(lambda: (now := arrived())[1] > 200 and now)
+    end = wait_until(lambda: (now := arrived())[1] > start[1] + 1500 and now)
     sent = [after - before for before, after in zip(start, end)]
     assert sent[1] / sum(sent) == pytest.approx(0.75, rel=0.05)
     assert sent[0] / sum(sent) == pytest.approx(0.25, rel=0.05)

@@ -92,6 +92,11 @@ def test_a_guest_has_the_hosts_name_and_addresses(guests):
     assert re.search(r"^h16 +qemu +running +\d+ +tcg$", guests("status").stdout, re.MULTILINE)
 
 
+def test_modprobe_finds_the_guests_modules_by_a_plain_path(guests):
+    plan = run(guests, CLIENT, "modprobe", "--show-depends", "dummy").stdout
+    assert plan.startswith("insmod /dev/modules-root/lib/modules/")
+
+
 PERFTEST = ["-F", "-n", 20, "-s", 16384]
 PROGRAMS = {
     # The program, its size in bytes each way at least, and an opcode that it must use.

@@ -81,7 +81,11 @@ printf '127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n' |
 	cat - /names >/scratch/hosts
 mount -o bind /scratch/hosts /machine/etc/hosts
 
-[ -z "$modules_root" ] || export MODPROBE_OPTIONS="-d \"$modules_root\""
+# modprobe splits its options by rules of its own, so it is given a link with a plain name.
+if [ -n "$modules_root" ]; then
+	ln -s "$modules_root" /machine/dev/modules-root
+	export MODPROBE_OPTIONS="-d /dev/modules-root"
+fi
 # shellcheck disable=SC3045
 ulimit -l unlimited
 # The shell stays, to reap orphans.

@@ -235,6 +235,9 @@ static gboolean poll_progress(void *data)
 						poll_progress, waiting);
 		return G_SOURCE_REMOVE;
 	}
+	/* Standbys come after OpenSM, or they would be the masters until it has started. */
+	if (result && waiting->opensms && !managers_start_all(waiting->fabric, &error))
+		g_clear_pointer(&result, json_decref);
 	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
 	client_forget(waiting->client, waiting);
 	client_finish(waiting->client, result, error);
@@ -259,7 +262,8 @@ static bool start_clients(struct fabric *fabric, GError **error)
 	for (unsigned i = 0; i < fabric->process_count; i++)
 		process_ask(&fabric->processes[i], request, NULL);
 	return processes_await(fabric, error) &&
-	       (!fabric->options.manager || managers_start_all(fabric, error));
+	       (!fabric->options.manager || fabric->options.opensm ||
+		managers_start_all(fabric, error));
 }
 
 json_t *api_start(struct api_call *call, GError **error)

@@ -160,11 +160,13 @@ static void deliver_segment(struct mad_service *service, struct mad_message *mes
 		rmpp_receive(service, message, client != NULL);
 }
 
+/* A manager may send traps of its own, and then awaits their TrapRepress. */
 void mad_deliver(struct mad_service *service, struct mad_message *message)
 {
 	if (rmpp_is_active(&message->mad))
 		deliver_segment(service, message);
-	else if (!agent_take_repress(service->agent, service->port, &message->mad))
+	else if (!agent_take_repress(service->agent, service->port, &message->mad) ||
+		 find_request(service, &message->mad))
 		mad_deliver_whole(service, message);
 }
 

@@ -98,7 +98,16 @@ def test_opensm_and_the_built_in_manager_hand_over_by_priority(ibemu):
     assert ibemu.on("h2", "/usr/sbin/saquery", "SMIR").stdout.count("SMInfoRecord") == 3
     ibemu.ping("h2", "h4")
     assert lids(ibemu) == before
+    assert "SubnTrap" not in (ibemu.folder / "osm.log").read_text()
     opensm.terminate()
+
+
+def test_a_built_in_standby_replaces_opensm(ibemu):
+    ibemu("up", FABRIC, "--sm", "opensm", "--standby", "h4")
+    await_takeover(ibemu, "h1", ["h4"])
+    os.kill(ibemu.nodes("host")["h1"]["pid"], signal.SIGKILL)
+    await_takeover(ibemu, "h4", [])
+    ibemu.ping("h2", "h3")
 
 
 RECORDS = {

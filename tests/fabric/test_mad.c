@@ -80,7 +80,10 @@ static void echo(struct mad_client *client, const struct mad_message *request)
 
 static void listener_gets_its_class_until_it_closes(void **state)
 {
-	const struct mad_interest interest = { VENDOR_CLASS, 1, { 1 << UMAD_METHOD_GET }, echo };
+	const struct mad_interest interest = { .class = VENDOR_CLASS,
+					       .class_version = 1,
+					       .methods = { 1 << UMAD_METHOD_GET },
+					       .receive = echo };
 	struct lab *lab = lab_create("single");
 	struct asker *asker = asker_open(lab, "h1");
 	struct port *port = lab_port(lab, "h2");

@@ -48,7 +48,10 @@ static bool loses(void *context, const struct port *port, const struct pkt *pkt)
 
 static int set_up(void **state)
 {
-	const struct mad_interest interest = { VENDOR_CLASS, 1, { 1 << UMAD_METHOD_SET }, echo };
+	const struct mad_interest interest = { .class = VENDOR_CLASS,
+					       .class_version = 1,
+					       .methods = { 1 << UMAD_METHOD_SET },
+					       .receive = echo };
 	struct bench *bench = *state = g_new0(struct bench, 1);
 
 	bench->lab = lab_create("single");

@@ -90,6 +90,11 @@ const struct flag flag_pack = {
 	.words = WORDS("all"),
 };
 
+const struct flag flag_lazy = {
+	.name = "lazy",
+	.help = "Make a host's namespaces, devices and IPoIB on first use (default in a large fabric)",
+};
+
 const struct flag flag_capture = {
 	.name = "capture",
 	.type = FLAG_PATH,
@@ -200,6 +205,7 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 {
 	options->source = call->operand_count ? call->operands[0] : TOPO_DEFAULT_SPEC;
 	options->no_netns = call_has(call, &flag_no_netns);
+	options->lazy = call_has(call, &flag_lazy);
 	options->slowdown = call_value(call, &flag_slowdown)->real;
 	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
 		return error_input(error,

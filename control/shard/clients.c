@@ -32,7 +32,10 @@ struct ipoib_config interface_ipoib_config(const struct interface *interface)
 		.pkey = interface->plan->partition ? interface->plan->partition->pkey : 0,
 		.ipv4 = { htobe32(interface->plan->ipv4) },
 		.link_local = ipoib_link_local_for_guid(interface->port->guid),
-		.is_successor = interface->has_had_guest,
+		/* Whoever woke the host by seeking it need not wait to ask again. */
+		.is_successor = interface->has_had_guest || shard_is_lazy(interface->shard),
+		.seeks = shard_is_lazy(interface->shard) ? shard_report_sought : NULL,
+		.seeks_context = interface->shard,
 	};
 
 	memcpy(&config.ipv6, interface->plan->ipv6, sizeof(config.ipv6));
@@ -81,6 +84,7 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 	struct interface *interface = g_new(struct interface, 1);
 
 	*interface = (struct interface){
+		.shard = shard,
 		.plan = plan,
 		.device =
 			keeper ? &netns_keeper_host(keeper, host)->interfaces[place_of(shard, plan)]
@@ -94,18 +98,10 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 }
 
 /* A port's own interface comes before its children. Those need a namespace. */
-static bool start_interfaces(struct shard *shard, uint32_t node, GError **error)
+static bool start_interfaces(struct shard *shard, const struct topo_host *host, GError **error)
 {
-	uint32_t index = shard->topo->nodes[node].host;
-
-	if (index == TOPO_NONE)
-		return true;
-
-	const struct topo_host *host = &shard->topo->hosts[index];
-
 	for (unsigned i = 0; i < interfaces_of(shard, host); i++)
-		if (host->interfaces[i].end.node == node &&
-		    !start_interface(shard, &host->interfaces[i], error))
+		if (!start_interface(shard, &host->interfaces[i], error))
 			return false;
 	return true;
 }
@@ -136,38 +132,47 @@ static void start_rdma_cm(struct shard *shard, uint32_t host)
 	shard->rdma_cms[host] = ucma_device_add(shard->hosts[host], rails, count);
 }
 
+bool shard_start_host(struct shard *shard, uint32_t host, GError **error)
+{
+	if (!start_interfaces(shard, &shard->topo->hosts[host], error) ||
+	    !shard_start_verbs(shard, host, error))
+		return false;
+	start_rdma_cm(shard, host);
+	return true;
+}
+
 json_t *shard_start(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
 
-	for (unsigned i = 0; i < shard->plan->nodes->len; i++)
-		if (!start_interfaces(shard, shard_node_index(shard, i), error))
-			return NULL;
-	if (!shard_start_verbs(shard, error))
-		return NULL;
-	for (uint32_t host = 0; host < shard->topo->host_count; host++)
-		if (shard->hosts[host])
-			start_rdma_cm(shard, host);
+	for (uint32_t host = 0; !shard_is_lazy(shard) && host < shard->topo->host_count; host++)
+		if (shard->nodes[shard->topo->hosts[host].adapters[0]] &&
+		    !shard_start_host(shard, host, error))
+			break;
 	return NULL;
 }
 
-static json_t *describe_waiting(const struct shard *shard, const struct interface *interface)
+static json_t *describe_waiting(const struct shard *shard, struct topo_end end)
 {
-	return json_pack("{ss sb}", "name", topo_port_name(shard->topo, interface->plan->end).text,
-			 "configured", interface->port->state >= PORT_ARMED);
+	return json_pack("{ss sb}", "name", topo_port_name(shard->topo, end).text, "configured",
+			 shard->nodes[end.node]->ports[end.port].state >= PORT_ARMED);
 }
 
 json_t *shard_progress(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
 	json_t *managers = shard_managers(call, error), *waiting = json_array();
+	const struct topo_interface *sleeper = shard_inactive_sleeper(shard);
 
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 
 		if (!ipoib_is_ready(interface_ipoib(interface)))
-			json_array_append_new(waiting, describe_waiting(shard, interface));
+			json_array_append_new(waiting,
+					      describe_waiting(shard, interface->plan->end));
 	}
+	if (sleeper)
+		json_array_append_new(waiting, describe_waiting(shard, sleeper->end));
 	return json_pack("{so so}", "managers", managers, "waiting", waiting);
 }
 

@@ -6,6 +6,7 @@
 #include "vm/qemu/cable.h"
 
 struct interface {
+	struct shard *shard;
 	const struct topo_interface *plan;
 	const struct netns_interface *device; /* NULL without namespaces */
 	struct port *port;

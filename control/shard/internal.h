@@ -52,6 +52,7 @@ static inline struct port *shard_port(const struct shard *shard, const json_t *o
 /* cabling.c */
 shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
 /* clients.c */
+bool shard_start_host(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_start, shard_progress, shard_interfaces;
 /* faults.c */
 shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove;
@@ -67,8 +68,18 @@ shard_handler shard_ports, shard_pkey, shard_counters, shard_drops, shard_tables
 /* traffic.c */
 shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shard_traffic_close;
 /* verbs.c */
-bool shard_start_verbs(struct shard *shard, GError **error);
+bool shard_start_verbs(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_qps;
+/* waking.c */
+shard_handler shard_wake, shard_is_joining;
+void shard_report_sought(void *context, const struct in6_addr *ip);
+/* A port that is not yet active, of a host that is not yet in use; or NULL. */
+const struct topo_interface *shard_inactive_sleeper(const struct shard *shard);
+
+static inline bool shard_is_lazy(const struct shard *shard)
+{
+	return shard->plan->sought_fd >= 0;
+}
 
 /* Whether a call's "node" and "port" take in `end`. A port of -1 stands for all of the node's. */
 static inline bool asks_for_port(const struct shard_call *call, struct topo_end end)

@@ -8,4 +8,5 @@ supervisor_sources += files(
   'shard.c',
   'traffic.c',
   'verbs.c',
+  'waking.c',
 )

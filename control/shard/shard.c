@@ -12,6 +12,8 @@ static const struct {
 	{ "tap", shard_tap },
 	{ "untap", shard_untap },
 	{ "start", shard_start },
+	{ "wake", shard_wake },
+	{ "is-joining", shard_is_joining },
 	{ "progress", shard_progress },
 	{ "interfaces", shard_interfaces },
 	{ "guest-enter", shard_guest_enter },
@@ -132,6 +134,8 @@ GArray *shard_descriptors(const struct shard_plan *plan)
 	GArray *fds =
 		g_array_append_vals(g_array_new(false, false, sizeof(int)), own, G_N_ELEMENTS(own));
 
+	if (plan->sought_fd >= 0)
+		return g_array_append_val(fds, plan->sought_fd);
 	for (unsigned i = 0; i < plan->nodes->len; i++) {
 		uint32_t host = plan->topo->nodes[g_array_index(plan->nodes, uint32_t, i)].host;
 

@@ -18,6 +18,8 @@ struct shard_plan {
 	const char *folder;		   /* the fabric's own */
 	struct doorbell *doorbell;
 	int doorbell_fd, channel_fd, log_fd;
+	int sought_fd; /* a pipe for the IP addresses that hosts seek; -1 unless the fabric is lazy
+			*/
 	uint64_t origin_ns;
 	double slowdown;
 };

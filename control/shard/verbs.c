@@ -61,18 +61,10 @@ static struct verbs_host *start_host(struct shard *shard, const struct topo_host
 	return host;
 }
 
-bool shard_start_verbs(struct shard *shard, GError **error)
+bool shard_start_verbs(struct shard *shard, uint32_t host, GError **error)
 {
-	const struct topo *topo = shard->topo;
-
-	for (uint32_t host = 0; host < topo->host_count; host++) {
-		if (!shard->nodes[topo->hosts[host].adapters[0]])
-			continue;
-		shard->hosts[host] = start_host(shard, &topo->hosts[host], error);
-		if (!shard->hosts[host])
-			return false;
-	}
-	return true;
+	shard->hosts[host] = start_host(shard, &shard->topo->hosts[host], error);
+	return shard->hosts[host] != NULL;
 }
 
 static void add_peer(json_t *row, const struct queue_pair *pair, const struct ibv_qp_attr *now)

@@ -51,6 +51,8 @@ struct fabric {
 	uint64_t mark;	 /* of the hosts' programs, if there are no namespaces */
 
 	struct netns_keeper *keeper;
+	bool *is_awake; /* by host, if the fabric is lazy */
+	int sought_fd;	/* see struct shard_plan */
 	struct process *processes;
 	unsigned process_count;
 	struct placement *placements; /* by node */

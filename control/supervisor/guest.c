@@ -5,6 +5,7 @@
 
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
+#include "control/supervisor/waking.h"
 
 static json_t *plan_interface(const struct topo *topo, const struct topo_interface *interface)
 {
@@ -53,6 +54,8 @@ struct guest *guest_create(struct fabric *fabric, uint32_t host, enum ethernet_k
 	json_t *mtu;
 	size_t rail;
 
+	if (!waking_use_host(fabric, host, error))
+		return NULL;
 	process_ask(process_of(fabric, host), request, fds);
 
 	g_autoptr(json_t) mtus = process_answer(process_of(fabric, host), error);

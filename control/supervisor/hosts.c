@@ -2,6 +2,7 @@
 #include "control/supervisor/addresses.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
+#include "control/supervisor/waking.h"
 #include "dataplane/ipoib/ipoib.h"
 #include "topo/lookup.h"
 #include "topo/names.h"
@@ -116,6 +117,7 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 		.hosts = hosts,
 		.host_count = topo->host_count,
 		.hosts_text = names,
+		.is_lazy = fabric->options.lazy,
 	};
 
 	return start_keeper(fabric, spec, error);
@@ -164,7 +166,7 @@ json_t *api_enter(struct api_call *call, GError **error)
 	struct fabric *fabric = call->fabric;
 	uint32_t host;
 
-	if (!api_host(call, "host", &host, error))
+	if (!api_host(call, "host", &host, error) || !waking_use_host(fabric, host, error))
 		return NULL;
 
 	json_t *entry = json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name,

@@ -4,7 +4,7 @@
 #include "topo/lookup.h"
 
 enum {
-	/* Up to this many switches and hosts get a process each; more share PACKED_PROCESSES. */
+	/* Up to this many switches and hosts get a process each; more are packed, and lazy. */
 	UNPACKED_MAX = 256,
 	PACKED_PROCESSES = 16,
 
@@ -91,6 +91,7 @@ void layout_place_nodes(struct fabric *fabric)
 	unsigned units = topo->switch_count + topo->host_count;
 	struct packer packer = { fabric, fabric->options.pack, 0 };
 
+	fabric->options.lazy |= units > UNPACKED_MAX;
 	if (!packer.pack)
 		packer.pack = units <= UNPACKED_MAX
 				      ? 1

@@ -25,4 +25,5 @@ supervisor_sources += files(
   'trace.c',
   'traffic.c',
   'traffic_call.c',
+  'waking.c',
 )

@@ -42,6 +42,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.doorbell_fd = process->doorbell_fd,
 		.channel_fd = channel_fd,
 		.log_fd = fabric->log_fd,
+		.sought_fd = fabric->sought_fd,
 		.origin_ns = fabric->origin_ns,
 		.slowdown = fabric->options.slowdown,
 	};

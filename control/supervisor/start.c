@@ -10,6 +10,7 @@
 
 enum {
 	POLL_MS = 4,
+	NODES_PER_POLL_MS = 400,
 	/* The time allowed: a base, a share for each node, and what slow links add for each. */
 	PATIENCE_MS = 30000,
 	PATIENCE_PER_NODE_MS = 20,
@@ -231,8 +232,10 @@ static gboolean poll_progress(void *data)
 
 	if (!result && !error) {
 		/* Asking wakes every process, so leave them time to work in between. */
-		waiting->source = g_timeout_add(POLL_MS + waiting->fabric->process_count / 8,
-						poll_progress, waiting);
+		waiting->source =
+			g_timeout_add(POLL_MS + waiting->fabric->process_count / 8 +
+					      waiting->fabric->topo->node_count / NODES_PER_POLL_MS,
+				      poll_progress, waiting);
 		return G_SOURCE_REMOVE;
 	}
 	/* Standbys come after OpenSM, or they would be the masters until it has started. */

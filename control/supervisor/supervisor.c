@@ -10,6 +10,7 @@
 #include "control/supervisor/guest.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/server.h"
+#include "control/supervisor/waking.h"
 #include "dataplane/live/clock.h"
 #include "dataplane/live/heap.h"
 #include "vm/netns/inherit.h"
@@ -95,7 +96,8 @@ static bool build(struct fabric *fabric, GError **error)
 	       hosts_start(fabric, error) && watch_signals(fabric, error) &&
 	       layout_share_memory(fabric, error) &&
 	       allowed(fabric, netns_keeper_collect(fabric->keeper, error)) &&
-	       processes_start(fabric, error) && cabling_plug_all(fabric, error);
+	       waking_prepare(fabric, error) && processes_start(fabric, error) &&
+	       cabling_plug_all(fabric, error);
 }
 
 static void tear_down(struct fabric *fabric)

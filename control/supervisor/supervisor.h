@@ -11,6 +11,7 @@ struct supervisor_options {
 	bool manager;	      /* whether a subnet manager runs */
 	bool opensm;	      /* it is OpenSM, which the caller starts */
 	bool no_netns;	      /* hosts get no namespaces, as also happens where those are refused */
+	bool lazy;	      /* hosts are made on first use, as they are in any large fabric */
 	const char *routing;  /* NULL: the topology's, or else ftree */
 	uint64_t hoq_life_ps; /* 0: infinite */
 	double slowdown;      /* 0: links are not paced */

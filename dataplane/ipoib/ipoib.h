@@ -53,6 +53,9 @@ struct ipoib_config {
 	/* Neighbours may know the port's last interface, so a gratuitous ARP gives the new address.
 	 */
 	bool is_successor;
+	/* Optional: it is asking its neighbours who has `ip`, which for IPv4 is mapped. */
+	void (*seeks)(void *context, const struct in6_addr *ip);
+	void *seeks_context;
 };
 
 struct ipoib;

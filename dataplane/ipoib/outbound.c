@@ -1,4 +1,7 @@
 /* From an Ethernet frame, which may be anything at all, to a packet and its destination. */
+#include <net/if_arp.h>
+#include <netinet/icmp6.h>
+
 #include "dataplane/ipoib/arp.h"
 #include "dataplane/ipoib/discovery.h"
 #include "dataplane/ipoib/internal.h"
@@ -59,6 +62,12 @@ static void use_translated(struct sender *sender, uint16_t type, unsigned size)
 						.type = htobe16(type) };
 }
 
+static void seek(const struct ipoib *ipoib, struct in6_addr ip)
+{
+	if (ipoib->config.seeks)
+		ipoib->config.seeks(ipoib->config.seeks_context, &ip);
+}
+
 static enum ipoib_counter accept_arp(struct ipoib *ipoib, const struct outside_header *header,
 				     size_t size)
 {
@@ -66,6 +75,8 @@ static enum ipoib_counter accept_arp(struct ipoib *ipoib, const struct outside_h
 
 	if (!arp)
 		return IPOIB_DROP_BAD_FRAME;
+	if (arp->header.operation == htobe16(ARPOP_REQUEST))
+		seek(ipoib, ipoib_map_ipv4(arp->target_ip));
 	*(struct arp_ipoib *)ipoib->sender.translated =
 		arp_to_ipoib(arp, &ipoib->address, ipoib_resolve(ipoib, arp->target));
 	use_translated(&ipoib->sender, ETHERTYPE_ARP, sizeof(struct arp_ipoib));
@@ -87,7 +98,11 @@ static bool translate_discovery(struct ipoib *ipoib, const struct inet_packet *p
 	const struct discovery_map map = { .context = ipoib, .address_of = address_of };
 	unsigned size = discovery_to_ipoib(sender->translated, sizeof(sender->translated), packet,
 					   sender->segmenter.checksum_place, &map);
+	const struct neighbor_message *message = (const void *)sender->translated;
 
+	if (size >= offsetof(struct neighbor_message, option_type) &&
+	    message->type == ND_NEIGHBOR_SOLICIT)
+		seek(ipoib, message->target);
 	use_translated(sender, ETHERTYPE_IPV6, size);
 	return size;
 }

@@ -30,6 +30,7 @@ enum {
 struct netns_keeper {
 	struct netns_host *hosts;
 	unsigned host_count;
+	unsigned early_count; /* of the hosts that are made without being asked for */
 	uint64_t mark;
 	GPtrArray *files;
 	int user_fd;
@@ -37,6 +38,7 @@ struct netns_keeper {
 	int socket;	 /* to the other process */
 	int other_pidfd;
 	pid_t pid;
+	bool has_failed; /* to make a host that was asked for */
 };
 
 static void close_fd(int *fd)
@@ -46,6 +48,11 @@ static void close_fd(int *fd)
 	*fd = -1;
 }
 
+static unsigned count_early_hosts(const struct netns_keeper_spec *spec)
+{
+	return spec->is_lazy ? MIN(spec->host_count, 1) : spec->host_count;
+}
+
 static struct netns_keeper *keeper_new(const struct netns_keeper_spec *spec)
 {
 	struct netns_keeper *keeper = g_new(struct netns_keeper, 1);
@@ -53,6 +60,7 @@ static struct netns_keeper *keeper_new(const struct netns_keeper_spec *spec)
 	*keeper = (struct netns_keeper){
 		.hosts = g_new(struct netns_host, spec->host_count),
 		.host_count = spec->host_count,
+		.early_count = count_early_hosts(spec),
 		.mark = spec->mark,
 		.files = g_ptr_array_new_with_free_func(g_free),
 		.user_fd = spec->user_fd,
@@ -136,20 +144,44 @@ static bool make_hosts(struct netns_keeper *keeper, const struct netns_keeper_sp
 {
 	bool ok = netns_resolver_write(spec->names_path, spec->hosts_text, error);
 
-	for (unsigned i = 0; ok && i < keeper->host_count; i++)
+	for (unsigned i = 0; ok && i < keeper->early_count; i++)
 		ok = netns_host_create(&keeper->hosts[i], &spec->hosts[i], spec->names_path, error);
-	for (unsigned i = 0; ok && i < keeper->host_count; i++)
+	for (unsigned i = 0; ok && i < keeper->early_count; i++)
 		ok = hand_over(keeper, &keeper->hosts[i], error);
 	return ok;
 }
 
+static void forget_host(struct netns_host *host)
+{
+	unsigned interface_count = host->interface_count;
+
+	netns_host_clear(host);
+	netns_host_init(host, interface_count);
+}
+
+static void make_late_host(struct netns_keeper *keeper, const struct netns_keeper_spec *spec,
+			   unsigned number)
+{
+	struct netns_host *host = &keeper->hosts[number];
+	g_autoptr(GError) error = NULL;
+
+	if (!netns_host_create(host, &spec->hosts[number], spec->names_path, &error) ||
+	    !hand_over(keeper, host, &error)) {
+		handover_send_error(keeper->socket, error);
+		forget_host(host);
+	}
+}
+
 /* The socket alone would stay open while a child of the dead supervisor had a copy. */
-static void await_supervisor(const struct netns_keeper *keeper)
+static void serve_supervisor(struct netns_keeper *keeper, const struct netns_keeper_spec *spec)
 {
 	struct pollfd ends[] = { { keeper->socket, POLLIN, 0 },
 				 { keeper->other_pidfd, POLLIN, 0 } };
+	unsigned number;
 
-	TEMP_FAILURE_RETRY(poll(ends, G_N_ELEMENTS(ends), -1));
+	while (TEMP_FAILURE_RETRY(poll(ends, G_N_ELEMENTS(ends), -1)) > 0 && !ends[1].revents &&
+	       recv(keeper->socket, &number, sizeof(number), 0) == sizeof(number))
+		make_late_host(keeper, spec, number);
 }
 
 static G_NORETURN void keep(struct netns_keeper *keeper, const struct netns_keeper_spec *spec)
@@ -163,7 +195,7 @@ static G_NORETURN void keep(struct netns_keeper *keeper, const struct netns_keep
 	keeper->lifeline[0] = -1;
 	if (!spec->mark && !make_hosts(keeper, spec, &error))
 		handover_send_error(keeper->socket, error);
-	await_supervisor(keeper);
+	serve_supervisor(keeper, spec);
 	clean_up(keeper);
 	/* The namespaces go now, and the lock only with the process. */
 	keeper_free(keeper);
@@ -175,7 +207,7 @@ static bool make_room_for_fds(const struct netns_keeper_spec *spec, GError **err
 	unsigned long needed = FDS_SPARE;
 	struct rlimit limit;
 
-	for (unsigned i = 0; i < spec->host_count; i++)
+	for (unsigned i = 0; i < count_early_hosts(spec); i++)
 		needed += FDS_PER_HOST + FDS_PER_INTERFACE * spec->hosts[i].interface_count;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || needed <= limit.rlim_cur)
 		return true;
@@ -223,10 +255,27 @@ struct netns_keeper *netns_keeper_start(const struct netns_keeper_spec *spec, GE
 
 bool netns_keeper_collect(struct netns_keeper *keeper, GError **error)
 {
-	for (unsigned i = 0; i < keeper->host_count; i++)
+	for (unsigned i = 0; i < keeper->early_count; i++)
 		if (!handover_receive_host(keeper->socket, &keeper->hosts[i], error))
 			return false;
 	return true;
+}
+
+bool netns_keeper_make(struct netns_keeper *keeper, unsigned host, GError **error)
+{
+	if (netns_keeper_host(keeper, host)->root_fd >= 0)
+		return true;
+	if (keeper->has_failed)
+		return error_failed(
+			error, "no more hosts can be made, since one has failed; see `ibemu logs`");
+	/* A keeper that has died shows in the answer. */
+	send(keeper->socket, &host, sizeof(host), MSG_NOSIGNAL);
+	if (handover_receive_host(keeper->socket, &keeper->hosts[host], error))
+		return true;
+	/* The rest of this host's messages would be taken for the next one's. */
+	keeper->has_failed = true;
+	forget_host(&keeper->hosts[host]);
+	return false;
 }
 
 const struct netns_host *netns_keeper_host(const struct netns_keeper *keeper, unsigned host)

@@ -21,6 +21,8 @@ struct netns_keeper_spec {
 	int lock_fd;	 /* held open until everything is gone; or -1 */
 	/* Unless it is 0, the keeper makes nothing, and ends the programs that carry this mark. */
 	uint64_t mark;
+	/* Only the first host is made at once, which shows whether the machine allows it. */
+	bool is_lazy;
 };
 
 struct netns_keeper;
@@ -33,6 +35,9 @@ struct netns_keeper *netns_keeper_start(const struct netns_keeper_spec *spec, GE
 
 /* Waits until the hosts exist. Whatever it returns, netns_keeper_stop() must follow. */
 bool netns_keeper_collect(struct netns_keeper *keeper, GError **error);
+
+/* Makes a host of a lazy keeper, unless it exists. After one failure it makes no more. */
+bool netns_keeper_make(struct netns_keeper *keeper, unsigned host, GError **error);
 
 /* Hosts are numbered as in the spec. Their descriptors stay open until netns_keeper_stop(). */
 const struct netns_host *netns_keeper_host(const struct netns_keeper *keeper, unsigned host);

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import guests
+import managers
 import measures
 
 
@@ -64,6 +65,17 @@ BENCHMARKS = [
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),
 ]
 
+IBSIM_2K = "on ibsim", managers.opensm_on_ibsim_seconds
+IBSIM_10K = "OpenSM on ibsim", managers.large_ibsim_seconds
+
+# These take minutes, and run only when named.
+LARGE_BENCHMARKS = [
+    Benchmark("opensm-2k", "s", managers.opensm_on_ibemu_seconds, *IBSIM_2K, at_most=1),
+    Benchmark("up-10k", "s", managers.large_up_seconds, *IBSIM_10K, at_most=0.1),
+    Benchmark("memory-10k", "MB", managers.large_memory_mb, at_most=4096),
+    Benchmark("reroute-10k", "s", managers.reroute_seconds, at_most=1),
+]
+
 ROW = "{:14} {:7} {:>21}  {:22} {:>21} {:>6}  {}"
 
 
@@ -90,7 +102,7 @@ def run(benchmark: Benchmark, rounds: int) -> str:
 
 
 def main() -> None:
-    names = [benchmark.name for benchmark in BENCHMARKS]
+    names = [benchmark.name for benchmark in BENCHMARKS + LARGE_BENCHMARKS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each side (default 5)")
@@ -108,7 +120,7 @@ def main() -> None:
                 "", "unit", "ibemu: median (range)", "peer", "median (range)", "ratio", "target"
             )
         )
-        for benchmark in BENCHMARKS:
+        for benchmark in BENCHMARKS + (LARGE_BENCHMARKS if arguments.names else []):
             if benchmark.name in (arguments.names or names):
                 print(run(benchmark, arguments.rounds).rstrip(), flush=True)
 

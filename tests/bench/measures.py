@@ -133,11 +133,15 @@ def fabric_processes() -> list[Path]:
     return [Path(f"/proc/{each}") for each in (pid, *children)]
 
 
-def memory_mb() -> float:
+def fabric_memory_mb() -> float:
     """Proportional set size, which counts each shared page once."""
+    rollups = "".join((each / "smaps_rollup").read_text() for each in fabric_processes())
+    return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE))) / 1024
+
+
+def memory_mb() -> float:
     with fabric():
-        rollups = "".join((each / "smaps_rollup").read_text() for each in fabric_processes())
-        return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE))) / 1024
+        return fabric_memory_mb()
 
 
 def idle_percent() -> float:

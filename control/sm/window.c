@@ -34,6 +34,7 @@ static void send_smp(struct sm *sm, struct sm_smp *smp)
 	struct sm_slot *slot = window->free_slots[--window->free_count];
 	union mad *mad = &slot->request.message.mad;
 
+	assert(smp->is_probe || smp->port);
 	slot->smp = smp;
 	slot->request.message =
 		sm_directed_message(smp->is_probe ? smp->port : sm_end_port(smp->port)->through,

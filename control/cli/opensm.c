@@ -128,8 +128,9 @@ static G_NORETURN void be_starter(const struct instance *instance, int fd)
 static json_t *start_instance(const struct instance *instance, GError **error)
 {
 	struct child child;
+	uint32_t subnet = topo_port_at(instance->options->topo, instance->port)->subnet;
 
-	if (!opensm_write_files(instance->options, instance->folder, error) ||
+	if (!opensm_write_files(instance->options, subnet, instance->folder, error) ||
 	    !child_fork(&child, "ibemu", 0, error))
 		return NULL;
 	if (child.pid == 0)

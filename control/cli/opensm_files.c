@@ -51,7 +51,7 @@ static GString *settings_text(const struct supervisor_options *options, const ch
  * Left to itself, OpenSM gives the broadcast group 2,048 bytes and 10 Gb/s, and refuses a port that
  * has less of either. Its rate limits no traffic here, so that is only ever lowered.
  */
-static GString *partitions_text(const struct topo *topo)
+static GString *partitions_text(const struct topo *topo, uint32_t subnet)
 {
 	const unsigned usual_mbps = link_rate_mbps((struct link_rate){ LINK_SDR, 4 });
 	unsigned mtu = IB_MTU_MAX, rate = sa_rate_from_mbps(10000);
@@ -60,6 +60,8 @@ static GString *partitions_text(const struct topo *topo)
 	for (uint32_t i = 0; i < topo->cable_count; i++) {
 		struct link_traits link = assembly_link(&topo->cables[i]);
 
+		if (topo_port_at(topo, topo->cables[i].ends[0])->subnet != subnet)
+			continue;
 		mtu = MIN(mtu, link.mtu);
 		if (link_rate_mbps(link.rate) < usual_mbps)
 			rate = sa_rate_from_mbps(2500);
@@ -76,11 +78,11 @@ static GString *partitions_text(const struct topo *topo)
 	return text;
 }
 
-bool opensm_write_files(const struct supervisor_options *options, const char *folder,
-			GError **error)
+bool opensm_write_files(const struct supervisor_options *options, uint32_t subnet,
+			const char *folder, GError **error)
 {
 	if (g_mkdir_with_parents(folder, 0700) < 0)
 		return error_errno(error, "cannot make %s", folder);
 	return write_file(folder, OPENSM_SETTINGS_FILE, settings_text(options, folder), error) &&
-	       write_file(folder, PARTITIONS_FILE, partitions_text(options->topo), error);
+	       write_file(folder, PARTITIONS_FILE, partitions_text(options->topo, subnet), error);
 }

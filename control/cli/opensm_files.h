@@ -8,5 +8,5 @@
 #define OPENSM_LOG_FILE "opensm.log"
 
 /* Makes the folder too. */
-bool opensm_write_files(const struct supervisor_options *options, const char *folder,
-			GError **error);
+bool opensm_write_files(const struct supervisor_options *options, uint32_t subnet,
+			const char *folder, GError **error);

@@ -65,6 +65,11 @@ struct mad_request {
 	 */
 	ps_t timeout_ps;
 	unsigned retries;
+	/*
+	 * For a receiver that ignores requests while it is busy: the slowdown stretches the first
+	 * try not at all, each later one up to four times as much, and the last in full.
+	 */
+	bool retries_early;
 	/* `response` is NULL if none came. This may free the request, or start it again. */
 	void (*done)(struct mad_request *request, const struct mad_message *response);
 

@@ -57,13 +57,23 @@ static void leave_line(struct mad_request *request)
 	request->line = NULL;
 }
 
+static double stretch_of(const struct mad_request *request)
+{
+	double slowdown = request->client->port->node->driver->slowdown;
+	unsigned tries_made = request->retries - request->retries_left;
+
+	if (!request->retries_early || !request->retries_left)
+		return slowdown;
+	return MIN(slowdown, (double)(UINT64_C(1) << 2 * MIN(tries_made, 31)));
+}
+
 /* The time in line counts, so that a request on a dead port ends too. */
 void mad_request_proceed(struct mad_request *request)
 {
 	struct port *port = request->client->port;
 	ps_t wait_ps =
 		rmpp_is_sending(request) ? rmpp_ack_timeout_ps(request) : request->timeout_ps;
-	double timeout_ps = (double)wait_ps * port->node->driver->slowdown;
+	double timeout_ps = (double)wait_ps * stretch_of(request);
 
 	if (request->message.body && !rmpp_has_segment_due(request))
 		leave_line(request);

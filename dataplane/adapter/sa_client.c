@@ -90,6 +90,7 @@ static void ask(struct mad_client *client, struct sa_query *query, const union m
 		.message = message,
 		.timeout_ps = SA_TIMEOUT_PS,
 		.retries = SA_RETRIES,
+		.retries_early = true, /* OpenSM answers nothing during its first sweep */
 		.done = on_response,
 	};
 	mad_request_start(client, &query->request);

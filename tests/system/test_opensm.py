@@ -13,6 +13,16 @@ from wire import tshark
 GET, SET = 1, 2
 PORT_INFO, MULTICAST_TABLE = 0x15, 0x1B
 
+TWO_SUBNETS = """
+ibemu: 1
+switches: {a: {ports: 2}, b: {ports: 2}}
+hosts:
+  h[1-2]: {adapters: 2}
+links:
+  - h[1-2]/ib0 -- a:[1-2]
+  - {link: "h[1-2]/ib1 -- b:[1-2]", speed: SDR, width: 1, mtu: 1024}
+"""
+
 
 @pytest.fixture
 def ibemu(tmp_path):
@@ -100,6 +110,18 @@ def test_lmc_and_m_key_are_obeyed(ibemu):
     assert info["LMC"] == "2" and int(info["MkeyViolations"]) > 0
     wait_until(lambda: "num:256" in ibemu.opensm_log())
     write_bandwidth(ibemu, "h1", "h4", "-R")
+
+
+def test_hosts_join_on_slow_links(ibemu):
+    ibemu("up", "single:hosts=2", "--sm", "opensm", "--slowdown", 10000)
+    ibemu.ping("h1", "h2")
+
+
+def test_each_subnet_has_its_own_opensm_and_mtu(ibemu):
+    (ibemu.folder / "two.yaml").write_text(TWO_SUBNETS)
+    ibemu("up", "two.yaml", "--sm", "opensm", "--routing", "minhop")
+    assert re.findall(r"ib\d:.* mtu (\d+)", ibemu.tool("ip", "link")) == ["4092", "1020"]
+    ibemu.ping_each("h1", ["h2-ib0", "h2-ib1"])
 
 
 def test_librdmacm_works_without_namespaces(ibemu):

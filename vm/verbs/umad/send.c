@@ -1,6 +1,9 @@
 /* A write to a umad file: one header and one message, of any length if it goes by RMPP. */
 #include "vm/verbs/umad/internal.h"
 
+/* Enough for a round trip through full buffers, at true link rates. */
+#define ROUND_TRIP_PS PS_PER_MS
+
 /* A request that awaits its response. */
 struct umad_request {
 	struct mad_request request;
@@ -38,6 +41,13 @@ void umad_cancel_requests(struct umad_agent *agent)
 	}
 }
 
+/* A program's timeout is mostly for software, so a slowdown lengthens it only as far as it must. */
+static ps_t unstretched_timeout_ps(const struct port *port, uint32_t timeout_ms)
+{
+	return MAX((ps_t)((double)(timeout_ms * PS_PER_MS) / port->node->driver->slowdown),
+		   ROUND_TRIP_PS);
+}
+
 static void start_request(struct umad_agent *agent, const struct ib_user_mad_hdr *header,
 			  const struct mad_message *message)
 {
@@ -45,7 +55,8 @@ static void start_request(struct umad_agent *agent, const struct ib_user_mad_hdr
 
 	*own = (struct umad_request){
 		.request = { .message = *message,
-			     .timeout_ps = header->timeout_ms * PS_PER_MS,
+			     .timeout_ps =
+				     unstretched_timeout_ps(agent->file->port, header->timeout_ms),
 			     .retries = header->retries,
 			     .done = finish_request },
 		.agent = agent,

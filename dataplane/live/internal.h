@@ -21,6 +21,9 @@ struct worker {
 	struct driver driver;
 	struct worker_setup setup;
 	struct linger linger;
+	bool has_short_slices;
+	bool has_packet_watches; /* a switch has none, so it need not ask the kernel after each
+				    yield */
 	bool is_stopping;
 
 	struct cable_end **ends; /* by doorbell slot */

@@ -129,20 +129,13 @@ static void take_turn(struct worker *worker)
 	read_clock(worker);
 }
 
-static void yield(struct worker *worker)
-{
-	ps_t before_ps = worker->driver.now_ps;
-
-	sched_yield();
-	poll_descriptors(worker, 0);
-	linger_note_yield(&worker->linger, before_ps, worker->driver.now_ps);
-}
-
 /*
  * From Linux 6.12, a process with a short time slice takes the core when it wakes, also from a
- * program that polls. Older kernels ignore the request. glibc has no wrapper for it.
+ * program that polls. But while both yield, it would get many turns for each of the program's. So
+ * slices are short only for sleeping. Older kernels ignore the request; glibc has no wrapper for
+ * it.
  */
-static void ask_for_short_slices(void)
+static void use_short_slices(struct worker *worker, bool is_short)
 {
 	struct {
 		uint32_t size, policy;
@@ -152,18 +145,39 @@ static void ask_for_short_slices(void)
 		uint64_t runtime_ns, deadline_ns, period_ns;
 	} attributes = { 0 };
 
+	if (worker->has_short_slices == is_short)
+		return;
+	worker->has_short_slices = is_short;
 	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) < 0 ||
 	    attributes.policy != SCHED_OTHER)
 		return;
-	attributes.runtime_ns = SLICE_NS;
+	attributes.runtime_ns = is_short ? SLICE_NS : 0;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static void yield(struct worker *worker)
+{
+	ps_t before_ps = worker->driver.now_ps;
+
+	use_short_slices(worker, false);
+	sched_yield();
+	read_clock(worker);
+	linger_note_yield(&worker->linger, before_ps, worker->driver.now_ps);
+	if (worker->has_packet_watches || worker->driver.now_ps >= worker->next_poll_ps)
+		poll_descriptors(worker, 0);
+}
+
+/* False if there is work after all. */
+static bool prepare_to_sleep(struct worker *worker)
+{
+	use_short_slices(worker, true);
+	return pollers_fall_asleep(worker) && doorbell_fall_asleep(worker->setup.doorbell);
 }
 
 void worker_run(struct worker *worker)
 {
 	struct driver *driver = &worker->driver;
 
-	ask_for_short_slices();
 	while (!worker->is_stopping) {
 		take_turn(worker);
 
@@ -172,8 +186,7 @@ void worker_run(struct worker *worker)
 
 		if (is_idle && linger_is_worthwhile(&worker->linger, driver->now_ps))
 			yield(worker);
-		else if (is_idle && pollers_fall_asleep(worker) &&
-			 doorbell_fall_asleep(worker->setup.doorbell))
+		else if (is_idle && prepare_to_sleep(worker))
 			poll_descriptors(worker, timer_heap_deadline(&driver->timers));
 		else if (driver->now_ps >= worker->next_poll_ps)
 			poll_descriptors(worker, 0);

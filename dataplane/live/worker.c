@@ -102,6 +102,7 @@ bool worker_watch(struct worker *worker, int fd, enum watch_mode mode, struct wa
 		.data.ptr = watch,
 	};
 
+	worker->has_packet_watches |= watch && mode != WATCH_LEVEL;
 	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ||
 	       error_errno(error, "cannot watch a descriptor");
 }

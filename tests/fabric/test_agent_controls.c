@@ -210,7 +210,8 @@ static void send_acknowledgements(struct asker *asker, unsigned count, uint8_t s
 	struct pkt pkt = { .size = 30,
 			   .dlid = lab_port(asker->lab, "h2")->settings.lid,
 			   .pkey = IB_PKEY_DEFAULT,
-			   .vl = sl, .sl = sl };
+			   .vl = sl,
+			   .sl = sl };
 
 	while (count--) {
 		assert_true(node_take_buffer(port->node, &pkt));

@@ -105,8 +105,7 @@ static void what_is_unsupported_gets_the_specified_status(void **state)
 	struct asker *asker = *state;
 	union mad mad = get_node_info(TO_SW1);
 
-	assert_int_equal(asker_smp(asker, TO_SW1, UMAD_SM_ATTR_VENDOR_DIAG, 0, NULL),
-			 UNSUPPORTED);
+	assert_int_equal(asker_smp(asker, TO_SW1, UMAD_SM_ATTR_VENDOR_DIAG, 0, NULL), UNSUPPORTED);
 	assert_int_equal(asker_smp(asker, TO_H2, UMAD_SM_ATTR_SM_INFO, 0, NULL), UNSUPPORTED);
 	assert_int_equal(asker_smp(asker, TO_H2, UMAD_SM_ATTR_LINEAR_FT, 0, NULL), UNSUPPORTED);
 	assert_int_equal(asker_smp(asker, TO_SW1, UMAD_SM_ATTR_NODE_INFO, 0, zeros), UNSUPPORTED);

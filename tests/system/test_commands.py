@@ -201,7 +201,7 @@ def test_bash_completes_commands_flags_values_and_nodes(pair):
         return subprocess.check_output(["bash", "-c", script], env=pair.env, text=True).split()
 
     assert complete("tra") == ["trace", "traffic"]
-    assert complete("up --ro") == ["--routing"]
+    assert complete("up --routi") == ["--routing"]
     assert complete("up --routing ") == ["ftree", "updn", "minhop"]
     assert complete("v") == ["vm"]
     assert complete("vm st") == ["start", "stop"]

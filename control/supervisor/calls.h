@@ -1,4 +1,4 @@
-/* The API's calls, which docs/architecture.md lists, and the checks on their arguments. */
+/* The API's calls, which server.c lists, and the checks on their arguments. */
 #pragma once
 
 #include "control/supervisor/server.h"

@@ -58,7 +58,7 @@ static void work(struct job *job)
 /* A switch still holds what it was sent, unless it was reset or has had another manager. */
 static bool inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 {
-	struct sm_node *old = sm_find_node(before, node->guid);
+	struct sm_node *old = before ? sm_find_node(before, node->guid) : NULL;
 	const struct ib_port_info *info = &node->ports[0].info;
 
 	if (!old || !old->is_switch || old->has_failed || old->port_count != node->port_count ||

@@ -1,7 +1,11 @@
 import contextlib
+import signal
 
 import pytest
 from harness import Ibemu
+
+# A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

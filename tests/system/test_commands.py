@@ -202,7 +202,8 @@ def test_bash_completes_commands_flags_values_and_nodes(pair):
 
     assert complete("tra") == ["trace", "traffic"]
     assert complete("up --routi") == ["--routing"]
-    assert complete("up --routing ") == ["ftree", "updn", "minhop"]
+    assert complete("up --routing ")[:3] == ["ftree", "updn", "minhop"]
+    assert complete("up --routing df") == ["dfsssp"]
     assert complete("v") == ["vm"]
     assert complete("vm st") == ["start", "stop"]
     assert complete("vm stop ") == ["h1", "h2"]

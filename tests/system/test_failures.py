@@ -43,7 +43,16 @@ def test_a_killed_switch_takes_its_links_down_and_no_others(fat_tree):
         f"{core}:{port}" for port in range(1, 5)
     ]
     assert core in fat_tree("counters").stderr
-    assert fat_tree.json("traffic", "h1", "h16", "-c", 10, status=1)["lost"] == 10
+    # The neighbours' traps have the manager route round it.
+    wait_until(lambda: fat_tree("logs").stdout.count("subnet up") > 1)
+    wait_until(lambda: fat_tree.start("routes", "--verify").wait() == 0)
+    assert core not in [hop["switch"] for hop in fat_tree.json("trace", "h1", "h16")["hops"]]
+    assert fat_tree.json("traffic", "h1", "h16", "-c", 10)["received"] == 10
+
+
+def test_verify_names_the_hosts_that_a_killed_leaf_cuts_off(fat_tree):
+    os.kill(fat_tree.nodes("switch")["leaf8"]["pid"], signal.SIGKILL)
+    wait_until(lambda: states(fat_tree)["leaf8"] == "dead")
     assert "no active link" in fat_tree("routes", "--verify", status=1).stdout
     fat_tree.ping("h1", "h2")
 

@@ -1,4 +1,6 @@
 /* Which process runs which nodes, and how much shared memory they need. */
+#include <sched.h>
+
 #include "control/supervisor/fabric.h"
 #include "dataplane/live/heap.h"
 #include "topo/lookup.h"
@@ -6,7 +8,7 @@
 enum {
 	/* Up to this many switches and hosts get a process each; more are packed, and lazy. */
 	UNPACKED_MAX = 256,
-	PACKED_PROCESSES = 16,
+	PACKED_PROCESSES_MAX = 16,
 
 	/* What one cable's credit covers on one VL: full packets, and ones of two blocks. */
 	WINDOW_LARGE = 32,
@@ -85,6 +87,19 @@ static void place_switch(struct packer *packer, uint32_t node)
 	}
 }
 
+/* More processes than cores would only add context switches to each packet's way. */
+static unsigned automatic_pack(unsigned units)
+{
+	unsigned processes = PACKED_PROCESSES_MAX;
+	cpu_set_t cpus;
+
+	if (units <= UNPACKED_MAX)
+		return 1;
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
+		processes = MIN(processes, (unsigned)CPU_COUNT(&cpus));
+	return (units + processes - 1) / processes;
+}
+
 void layout_place_nodes(struct fabric *fabric)
 {
 	const struct topo *topo = fabric->topo;
@@ -93,9 +108,7 @@ void layout_place_nodes(struct fabric *fabric)
 
 	fabric->options.lazy |= units > UNPACKED_MAX;
 	if (!packer.pack)
-		packer.pack = units <= UNPACKED_MAX
-				      ? 1
-				      : (units + PACKED_PROCESSES - 1) / PACKED_PROCESSES;
+		packer.pack = automatic_pack(units);
 	fabric->processes = g_new0(struct process, topo->node_count);
 	fabric->placements = g_new0(struct placement, topo->node_count);
 	for (uint32_t node = 0; node < topo->node_count; node++)

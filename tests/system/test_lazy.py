@@ -29,7 +29,8 @@ def test_a_host_is_made_when_it_is_entered_or_addressed(ibemu):
 
 
 def test_more_than_256_switches_and_hosts_make_a_fabric_lazy(ibemu):
-    assert ibemu.json("up", "leaf-spine:leaves=128,spines=1,hosts=1")["processes"] == 16
+    processes = ibemu.json("up", "leaf-spine:leaves=128,spines=1,hosts=1")["processes"]
+    assert processes == min(len(os.sched_getaffinity(0)), 16)
     assert (awake(ibemu), network_namespaces(ibemu)) == ([], 1)
 
 

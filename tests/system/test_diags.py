@@ -96,7 +96,14 @@ def test_a_table_waits_for_a_buffer_that_holds_it(fabric):
     assert float(fabric.tool(*case)) == NODES
 
 
-@pytest.mark.parametrize("case", ["timeout_gives_the_request_back", "misuse_is_refused"])
+def test_a_burst_of_replies_is_read_in_order(fabric):
+    fabric.tool(*umad_case("burst_keeps_its_order", fabric.lid("leaf1")))
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["timeout_gives_the_request_back", "misuse_is_refused", "misuse_is_refused_after_good_writes"],
+)
 def test_device_behaves_as_the_kernel_does(fabric, case):
     fabric.tool(*umad_case(case))
 

@@ -26,10 +26,9 @@ class Agent:
         self.id = umad.umad_register(self.fd, mad_class, 1 + self.is_sa, self.is_sa, None)
         assert self.fd >= 0 and self.id >= 0
 
-    def send(self, lid, method, attribute, timeout_ms=60000, retries=0):
-        """Every request has the transaction id 7."""
+    def send(self, lid, method, attribute, timeout_ms=60000, retries=0, tid=7):
         buffer = ctypes.create_string_buffer(HEADER + MAD)
-        fields = (1, self.mad_class, 1 + self.is_sa, method, 7, attribute)
+        fields = (1, self.mad_class, 1 + self.is_sa, method, tid, attribute)
         struct.pack_into(">4B4xQH", buffer, HEADER, *fields)
         umad.umad_set_addr(buffer, int(lid), self.is_sa, 0, GSI_QKEY)
         assert umad.umad_send(self.fd, self.id, buffer, MAD, timeout_ms, retries) == 0
@@ -48,6 +47,17 @@ def same_port_twice(*lids):
         agent.send(lid, GET, NODE_DESCRIPTION)
     for agent in reversed(agents):
         print(agent.receive()[3][64:128].rstrip(b"\0").decode())
+
+
+def burst_keeps_its_order(lid):
+    """More replies than the file's socket holds."""
+    agent = Agent(SUBNET)
+    for tid in range(1000):
+        agent.send(lid, GET, NODE_DESCRIPTION, tid=tid)
+    for tid in range(1000):
+        result, status, _, mad = agent.receive()
+        assert (result, status, *struct.unpack_from(">I", mad, 12)) == (agent.id, 0, tid)
+    assert umad.umad_poll(agent.fd, 0) == -errno.ETIMEDOUT
 
 
 def small_buffer_keeps_the_message(sm_lid):
@@ -79,6 +89,17 @@ def misuse_is_refused():
     assert ids[:31] == list(range(1, 32)) and ids[31] < 0
     # This one is still under way when the program ends.
     agent.send(0xBFFF, GET, NODE_DESCRIPTION)
+
+
+def misuse_is_refused_after_good_writes():
+    agent = Agent(SUBNET)
+    buffer = ctypes.create_string_buffer(HEADER + 2 * MAD)
+    for agent_id, size in (agent.id + 1, MAD), (agent.id, 2 * MAD):
+        agent.send(0xBFFF, GET, NODE_DESCRIPTION)
+        assert umad.umad_send(agent.fd, agent_id, buffer, size, 0, 0) < 0
+    agent.send(0xBFFF, GET, NODE_DESCRIPTION)
+    assert umad.umad_unregister(agent.fd, agent.id) == 0
+    assert umad.umad_send(agent.fd, agent.id, buffer, MAD, 0, 0) < 0
 
 
 def hold_issm():

@@ -26,14 +26,15 @@
 #define VERBS_HOSTS_FOLDER "devices"
 #define VERBS_SOCKET_NAME "socket"
 
-#define VERBS_PROTOCOL_VERSION 1
+#define VERBS_PROTOCOL_VERSION 2
 #define VERBS_MESSAGE_MAX 8192 /* a request or a reply, with all that follows it */
 #define VERBS_FDS_MAX 4
+#define VERBS_POST_CREDIT 32
 
 /*
  * A connection is one open device file: it starts with VERBS_OPEN, and its end is the file's last
- * close or the program's death. SO_PEERCRED names the program. Each request gets one reply, at once
- * or later, and the shim sends nothing more on that connection meanwhile.
+ * close or the program's death. SO_PEERCRED names the program. Each request but VERBS_POST gets one
+ * reply, at once or later, and the shim sends nothing more on that connection meanwhile.
  */
 enum verbs_call {
 	/*
@@ -48,7 +49,12 @@ enum verbs_call {
 	 * be recognised by its inode. An invalid one fails in the shim.
 	 */
 	VERBS_WRITE,
-	VERBS_READ, /* no data; the reply stores into `address` */
+	/*
+	 * No data; the reply stores into `address`. A umad file's own socket may hold messages of
+	 * more than one byte. Each is what a read gives, and the shim takes it from there; it asks
+	 * only when the single byte that stands for all later ones comes first.
+	 */
+	VERBS_READ,
 	/* Only RDMA's requests (type 0x1b). `argument`: the request. Data: its _IOC_SIZE bytes. */
 	VERBS_IOCTL,
 	/*
@@ -58,6 +64,8 @@ enum verbs_call {
 	 * whenever it opens a file or folder with "counters" in its path.
 	 */
 	VERBS_REFRESH,
+	/* A VERBS_WRITE that gets no reply. See `post_credit`. */
+	VERBS_POST,
 };
 
 /* Data follows, to the end of the message. */
@@ -95,6 +103,11 @@ struct verbs_reply {
 	 * the stores, the number of each is stored at its address here, as an int32_t.
 	 */
 	uint64_t fd_addresses[VERBS_FDS_MAX];
+	/*
+	 * For a write: so many more of its size, and with its first four bytes, are sure to
+	 * succeed, and may go as VERBS_POST. The next reply replaces the credit.
+	 */
+	uint64_t post_credit;
 };
 
 /*

@@ -1,6 +1,8 @@
 /* What a kind of device does with a file or a call: replies, readiness and the log. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -65,7 +67,7 @@ int session_give_signal(struct session *session)
 	return 0;
 }
 
-/* The socket holds one byte while the file is readable. */
+/* The socket holds one byte, after all that was delivered, while a read would get an answer. */
 void device_file_set_readable(struct device_file *file, bool is_readable)
 {
 	struct session *session = file->session;
@@ -78,6 +80,24 @@ void device_file_set_readable(struct device_file *file, bool is_readable)
 		send(session->signal_fds[0], &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 	else
 		recv(session->signal_fds[1], &byte, 1, MSG_DONTWAIT);
+}
+
+/* Half of the buffer stays free, so that the byte that means "readable" always fits. */
+static bool has_room(int fd)
+{
+	int used, capacity;
+
+	return ioctl(fd, SIOCOUTQ, &used) == 0 &&
+	       getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &capacity, &(socklen_t){ sizeof(int) }) == 0 &&
+	       used < capacity / 2;
+}
+
+bool device_file_deliver(struct device_file *file, const void *bytes, size_t size)
+{
+	int fd = file->session->signal_fds[0];
+
+	return !file->session->is_readable && has_room(fd) &&
+	       send(fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
 }
 
 struct device_file *device_call_named_file(const struct device_call *call,
@@ -106,6 +126,11 @@ void device_call_store(struct device_call *call, uint64_t address, const void *b
 	g_byte_array_append(stores, padding,
 			    (unsigned)(verbs_store_size(size) - sizeof(store) - size));
 	assert(sizeof(struct verbs_reply) + stores->len <= VERBS_MESSAGE_MAX);
+}
+
+void device_call_allow_posts(struct device_call *call)
+{
+	session_of(call)->reply.post_credit = VERBS_POST_CREDIT;
 }
 
 void device_call_give(struct device_call *call, int fd, uint64_t address)
@@ -149,7 +174,7 @@ void device_call_finish(struct device_call *call, int64_t result)
 	assert(session->is_calling);
 	session->reply.result = result;
 	/* The session ends on its next event, and not under the feet of the caller. */
-	if (!send_reply(session))
+	if (!session->is_posted && !send_reply(session))
 		shutdown(session->fd, SHUT_RDWR);
 	while (session->reply_fd_count)
 		close(session->reply_fds[--session->reply_fd_count]);

@@ -62,6 +62,8 @@ void device_publish(struct verbs_host *host, const char *path, const char *forma
 void device_file_log(const struct device_file *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void device_file_set_readable(struct device_file *file, bool is_readable);
+/* Puts the result of a read in the file's own socket. False if it must wait for a read instead. */
+bool device_file_deliver(struct device_file *file, const void *bytes, size_t size);
 
 /* The open file that the call's descriptor is of, if that is of `kind`; otherwise NULL. */
 struct device_file *device_call_named_file(const struct device_call *call,
@@ -69,6 +71,8 @@ struct device_file *device_call_named_file(const struct device_call *call,
 
 /* Has the shim store bytes in the program; a call's stores must fit in VERBS_MESSAGE_MAX. */
 void device_call_store(struct device_call *call, uint64_t address, const void *bytes, size_t size);
+/* Promises that VERBS_POST_CREDIT more writes of this size and first word will succeed. */
+void device_call_allow_posts(struct device_call *call);
 /* Hands over a descriptor, and has its number in the program stored at `address`. */
 void device_call_give(struct device_call *call, int fd, uint64_t address);
 

@@ -35,9 +35,23 @@ static void end(struct session *session)
 	g_free(session);
 }
 
+static bool has_post_waiting(const struct session *session)
+{
+	struct verbs_request next;
+
+	return recv(session->fd, &next, sizeof(next), MSG_PEEK | MSG_DONTWAIT) == sizeof(next) &&
+	       next.call == VERBS_POST;
+}
+
+/* Writes that have returned get a turn of the packet loop first; the watch then fires again. */
 static void notice_death(struct watch *watch)
 {
-	end(owner_of(watch, struct session, death_watch));
+	struct session *session = owner_of(watch, struct session, death_watch);
+
+	if (session->is_posted || has_post_waiting(session))
+		session->is_posted = false;
+	else
+		end(session);
 }
 
 /* A child that escaped the shim's fork handler could hold the connection open for ever. */
@@ -104,6 +118,7 @@ static int64_t dispatch(struct session *session, const struct verbs_request *req
 		return request->call == VERBS_OPEN ? open_file(session) : -EBADF;
 	switch (request->call) {
 	case VERBS_WRITE:
+	case VERBS_POST:
 		return call_file(session, session->file->kind->write, EINVAL);
 	case VERBS_READ:
 		return call_file(session, session->file->kind->read, EINVAL);
@@ -149,6 +164,7 @@ static ssize_t receive(int socket_fd, struct message *message, int *passed_fd)
 static void serve(struct session *session, const struct message *message, size_t size, int fd)
 {
 	session->is_calling = true;
+	session->is_posted = message->request.call == VERBS_POST;
 	session->call = (struct device_call){
 		.program = &session->program,
 		.argument = message->request.argument,
@@ -177,26 +193,34 @@ static bool must_wait(struct session *session)
 	return session->has_waited;
 }
 
-static void answer(struct watch *watch)
+/* True after a post, behind which more may wait. */
+static bool answer_one(struct session *session)
 {
-	struct session *session = owner_of(watch, struct session, watch);
 	struct message message;
 	int fd;
-
-	if (must_wait(session))
-		return;
-
 	ssize_t size = receive(session->fd, &message, &fd);
 
 	if (size < 0 && errno == EAGAIN)
-		return;
+		return false;
 	if (size >= (ssize_t)sizeof(message.request) && !session->is_calling) {
 		serve(session, &message, (size_t)size, fd);
-		return;
+		return session->is_posted;
 	}
 	if (fd >= 0)
 		close(fd);
 	end(session);
+	return false;
+}
+
+static void answer(struct watch *watch)
+{
+	struct session *session = owner_of(watch, struct session, watch);
+
+	if (must_wait(session))
+		return;
+	for (unsigned count = 0; count < VERBS_POST_CREDIT; count++)
+		if (!answer_one(session) || !has_post_waiting(session))
+			return;
 }
 
 /* 0 for a program in a PID namespace that is hidden from ours. */

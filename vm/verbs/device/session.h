@@ -25,6 +25,7 @@ struct session {
 	/* The call under way, and its reply so far. */
 	struct device_call call;
 	bool is_calling;
+	bool is_posted; /* the call gets no reply */
 	struct verbs_reply reply;
 	GByteArray *stores;
 	int reply_fds[VERBS_FDS_MAX];

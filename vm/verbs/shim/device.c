@@ -11,6 +11,7 @@
 #include "vm/verbs/shim/hook.h"
 #include "vm/verbs/shim/idle.h"
 #include "vm/verbs/shim/spin.h"
+#include "vm/verbs/shim/umad.h"
 
 /* Yama lets a process reach only its descendants' memory, unless the other names it. */
 static void admit_server(int connection)
@@ -85,6 +86,7 @@ static int connect_and_open(const char *name, dev_t number, int flags)
 	file->connection = files_make_private(connection);
 	file->device_number = number;
 	file->is_rdma_cm = strcmp(name, "rdma_cm") == 0;
+	file->is_umad = strncmp(name, "umad", strlen("umad")) == 0;
 
 	int fd = ask_to_open(file, name, flags);
 
@@ -104,7 +106,7 @@ int device_open(const char *name, dev_t number, int flags)
 	return fd;
 }
 
-static long ask(struct file *file, struct exchange *exchange)
+static long ask(struct file *file, int fd, struct exchange *exchange)
 {
 	int cancel_state;
 
@@ -114,7 +116,8 @@ static long ask(struct file *file, struct exchange *exchange)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&file->lock);
 
-	long result = exchange_run(file->connection, exchange);
+	long result = file->is_umad ? umad_exchange(file, fd, exchange)
+				    : exchange_run(file->connection, exchange);
 
 	pthread_mutex_unlock(&file->lock);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -127,7 +130,7 @@ static long ask_until_ready(struct file *file, int fd, struct exchange *exchange
 	long result;
 	char byte;
 
-	while ((result = ask(file, exchange)) == -EAGAIN) {
+	while ((result = ask(file, fd, exchange)) == -EAGAIN) {
 		if (files_peek(fd) != file)
 			return -EBADF;
 		if (recv(fd, &byte, sizeof(byte), MSG_PEEK) < 0 && errno != ECONNRESET)

@@ -130,11 +130,14 @@ long exchange_run(int connection, struct exchange *exchange)
 	union reply_space space;
 	long size = send_request(connection, exchange);
 
+	if (exchange->request.call == VERBS_POST)
+		return size < 0 ? size : (long)exchange->data_size;
 	space.reply.result = -EIO;
 	if (size == 0)
 		size = receive_reply(connection, &space, exchange->opened);
 	if (size < 0)
 		return size;
+	exchange->post_credit = space.reply.post_credit;
 	make_stores(space.bytes + sizeof(space.reply), space.bytes + size);
 	if (exchange->request.call != VERBS_OPEN || space.reply.result < 0)
 		store_fd_numbers(&space.reply, exchange->opened);

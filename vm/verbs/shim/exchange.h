@@ -10,6 +10,7 @@ struct exchange {
 	int fd;		  /* goes with the request, unless it is -1 */
 	/* After a VERBS_OPEN that succeeds: the reply's descriptors, then -1. */
 	int opened[VERBS_FDS_MAX];
+	uint64_t post_credit; /* the reply's */
 };
 
 /* Returns a connection to the host's server, or a negative errno. */

@@ -11,7 +11,12 @@ struct file {
 	pthread_mutex_t lock;
 	int connection; /* -1 in the child of a fork, which may only close the file */
 	dev_t device_number;
-	bool is_rdma_cm;
+	bool is_rdma_cm, is_umad;
+	/* The writes that need no reply. */
+	struct {
+		uint64_t credit, size;
+		uint32_t first_word;
+	} posts;
 	/* For uverbs; otherwise NULL and -1. */
 	struct verbs_doorbell *doorbell;
 	int wake_fd;

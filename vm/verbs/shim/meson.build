@@ -18,6 +18,7 @@ shim_sources = files(
   'sockets.c',
   'spin.c',
   'status.c',
+  'umad.c',
 )
 
 shim_needs = dependency('libibverbs').partial_dependency(compile_args: true)

@@ -10,6 +10,7 @@
 
 #include "dataplane/adapter/mad.h"
 #include "vm/verbs/device/file.h"
+#include "vm/verbs/protocol.h"
 
 enum {
 	UMAD_FILE_AGENTS = 32,

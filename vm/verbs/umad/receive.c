@@ -17,6 +17,10 @@ static void enqueue(struct umad_file *file, struct ib_user_mad_hdr header, const
 	g_byte_array_append(bytes, mad, (unsigned)mad_size);
 	if (body_size)
 		g_byte_array_append(bytes, g_bytes_get_data(body, NULL), (unsigned)body_size);
+	if (!body && device_file_deliver(&file->device, bytes->data, bytes->len)) {
+		g_byte_array_unref(bytes);
+		return;
+	}
 	g_queue_push_tail(&file->unread, bytes);
 	device_file_set_readable(&file->device, true);
 }

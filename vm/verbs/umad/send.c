@@ -155,5 +155,9 @@ int64_t umad_file_write(struct device_file *device, struct device_call *call)
 	else
 		send_once(agent, &message);
 	g_bytes_unref(message.body);
+	/* The first word names the agent, and nothing else in a single MAD can be refused. */
+	if (call->size == file->header_size + MAD_SIZE &&
+	    file->request_count + VERBS_POST_CREDIT <= UMAD_FILE_BACKLOG)
+		device_call_allow_posts(call);
 	return (int64_t)call->size;
 }

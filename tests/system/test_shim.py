@@ -205,3 +205,32 @@ def test_the_example_works_under(pair, tool):
     with crossing(pair, ["h1"], 1 << 20):
         pair.serve("h2", 18515, *prefix, program)
         assert "1048576 bytes are right" in pair.on("h1", *prefix, program, "h2").stdout
+
+
+CLOSE_UNDER_A_WAIT = """
+import os, signal, struct, sys, threading
+from pathlib import Path
+
+RECVMSG, PAUSE = {"x86_64": ("47", "34"), "aarch64": ("212", "73")}[os.uname().machine]
+host = int(sys.argv[1])
+channel = os.open("/dev/infiniband/rdma_cm", os.O_RDWR)
+get_event = struct.pack("IHHQ", 12, 8, 1024, 0)
+waiter = threading.Thread(target=os.write, args=(channel, get_event), daemon=True)
+
+def waits_in(call):
+    while waiter.is_alive():
+        if Path(f"/proc/self/task/{waiter.native_id}/syscall").read_text().split()[0] == call:
+            return True
+
+# With the host stopped, the call cannot end before the channel is closed.
+os.kill(host, signal.SIGSTOP)
+waiter.start()
+assert waits_in(RECVMSG)
+os.close(channel)
+os.kill(host, signal.SIGCONT)
+assert waits_in(PAUSE)
+"""
+
+
+def test_a_wait_for_an_event_outlasts_the_closing_of_its_channel(pair):
+    pair.on("h1", sys.executable, "-c", CLOSE_UNDER_A_WAIT, pair.nodes("host")["h1"]["pid"])

@@ -124,17 +124,36 @@ static long ask(struct file *file, int fd, struct exchange *exchange)
 	return result;
 }
 
+static bool is_non_blocking(int fd)
+{
+	long flags = syscall(SYS_fcntl, fd, F_GETFL);
+
+	return flags >= 0 && flags & O_NONBLOCK;
+}
+
+/*
+ * The kernel lets a wait for an event go on after its descriptor is closed. Programs rely on that:
+ * they close the channel under their event thread as they exit.
+ */
+static long wait_on_closed_channel(void)
+{
+	return pause() < 0 ? -errno : 0;
+}
+
 /* Unlike poll(), a peek obeys O_NONBLOCK and SA_RESTART, as the call that it stands for would. */
 static long ask_until_ready(struct file *file, int fd, struct exchange *exchange)
 {
+	bool waits_for_events = file->is_rdma_cm && !is_non_blocking(fd);
 	long result;
 	char byte;
 
 	while ((result = ask(file, fd, exchange)) == -EAGAIN) {
+		if (files_peek(fd) == file &&
+		    (recv(fd, &byte, sizeof(byte), MSG_PEEK) >= 0 || errno == ECONNRESET))
+			continue;
 		if (files_peek(fd) != file)
-			return -EBADF;
-		if (recv(fd, &byte, sizeof(byte), MSG_PEEK) < 0 && errno != ECONNRESET)
-			return errno == ENOTSOCK ? -EAGAIN : -errno;
+			return waits_for_events ? wait_on_closed_channel() : -EBADF;
+		return errno == ENOTSOCK ? -EAGAIN : -errno;
 	}
 	return result;
 }

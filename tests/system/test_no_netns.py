@@ -1,7 +1,9 @@
 """Hosts without namespaces. Every test runs on a machine whose only network is loopback."""
 
 import json
+import os
 import select
+import signal
 import subprocess
 import sys
 import textwrap
@@ -141,6 +143,6 @@ def test_programs_end_with_their_own_fabric_only(bare, ending):
         bare("down")
         assert not own.alive()
     else:
-        subprocess.run(["kill", "-9", str(bare.json("status")["supervisor_pid"])], check=True)
+        os.kill(bare.json("status")["supervisor_pid"], signal.SIGKILL)
         wait_until(lambda: not own.alive())
     assert others.alive()

@@ -18,7 +18,8 @@ struct pkt {
 	uint16_t size; /* from the LRH through the VCRC */
 	uint16_t dlid;
 	uint16_t pkey;
-	uint8_t vl, sl;
+	uint8_t vl : 4, sl : 4;
+	uint8_t marks; /* flags that a switch reads or sets on the way */
 };
 static_assert(sizeof(struct pkt) == 16, "four handles share a cache line");
 

@@ -111,6 +111,11 @@ static bool parse_value(const struct flag *flag, struct flag_value *value, GErro
 				   "--%s takes a time from 1ns to 720h, such as 10ms or 2.5s, not "
 				   "'%s'",
 				   flag->name, text);
+	case FLAG_LIST:
+		if (!value->list)
+			value->list = g_ptr_array_new_null_terminated(1, NULL, true);
+		g_ptr_array_add(value->list, (char *)text);
+		return true;
 	default:
 		return true;
 	}
@@ -202,6 +207,8 @@ bool call_parse(struct call *call, const struct command *command, char **words, 
 void call_clear(struct call *call)
 {
 	g_clear_pointer(&call->operands, g_free);
+	for (size_t i = 0; i < COMMAND_MAX_FLAGS; i++)
+		g_clear_pointer(&call->values[i].list, g_ptr_array_unref);
 }
 
 static json_t *value_as_json(const struct flag *flag, const struct flag_value *value)

@@ -7,6 +7,7 @@ struct flag_value {
 	const char *text; /* NULL unless the flag was given */
 	uint64_t integer; /* of an integer or a size */
 	double real;	  /* of a real, or a duration in seconds */
+	GPtrArray *list;  /* of a list: each text, in order */
 };
 
 struct call {
@@ -38,6 +39,15 @@ static inline const char *call_text(const struct call *call, const struct flag *
 static inline bool call_has(const struct call *call, const struct flag *flag)
 {
 	return call_text(call, flag) != NULL;
+}
+
+/* The texts of a FLAG_LIST. NULL ends them. */
+static inline const char *const *call_list(const struct call *call, const struct flag *flag)
+{
+	static const char *const none[] = { NULL };
+	const GPtrArray *list = call_value(call, flag)->list;
+
+	return list ? (const char *const *)list->pdata : none;
 }
 
 /* The supervisor's request `name`, with the value of each given flag that has a key. */

@@ -8,7 +8,7 @@
 #include "dataplane/base/error.h"
 
 enum {
-	COMMAND_MAX_FLAGS = 24,
+	COMMAND_MAX_FLAGS = 48,
 	EXIT_IBEMU_FAILED = 125, /* from a command whose other statuses are its program's */
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127,
@@ -18,6 +18,7 @@ enum {
 enum flag_type {
 	FLAG_SWITCH, /* takes no value */
 	FLAG_TEXT,
+	FLAG_LIST, /* text that may be given several times */
 	FLAG_PATH,
 	FLAG_INTEGER,  /* from `min` to `max` */
 	FLAG_SIZE,     /* the same, in bytes, with K, M or G */

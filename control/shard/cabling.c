@@ -1,5 +1,4 @@
 /* Calls that put cables into a shard's ports, and taps on its cables. */
-#include "control/assembly/nodes.h"
 #include "control/shard/internal.h"
 
 /* "doorbells" lists neighbours, and each comes with its eventfd. */
@@ -17,21 +16,13 @@ json_t *shard_meet(struct shard_call *call, GError **error)
 json_t *shard_plug(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
-	json_t *end;
-	size_t i;
+	size_t size;
+	g_autofree struct shard_plug *plugs = (struct shard_plug *)g_base64_decode(
+		json_string_value(json_object_get(call->request, "plugs")), &size);
 
-	json_array_foreach(json_object_get(call->request, "ends"), i, end) {
-		const struct plug plug = {
-			.cable = address_at(end, "memory"),
-			.side = (unsigned)number_at(end, "side"),
-			.link = assembly_link(&shard->topo->cables[number_at(end, "cable")]),
-			.slot = (unsigned)number_at(end, "slot"),
-			.peer_doorbell = address_at(end, "peer_doorbell"),
-			.peer_slot = (unsigned)number_at(end, "peer_slot"),
-		};
-
-		worker_plug(shard->worker, shard_port(shard, end), &plug);
-	}
+	for (const struct shard_plug *each = plugs; each < plugs + size / sizeof(*plugs); each++)
+		worker_plug(shard->worker, &shard->nodes[each->end.node]->ports[each->end.port],
+			    &each->plug);
 	return NULL;
 }
 

@@ -33,11 +33,6 @@ static inline json_int_t number_at(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
-static inline void *address_at(const json_t *object, const char *key)
-{
-	return (void *)(uintptr_t)number_at(object, key);
-}
-
 static inline uint32_t shard_node_index(const struct shard *shard, unsigned position)
 {
 	return g_array_index(shard->plan->nodes, uint32_t, position);

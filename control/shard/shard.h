@@ -36,6 +36,12 @@ static inline json_int_t shard_address(const void *shared)
 	return (json_int_t)(uintptr_t)shared;
 }
 
+/* The call "plug" carries an array of these in base64: a large fabric has too many for JSON. */
+struct shard_plug {
+	struct topo_end end;
+	struct plug plug;
+};
+
 /* The reply to "traffic-tally". */
 json_t *shard_tally_to_json(const struct traffic_tally *tally);
 struct traffic_tally shard_tally_from_json(json_t *json);

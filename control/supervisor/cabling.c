@@ -1,4 +1,5 @@
 /* Telling each process of its neighbours and its cables. */
+#include "control/assembly/nodes.h"
 #include "control/supervisor/process.h"
 
 static unsigned slot_of(const struct fabric *fabric, struct topo_end end)
@@ -53,29 +54,34 @@ static void introduce_neighbours(struct process *process, const GArray *ends)
 	ask_to_meet(process, doorbells, &fds);
 }
 
-static json_t *describe_plug(const struct fabric *fabric, struct topo_end end)
+static struct plug plug_at(const struct fabric *fabric, struct topo_end end)
 {
 	uint32_t cable = topo_port_at(fabric->topo, end)->cable;
 	struct topo_end peer = topo_peer(fabric->topo, end);
 
-	return json_pack("{si si si sI si si sI si}", "node", end.node, "port", end.port, "cable",
-			 cable, "memory", shard_address(fabric->cables[cable]), "side",
-			 topo_end_equal(end, fabric->topo->cables[cable].ends[1]), "slot",
-			 slot_of(fabric, end), "peer_doorbell",
-			 shard_address(fabric_process(fabric, peer.node)->doorbell), "peer_slot",
-			 slot_of(fabric, peer));
+	return (struct plug){
+		.cable = fabric->cables[cable],
+		.side = topo_end_equal(end, fabric->topo->cables[cable].ends[1]),
+		.link = assembly_link(&fabric->topo->cables[cable]),
+		.slot = slot_of(fabric, end),
+		.peer_doorbell = fabric_process(fabric, peer.node)->doorbell,
+		.peer_slot = slot_of(fabric, peer),
+	};
 }
 
 static void ask_to_plug(struct process *process)
 {
 	g_autoptr(GArray) ends = cabled_ports(process);
-	json_t *plugs = json_array();
-	g_autoptr(json_t) request = json_pack("{ss so}", "call", "plug", "ends", plugs);
+	g_autofree struct shard_plug *plugs = g_new(struct shard_plug, ends->len);
 
-	for (unsigned i = 0; i < ends->len; i++)
-		json_array_append_new(
-			plugs,
-			describe_plug(process->fabric, g_array_index(ends, struct topo_end, i)));
+	for (unsigned i = 0; i < ends->len; i++) {
+		plugs[i].end = g_array_index(ends, struct topo_end, i);
+		plugs[i].plug = plug_at(process->fabric, plugs[i].end);
+	}
+
+	g_autofree char *text = g_base64_encode((uint8_t *)plugs, ends->len * sizeof(*plugs));
+	g_autoptr(json_t) request = json_pack("{ss ss}", "call", "plug", "plugs", text);
+
 	introduce_neighbours(process, ends);
 	process_ask(process, request, NULL);
 }

@@ -20,6 +20,8 @@ enum {
 
 /* The most address space for all adapters' buffers. Only the part in use is memory. */
 #define BUFFER_BUDGET_BYTES (UINT64_C(2) << 30)
+/* The same for all rings, every page of which is in use sooner or later. */
+#define CABLE_BUDGET_BYTES (UINT64_C(16) << 20)
 
 /* A switch only makes management packets. */
 static const struct pool_quota switch_quota = { .reserve = { RESERVE_SMALL }, .shared = { 256 } };
@@ -142,10 +144,20 @@ static struct pool_quota adapter_quota(const struct topo *topo)
 	return quota;
 }
 
+static unsigned cable_slots(const struct topo *topo)
+{
+	unsigned slots = CABLE_SLOTS_MAX;
+
+	while (slots > CABLE_SLOTS_MIN &&
+	       topo->cable_count * cable_size(slots) > CABLE_BUDGET_BYTES)
+		slots /= 2;
+	return slots;
+}
+
 static size_t heap_size(const struct fabric *fabric, const struct pool_quota *adapter)
 {
 	const struct topo *topo = fabric->topo;
-	size_t size = topo->cable_count * heap_footprint(cable_size()) +
+	size_t size = topo->cable_count * heap_footprint(cable_size(cable_slots(topo))) +
 		      topo->switch_count * heap_footprint(pool_size(&switch_quota)) +
 		      (topo->node_count - topo->switch_count) * heap_footprint(pool_size(adapter));
 
@@ -158,6 +170,7 @@ bool layout_share_memory(struct fabric *fabric, GError **error)
 {
 	const struct topo *topo = fabric->topo;
 	const struct pool_quota adapter = adapter_quota(topo);
+	unsigned slots = cable_slots(topo);
 
 	if (!heap_start(heap_size(fabric, &adapter), fabric->dir->path, error))
 		return false;
@@ -169,7 +182,7 @@ bool layout_share_memory(struct fabric *fabric, GError **error)
 	}
 	fabric->cables = g_new(struct cable *, topo->cable_count);
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
-		fabric->cables[cable] = cable_init(heap_alloc(cable_size()));
+		fabric->cables[cable] = cable_init(heap_alloc(cable_size(slots)), slots);
 	fabric->pools = g_new(struct pool *, topo->node_count);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
 		const struct pool_quota *quota =

@@ -3,8 +3,14 @@
 
 #include <stddef.h>
 
+/* A ring has a power of two of slots, and keeps one empty. A full ring only delays the sender. */
+enum {
+	CABLE_SLOTS_MIN = 32,	/* one VL's window of full packets */
+	CABLE_SLOTS_MAX = 2048, /* the same of the smallest ones */
+};
+
 struct cable;
 
-size_t cable_size(void);
+size_t cable_size(unsigned slots);
 /* `memory` has cable_size() bytes, aligned to a cache line. */
-struct cable *cable_init(void *memory);
+struct cable *cable_init(void *memory, unsigned slots);

@@ -215,3 +215,12 @@ static inline void frame_damage(struct rng *rng, GByteArray *frame)
 	if (!rng_below(rng, 4))
 		g_byte_array_set_size(frame, 1 + rng_below(rng, frame->len));
 }
+
+/* Throws away a queue's frames, and returns how many that was. */
+static inline unsigned frames_drain(GQueue *frames)
+{
+	unsigned count = frames->length;
+
+	g_queue_clear_full(frames, (GDestroyNotify)g_byte_array_unref);
+	return count;
+}

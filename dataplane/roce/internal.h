@@ -5,6 +5,7 @@
 #include "dataplane/roce/cutter.h"
 #include "dataplane/roce/roce.h"
 #include "dataplane/wire/cm.h"
+#include "dataplane/wire/gid_ip.h"
 #include "dataplane/wire/rocev2.h"
 
 /* Another port, and the path to it. */
@@ -76,22 +77,6 @@ struct roce {
 static inline struct node *roce_node(const struct roce *roce)
 {
 	return roce->qp.port->node;
-}
-
-static inline union ib_gid gid_of_ip(struct in6_addr ip)
-{
-	union ib_gid gid;
-
-	memcpy(&gid, &ip, sizeof(gid));
-	return gid;
-}
-
-static inline struct in6_addr ip_of_gid(union ib_gid gid)
-{
-	struct in6_addr ip;
-
-	memcpy(&ip, &gid, sizeof(ip));
-	return ip;
 }
 
 /* Whether an IPv6 address could be the GID of a port in this subnet. */

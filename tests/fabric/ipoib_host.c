@@ -25,8 +25,8 @@ static void destroy(void *client)
 	struct host *host = client;
 
 	ipoib_destroy(host->ipoib);
-	g_queue_clear_full(&host->unsent, (GDestroyNotify)g_byte_array_unref);
-	host_drain(host);
+	frames_drain(&host->unsent);
+	frames_drain(&host->received);
 	g_free(host);
 }
 
@@ -80,14 +80,6 @@ GByteArray *host_take(struct host *host)
 {
 	assert_int_not_equal(host->received.length, 0);
 	return g_queue_pop_head(&host->received);
-}
-
-unsigned host_drain(struct host *host)
-{
-	unsigned count = host->received.length;
-
-	g_queue_clear_full(&host->received, (GDestroyNotify)g_byte_array_unref);
-	return count;
 }
 
 uint64_t host_count(const struct host *host, enum ipoib_counter counter)

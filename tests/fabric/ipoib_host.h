@@ -25,8 +25,6 @@ void host_send_arp(struct host *host, const char *target_ip, const struct host *
 
 /* The oldest frame received, which there must be. */
 GByteArray *host_take(struct host *host);
-/* Throws away what was received, and returns how many frames that was. */
-unsigned host_drain(struct host *host);
 
 uint64_t host_count(const struct host *host, enum ipoib_counter counter);
 uint64_t host_drops(const struct host *host);

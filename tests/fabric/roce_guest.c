@@ -38,8 +38,8 @@ static void destroy(void *client)
 
 	if (guest->roce)
 		roce_destroy(guest->roce);
-	g_queue_clear_full(&guest->unsent, (GDestroyNotify)g_byte_array_unref);
-	guest_drain(guest);
+	frames_drain(&guest->unsent);
+	frames_drain(&guest->received);
 	g_free(guest);
 }
 
@@ -101,8 +101,8 @@ void guests_meet(struct guest *a, struct guest *b)
 {
 	guest_ask(a, b->ipv4);
 	guest_ask(b, a->ipv4);
-	guest_drain(a);
-	guest_drain(b);
+	frames_drain(&a->received);
+	frames_drain(&b->received);
 }
 
 void guest_give_room(struct guest *guest, unsigned frames)
@@ -134,14 +134,6 @@ GByteArray *guest_take_roce(struct guest *guest, const char *from, const char *t
 	assert_int_equal(get16(udp + 4), frame->data + frame->len - udp);
 	assert_true(frame_has_icrc(frame));
 	return frame;
-}
-
-unsigned guest_drain(struct guest *guest)
-{
-	unsigned count = guest->received.length;
-
-	g_queue_clear_full(&guest->received, (GDestroyNotify)g_byte_array_unref);
-	return count;
 }
 
 uint64_t guest_count(const struct guest *guest, enum roce_counter counter)

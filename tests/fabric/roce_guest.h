@@ -32,8 +32,6 @@ void guest_give_room(struct guest *guest, unsigned frames);
 GByteArray *guest_take(struct guest *guest);
 /* The same, which must be RoCEv2 between those addresses, with a right ICRC. */
 GByteArray *guest_take_roce(struct guest *guest, const char *from, const char *to);
-/* Throws away what was received, and returns how many frames that was. */
-unsigned guest_drain(struct guest *guest);
 
 uint64_t guest_count(const struct guest *guest, enum roce_counter counter);
 /* Those of its IPoIB interface too. */

@@ -68,9 +68,9 @@ static void introduce(struct host *from, struct host *to)
 	lab_settle(lab);
 	host_send_arp(to, from->ipv4, from);
 	lab_settle(lab);
-	assert_int_equal(host_drain(from), 1);
+	assert_int_equal(frames_drain(&from->received), 1);
 	for (unsigned number = 1; number <= HOSTS; number++)
-		host_drain(h[number]);
+		frames_drain(&h[number]->received);
 }
 
 static void send_udp(struct host *from, const struct host *to, unsigned size, uint8_t fill)
@@ -99,7 +99,7 @@ static unsigned reach(struct host *from, const char *group)
 	for (unsigned number = 1; number <= HOSTS; number++)
 		if (h[number]->received.length) {
 			expect_udp(h[number], from, 7);
-			assert_int_equal(host_drain(h[number]), 0);
+			assert_int_equal(frames_drain(&h[number]->received), 0);
 			set |= 1u << number;
 		}
 	return set;
@@ -185,7 +185,7 @@ static void discover(struct host *from, struct host *to, const char *solicited_n
 static void the_first_solicitation_is_answered_without_any_report(void **state)
 {
 	discover(h[2], h[4], "ff02::1:ff00:4");
-	assert_int_equal(host_drain(h[3]), 0);
+	assert_int_equal(frames_drain(&h[3]->received), 0);
 	host_send(h[2], h[4]->mac, frame_udp(h[2]->ipv6, h[4]->ipv6, 100, 9));
 	lab_settle(lab);
 	expect_udp(h[4], h[2], 9);
@@ -373,7 +373,7 @@ static void damaged_frames_are_counted_and_harm_nothing(void **state)
 	assert_int_equal(host_count(h[2], IPOIB_XMIT_FRAMES), 5001);
 	for (unsigned drop = IPOIB_DROP_BAD_FRAME; drop <= IPOIB_DROP_NOT_IP; drop++)
 		assert_in_range(host_count(h[2], drop), 50, 2500);
-	host_drain(h[3]);
+	frames_drain(&h[3]->received);
 	send_udp(h[2], h[3], 10, 1);
 	lab_settle(lab);
 	expect_udp(h[3], h[2], 1);

@@ -149,7 +149,7 @@ static void interface_with_an_outside_leaves_the_answer_to_it(void **state)
 
 	ask(&question, address("::ffff:198.18.0.3"));
 	lab_run(lab, PS_PER_MS);
-	assert_int_equal(host_drain(h3), 1);
+	assert_int_equal(frames_drain(&h3->received), 1);
 	assert_int_equal(question.answers, 0);
 	host_send_arp(h3, "198.18.0.1",
 		      &(struct host){ .mac = ipoib_mac_for_guid(lab_port(lab, "h1")->guid) });

@@ -162,7 +162,7 @@ static void damaged_frames_harm_nothing_beyond_their_port(void **state)
 	assert_in_range(guest_count(a, ROCE_XMIT_PACKETS), 500, 4000);
 	assert_int_equal(guest_count(b, ROCE_RCV_PACKETS), guest_count(a, ROCE_XMIT_PACKETS));
 	assert_int_equal(lab_drops(lab, DROP_NONE), 0);
-	guest_drain(b);
+	frames_drain(&b->received);
 	expect_to_cross((struct roce_spec){ a->ipv4, b->ipv4, IB_SEND_ONLY, .qpn = 17 });
 }
 

@@ -74,7 +74,7 @@ static int set_up(void **state)
 	open_host(lab_port(lab, "h16"));
 	guest = guest_create(lab, 1);
 	guest_ask(guest, "198.18.0.16");
-	assert_int_equal(guest_drain(guest), 1);
+	assert_int_equal(frames_drain(&guest->received), 1);
 	return 0;
 }
 
@@ -289,7 +289,7 @@ static void start_locating(const char *text)
 static void an_adapter_finds_the_lid_behind_a_roce_gid(void **state)
 {
 	start_locating("::ffff:198.18.0.1");
-	assert_int_equal(guest_drain(guest), 1);
+	assert_int_equal(frames_drain(&guest->received), 1);
 	guest_ask(guest, "198.18.0.16");
 	assert_int_equal(host.located, guest->port->settings.lid);
 }

@@ -79,7 +79,7 @@ static void ip_traffic_is_held_back_alike(void **state)
 {
 	guest_send(sender, receiver->mac, frame_udp(sender->ipv4, receiver->ipv4, 1, 0));
 	lab_settle(lab);
-	assert_int_equal(guest_drain(receiver), 1);
+	assert_int_equal(frames_drain(&receiver->received), 1);
 	receiver->room = 0;
 	for (unsigned i = 0; i < COUNT; i++)
 		guest_send(sender, receiver->mac, frame_udp(sender->ipv4, receiver->ipv4, 4000, 0));
@@ -87,7 +87,7 @@ static void ip_traffic_is_held_back_alike(void **state)
 	assert_in_range(sender->unsent.length, COUNT / 2, COUNT);
 	guest_give_room(receiver, UINT_MAX);
 	lab_settle(lab);
-	assert_int_equal(guest_drain(receiver), COUNT);
+	assert_int_equal(frames_drain(&receiver->received), COUNT);
 }
 
 static void a_paused_outside_can_still_send(void **state)
@@ -95,7 +95,7 @@ static void a_paused_outside_can_still_send(void **state)
 	stall_and_send();
 	guest_send_many(receiver, sender, 100, SIZE);
 	lab_run(lab, PS_PER_MS);
-	assert_int_equal(guest_drain(sender), 100);
+	assert_int_equal(frames_drain(&sender->received), 100);
 }
 
 static void subnet_management_goes_on_while_credit_is_held(void **state)
@@ -156,7 +156,7 @@ static void an_outside_that_has_caught_up_is_waited_for_again(void **state)
 	stall_and_send();
 	lab_settle(lab);
 	guest_give_room(receiver, UINT_MAX);
-	guest_drain(receiver);
+	frames_drain(&receiver->received);
 	roce_counters(receiver->roce)[ROCE_DROP_STALLED] = 0;
 	an_outside_that_pauses_holds_the_sender_back_and_loses_nothing(state);
 }

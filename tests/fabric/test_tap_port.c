@@ -83,14 +83,14 @@ static void one_event_empties_the_queue_and_nothing_polls_it(void **state)
 
 	kernel_send(bench);
 	lab_settle(bench->lab);
-	host_drain(bench->peer);
+	frames_drain(&bench->peer->received);
 	for (unsigned i = 0; i < 5; i++)
 		kernel_send(bench);
 	lab_settle(bench->lab);
-	assert_int_equal(host_drain(bench->peer), 0);
+	assert_int_equal(frames_drain(&bench->peer->received), 0);
 	tap_port_readable(bench->tap);
 	lab_settle(bench->lab);
-	assert_int_equal(host_drain(bench->peer), 5);
+	assert_int_equal(frames_drain(&bench->peer->received), 5);
 }
 
 static void a_frame_is_written_whole_or_counted_as_lost(void **state)

@@ -1,6 +1,7 @@
 #include "vm/verbs/ucma/address.h"
 
 #include "dataplane/ipoib/address.h"
+#include "dataplane/wire/gid_ip.h"
 
 size_t ucma_address_size(sa_family_t family)
 {
@@ -33,8 +34,7 @@ struct in6_addr ucma_address_host(const union ucma_address *address)
 {
 	if (address->family == AF_INET)
 		return ipoib_map_ipv4(address->ipv4.sin_addr.s_addr);
-	return address->family == AF_IB ? ucma_host_of_gid(address->ib.gid)
-					: address->ipv6.sin6_addr;
+	return address->family == AF_IB ? ip_of_gid(address->ib.gid) : address->ipv6.sin6_addr;
 }
 
 void ucma_address_set_host(union ucma_address *address, const struct in6_addr *host)
@@ -42,7 +42,7 @@ void ucma_address_set_host(union ucma_address *address, const struct in6_addr *h
 	if (address->family == AF_INET)
 		address->ipv4.sin_addr.s_addr = host->s6_addr32[3];
 	else if (address->family == AF_IB)
-		address->ib.gid = ucma_gid_of_host(*host);
+		address->ib.gid = gid_of_ip(*host);
 	else
 		address->ipv6.sin6_addr = *host;
 }

@@ -28,19 +28,3 @@ bool ucma_address_is_zero(const union ucma_address *address);
 /* Zero or loopback: it names no port in particular. */
 bool ucma_address_is_any(const union ucma_address *address);
 bool ucma_addresses_share_host(const union ucma_address *a, const union ucma_address *b);
-
-static inline struct in6_addr ucma_host_of_gid(union ib_gid gid)
-{
-	struct in6_addr host;
-
-	memcpy(&host, &gid, sizeof(host));
-	return host;
-}
-
-static inline union ib_gid ucma_gid_of_host(struct in6_addr host)
-{
-	union ib_gid gid;
-
-	memcpy(&gid, &host, sizeof(gid));
-	return gid;
-}

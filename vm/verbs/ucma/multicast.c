@@ -1,6 +1,7 @@
 /* Multicast groups. The administrator knows only ports, so the last id on a port leaves for it. */
 #include <infiniband/verbs.h>
 
+#include "dataplane/wire/gid_ip.h"
 #include "vm/verbs/ucma/internal.h"
 
 enum {
@@ -23,7 +24,7 @@ static union ib_gid mgid_for(const struct ucma_id *id, const union ucma_address 
 		return (union ib_gid){ 0 };
 	if (address->family == AF_IB ||
 	    (be32toh(host.s6_addr32[0]) & ASSIGNED_MGID_MASK) == ASSIGNED_MGID)
-		return ucma_gid_of_host(host);
+		return gid_of_ip(host);
 	/* A group has one Q_Key, so only IPoIB's port space can share IPoIB's groups. */
 	if (id->port_space != RDMA_PS_IPOIB)
 		mgid.raw[MGID_SIGNATURE_BYTE] = MGID_SIGNATURE_UDP;

@@ -1,5 +1,6 @@
 /* Which rail has an address, and which leads to one: a host's routing table, in effect. */
 #include "dataplane/ipoib/inet.h"
+#include "dataplane/wire/gid_ip.h"
 #include "vm/verbs/ucma/internal.h"
 
 enum {
@@ -49,7 +50,7 @@ struct in6_addr ucma_rail_source(const struct ucma_rail *rail,
 	struct in6_addr host = ucma_address_host(destination);
 
 	if (destination->family == AF_IB)
-		return ucma_host_of_gid(port_gid(rail->port));
+		return ip_of_gid(port_gid(rail->port));
 	if (IN6_IS_ADDR_V4MAPPED(&host))
 		return ipoib_map_ipv4(config->ipv4.s_addr);
 	return IN6_IS_ADDR_LINKLOCAL(&host) ? config->link_local : config->ipv6;

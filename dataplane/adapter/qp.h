@@ -19,6 +19,7 @@ struct qp {
 	uint32_t number;
 	uint16_t pkey_index;
 	bool hears_own_multicast;
+	bool takes_hollow; /* it reads no payload, so hollow packets are not filled in for it */
 
 	struct qp_line *line; /* that it waits in */
 	TAILQ_ENTRY(qp) line_link;

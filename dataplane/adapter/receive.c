@@ -1,6 +1,7 @@
 /* From the port to the queue pair that a packet is for. */
 #include "dataplane/adapter/internal.h"
 #include "dataplane/node/arrival.h"
+#include "dataplane/node/hollow.h"
 #include "dataplane/wire/cm.h"
 #include "dataplane/wire/datagram.h"
 
@@ -34,6 +35,22 @@ static enum drop deliver_to(struct delivery *delivery, struct qp *qp, const stru
 	if (unlikely(qp != delivery->current))
 		switch_to(delivery, qp);
 	return qp->ops->receive(qp, frame);
+}
+
+/* Its bytes last only for this call, so the queue pair is done with them at once. */
+static G_GNUC_NO_INLINE enum drop deliver_filled(struct delivery *delivery, struct qp *qp,
+						 const struct pkt *pkt)
+{
+	uint8_t whole[IB_PACKET_MAX];
+	struct frame frame;
+
+	hollow_fill(whole, pkt);
+	frame_parse(&frame, whole, pkt->size);
+
+	enum drop drop = deliver_to(delivery, qp, &frame);
+
+	switch_to(delivery, NULL);
+	return drop;
 }
 
 static bool is_own(const struct qp *qp, const struct frame *frame)
@@ -89,7 +106,11 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 		qp = qp_find(delivery->end, bth_qpn(frame.bth));
 	if (unlikely(delivery->end->outside) && (!qp || cm_is_message(&frame)))
 		qp = delivery->end->outside;
-	return likely(qp) ? deliver_to(delivery, qp, &frame) : DROP_NO_QP;
+	if (unlikely(!qp))
+		return DROP_NO_QP;
+	if (unlikely(pkt_is_hollow(pkt) && !qp->takes_hollow))
+		return deliver_filled(delivery, qp, pkt);
+	return deliver_to(delivery, qp, &frame);
 }
 
 void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned count)

@@ -211,7 +211,8 @@ void qp_send_commit(struct qp *qp, const struct pkt *pkt)
 {
 	struct adapter_port *end = adapter_port_of(qp->port);
 
-	icrc_write(pkt->bytes, pkt->size);
+	if (!pkt_is_hollow(pkt))
+		icrc_write(pkt->bytes, pkt->size);
 	if (unlikely(stays_local(qp, pkt))) {
 		push_local(end, pkt);
 		return;

@@ -15,7 +15,8 @@ static inline enum drop arrival_check(struct frame *frame, const struct pkt *pkt
 		return DROP_BAD_LENGTH;
 	if (fault == FRAME_BAD_HEADER)
 		return DROP_BAD_HEADER;
-	if (!icrc_is_valid(pkt->bytes, pkt->size))
+	/* A fault fills a packet in before it strikes, so a hollow one is sound. */
+	if (!pkt_is_hollow(pkt) && !icrc_is_valid(pkt->bytes, pkt->size))
 		return DROP_BAD_ICRC;
 	if (fault == FRAME_BAD_OPCODE)
 		return DROP_BAD_OPCODE;

@@ -1,3 +1,4 @@
 dataplane_sources += files(
+  'hollow.c',
   'node.c',
 )

@@ -81,10 +81,10 @@ static inline void node_job_start(struct node *node, struct job *job)
 	node->driver->ops->job_start(node, job);
 }
 
-/* Gives `pkt` room for `pkt->size` bytes, charged to `pkt->vl`; false if there is none now. */
+/* Gives `pkt` room for its bytes, charged to `pkt->vl`; false if there is none now. */
 static inline bool node_take_buffer(struct node *node, struct pkt *pkt)
 {
-	pkt->bytes = node->driver->ops->buffer_take(node, pkt->vl, pkt->size);
+	pkt->bytes = node->driver->ops->buffer_take(node, pkt->vl, pkt_stored_size(pkt));
 	return pkt->bytes != NULL;
 }
 

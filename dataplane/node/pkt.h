@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
+enum pkt_mark {
+	PKT_HOLLOW = 1 << 7, /* `bytes` ends after PKT_HOLLOW_SIZE; see hollow.h */
+};
+
 /*
  * Handles travel by value, so a switch forwards a packet without touching its bytes. Each has one
  * owner, who passes it on or releases it. The bytes are read-only once sent, because the copies
@@ -22,6 +26,22 @@ struct pkt {
 	uint8_t marks; /* flags that a switch reads or sets on the way */
 };
 static_assert(sizeof(struct pkt) == 16, "four handles share a cache line");
+
+enum {
+	/* The LRH, the BTH, a RETH, an immediate, and the seed. */
+	PKT_HOLLOW_SIZE = 48
+};
+
+static inline bool pkt_is_hollow(const struct pkt *pkt)
+{
+	return pkt->marks & PKT_HOLLOW;
+}
+
+/* How many bytes there are at `bytes`. */
+static inline unsigned pkt_stored_size(const struct pkt *pkt)
+{
+	return pkt_is_hollow(pkt) ? PKT_HOLLOW_SIZE : pkt->size;
+}
 
 /* Whether two packets differ only in their bytes, so that one decision serves both. */
 static inline bool pkts_are_alike(const struct pkt *a, const struct pkt *b)

@@ -22,7 +22,22 @@ static uint8_t *write_headers(struct queue_pair *pair, const struct pkt *pkt,
 
 	count_one(pair, TRANSPORT_SENT_PACKETS);
 	count_by(pair, TRANSPORT_SENT_BYTES, kind.payload_size);
+	if (unlikely(pkt_is_hollow(pkt)))
+		return packet_write_headers(pkt->bytes, &from, to, kind);
 	return packet_write(pkt->bytes, &from, to, kind);
+}
+
+static bool sends_hollow(const struct queue_pair *pair)
+{
+	return unlikely(pair->qp.takes_hollow) && pair->qp.port->node->driver->carries_hollow;
+}
+
+/* Datagrams may be multicast, and a short payload may be inline data, which is real. */
+static bool may_be_hollow(const struct queue_pair *pair, const struct ud_address *to,
+			  struct packet_kind kind)
+{
+	return pair->setup.type != IBV_QPT_UD && !to->global &&
+	       kind.payload_size > MAX(pair->setup.max_inline, ATOMIC_SIZE);
 }
 
 uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
@@ -30,6 +45,8 @@ uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct
 {
 	struct pkt pkt = describe(to, kind);
 
+	if (sends_hollow(pair) && may_be_hollow(pair, to, kind))
+		pkt.marks |= PKT_HOLLOW;
 	if (burst->count == QP_BURST_MAX || !qp_burst_add(&pair->qp, burst, &pkt))
 		return NULL;
 	return write_headers(pair, &pkt, to, kind, psn);
@@ -38,7 +55,9 @@ uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct
 bool burst_send(struct queue_pair *pair, struct qp_burst *burst, uint32_t *failed_psn)
 {
 	struct dma *dma = &transport_of(pair)->outgoing;
-	bool is_whole = dma_gather(dma, pair->setup.pd->memory);
+	struct memory *memory = pair->setup.pd->memory;
+	bool is_whole = sends_hollow(pair) ? dma_gather_hollow(dma, memory, burst->pkts)
+					   : dma_gather(dma, memory);
 
 	qp_burst_commit(&pair->qp, burst, is_whole ? burst->count : dma->failure.index);
 	*failed_psn = dma->failure.psn;

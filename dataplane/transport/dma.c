@@ -1,5 +1,7 @@
 #include "dataplane/transport/dma.h"
 
+#include "dataplane/node/hollow.h"
+#include "dataplane/transport/hollow_memory.h"
 #include "dataplane/transport/keys.h"
 
 enum {
@@ -105,23 +107,28 @@ static unsigned copy_pieces(const struct dma_piece *pieces, unsigned count, stru
 	return copied;
 }
 
-static bool run(struct dma *dma, struct memory *memory, copy_fn *copy)
+static bool finish(struct dma *dma)
 {
 	bool is_whole = !dma->has_failed;
 
+	dma->count = 0;
+	dma->has_failed = false;
+	return is_whole;
+}
+
+static bool run(struct dma *dma, struct memory *memory, copy_fn *copy)
+{
 	for (unsigned first = 0; first < dma->count; first += MEMORY_PIECES_MAX) {
 		unsigned count = MIN(dma->count - first, MEMORY_PIECES_MAX);
 		unsigned copied = copy_pieces(dma->pieces + first, count, memory, copy);
 
 		if (unlikely(copied < count)) {
 			dma->failure = dma->pieces[first + copied].span.mark;
-			is_whole = false;
+			dma->has_failed = true;
 			break;
 		}
 	}
-	dma->count = 0;
-	dma->has_failed = false;
-	return is_whole;
+	return finish(dma);
 }
 
 bool dma_gather(struct dma *dma, struct memory *memory)
@@ -131,5 +138,20 @@ bool dma_gather(struct dma *dma, struct memory *memory)
 
 bool dma_scatter(struct dma *dma, struct memory *memory)
 {
-	return run(dma, memory, memory->ops->write);
+	return memory_is_hollow(memory) ? finish(dma) : run(dma, memory, memory->ops->write);
+}
+
+bool dma_gather_hollow(struct dma *dma, const struct memory *memory, const struct pkt *pkts)
+{
+	for (unsigned i = 0; i < dma->count; i++) {
+		const struct dma_piece *piece = &dma->pieces[i];
+		uint64_t seed = hollow_memory_seed(memory, piece->address);
+		uint8_t *bytes = (uint8_t *)piece->span.bytes;
+
+		if (!pkt_is_hollow(&pkts[piece->span.mark.index]))
+			hollow_noise(bytes, piece->span.size, seed);
+		else if (!i || piece[-1].span.mark.index != piece->span.mark.index)
+			hollow_set_seed(bytes, seed);
+	}
+	return finish(dma);
 }

@@ -45,3 +45,8 @@ void dma_end_message(struct dma *dma);
 /* Each leaves `dma` empty. If false, `failure` marks the first copy that was not made. */
 bool dma_gather(struct dma *dma, struct memory *memory);
 bool dma_scatter(struct dma *dma, struct memory *memory);
+/*
+ * From hollow memory into `pkts`, which the marks index. A hollow packet gets only the seed of its
+ * first byte, so its noise runs on even where the scatter list jumps.
+ */
+bool dma_gather_hollow(struct dma *dma, const struct memory *memory, const struct pkt *pkts);

@@ -3,6 +3,7 @@ dataplane_sources += files(
   'attributes.c',
   'burst.c',
   'dma.c',
+  'hollow_memory.c',
   'keys.c',
   'queue_pair.c',
   'receive_queue.c',

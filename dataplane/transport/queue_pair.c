@@ -1,5 +1,6 @@
 /* A queue pair's life, and the order in which its two halves run. */
 #include "dataplane/base/error.h"
+#include "dataplane/transport/hollow_memory.h"
 #include "dataplane/transport/requester.h"
 #include "dataplane/transport/responder.h"
 
@@ -209,6 +210,7 @@ bool queue_pair_open(struct queue_pair *pair, const struct queue_pair_setup *set
 	if (!qp_open(&pair->qp, &ops, &setup->pd->transport->adapter->node.ports[1], QP_ANY_NUMBER))
 		return error_failed(error, "the adapter's queue pair numbers are all in use");
 	pair->qp.hears_own_multicast = true;
+	pair->qp.takes_hollow = memory_is_hollow(setup->pd->memory);
 	start_afresh(pair);
 	return true;
 }

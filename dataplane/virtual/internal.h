@@ -15,6 +15,9 @@ static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
 	return owner_of(pkt->bytes, struct world_buffer, bytes);
 }
 
+/* Moves a hollow packet to a buffer that has all its bytes. */
+void world_fill(struct node *node, struct pkt *pkt);
+
 /* Puts whatever a ready port has for its cable on it. */
 void wire_serve(struct port *port);
 void wire_retrain(struct port *port);

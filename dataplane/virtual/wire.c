@@ -59,7 +59,10 @@ static void send_packet(struct wire *wire, const struct pkt *pkt)
 	ps_t now_ps = node_now(node);
 	bool cut_through = wire->to->node->type == NODE_SWITCH && pkt->vl != IB_VL_MANAGEMENT &&
 			   !lid_is_multicast(pkt->dlid);
-	ps_t latency_ps = wire->to->node->type == NODE_SWITCH ? WORLD_SWITCH_LATENCY_PS : 0;
+	ps_t latency_ps =
+		wire->to->node->type == NODE_SWITCH ? world_of(node)->switch_latency_ps : 0;
+
+	world_of(node)->packet_hops++;
 
 	ps_t free_ps =
 		MAX(now_ps + link_serialise_ps(wire->from->link.rate, pkt->size), buffer->tail_ps);
@@ -100,8 +103,11 @@ void wire_serve(struct port *port)
 		return;
 	while (port_next_flow_control(port, &update))
 		send_flow_control(wire, update);
-	if (port_transmit(port, &pkt, 1, SIZE_MAX))
-		send_packet(wire, &pkt);
+	if (!port_transmit(port, &pkt, 1, SIZE_MAX))
+		return;
+	if (unlikely(port->faults) && pkt_is_hollow(&pkt))
+		world_fill(port->node, &pkt);
+	send_packet(wire, &pkt);
 }
 
 static void become_free(struct timer *timer)

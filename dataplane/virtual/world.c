@@ -1,3 +1,4 @@
+#include "dataplane/node/hollow.h"
 #include "dataplane/virtual/internal.h"
 
 struct pending_job {
@@ -35,6 +36,17 @@ static void buffer_release(struct node *node, const struct pkt *pkts, unsigned c
 		g_free(buffer);
 		world_of(node)->buffers_in_use--;
 	}
+}
+
+void world_fill(struct node *node, struct pkt *pkt)
+{
+	const struct pkt hollow = *pkt;
+
+	pkt->marks &= (uint8_t)~PKT_HOLLOW;
+	pkt->bytes = buffer_take(node, pkt->vl, pkt->size);
+	world_buffer_of(pkt)->tail_ps = world_buffer_of(&hollow)->tail_ps;
+	hollow_fill(pkt->bytes, &hollow);
+	buffer_release(node, &hollow, 1);
 }
 
 static void run_job(struct timer *timer)
@@ -77,7 +89,13 @@ void world_init(struct world *world)
 		.log = log_event,
 	};
 
-	*world = (struct world){ .driver = { .ops = &ops, .send_ahead_blocks = 1, .slowdown = 1 } };
+	*world = (struct world){
+		.driver = { .ops = &ops,
+			    .send_ahead_blocks = 1,
+			    .slowdown = 1,
+			    .carries_hollow = true },
+		.switch_latency_ps = WORLD_SWITCH_LATENCY_PS,
+	};
 	TAILQ_INIT(&world->driver.ready);
 }
 
@@ -87,10 +105,21 @@ void world_clear(struct world *world)
 	timer_heap_clear(&world->driver.timers);
 }
 
+void world_set_switch_latency(struct world *world, ps_t latency_ps)
+{
+	world->switch_latency_ps = latency_ps;
+}
+
 static void serve_ready_ports(struct driver *driver)
 {
 	for (struct port *port; (port = port_next_ready(driver));)
 		wire_serve(port);
+}
+
+ps_t world_next_event_ps(struct world *world)
+{
+	serve_ready_ports(&world->driver);
+	return timer_heap_deadline(&world->driver.timers);
 }
 
 bool world_step(struct world *world, ps_t limit_ps)

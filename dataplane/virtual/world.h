@@ -6,10 +6,13 @@
 
 #include "dataplane/node/node.h"
 
-/* From a packet's first byte coming into a switch until it can start to leave. */
+/* The default of `switch_latency_ps`. */
 #define WORLD_SWITCH_LATENCY_PS (100 * PS_PER_NS)
 
-/* All are optional. `port` is the sender, and the time is that of the first byte. */
+/*
+ * All are optional. `port` is the sender, and the time is that of the first byte. A packet may be
+ * hollow: hollow_whole_bytes() gives all of it.
+ */
 struct world_hooks {
 	void *context;
 	void (*packet)(void *context, const struct port *port, const struct pkt *pkt);
@@ -22,8 +25,15 @@ struct world_hooks {
 struct world {
 	struct driver driver;
 	struct world_hooks hooks;
+	/*
+	 * From a packet's first byte coming into a switch until it can start to leave. Change it
+	 * only with world_set_switch_latency().
+	 */
+	ps_t switch_latency_ps;
 	/* Buffers that have been taken and not yet released. */
 	uint64_t buffers_in_use;
+	/* How often a packet has been put on a cable. */
+	uint64_t packet_hops;
 	unsigned jobs_pending;
 };
 
@@ -36,6 +46,9 @@ void world_init(struct world *world);
 /* Its cables must be disconnected, and its nodes destroyed. */
 void world_clear(struct world *world);
 
+/* Only while nothing is on a cable, as before the first step. */
+void world_set_switch_latency(struct world *world, ps_t latency_ps);
+
 void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps);
 
 static inline bool world_is_connected(const struct port *port)
@@ -46,6 +59,8 @@ static inline bool world_is_connected(const struct port *port)
 /* Pulls the cable out of both its ports. What is on it is lost. */
 void world_disconnect(struct port *port);
 
+/* When the next event is due; PS_NEVER if none is left. */
+ps_t world_next_event_ps(struct world *world);
 /* Runs the next event, unless it comes after `limit_ps`. False if it does, or none is left. */
 bool world_step(struct world *world, ps_t limit_ps);
 /* Runs every event of the next `duration_ps`, and moves the clock to its end. */

@@ -51,16 +51,14 @@ static inline uint8_t *packet_write_route(uint8_t *packet, const struct ud_sourc
 	return to->global ? packet_write_grh(at, from, to, size) : at;
 }
 
-/* Also writes the pad. Returns where the opcode's extension headers go. */
-static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *from,
-				    const struct ud_address *to, struct packet_kind kind)
+/* Through the BTH. Returns where the opcode's extension headers go. */
+static inline uint8_t *packet_write_headers(uint8_t *packet, const struct ud_source *from,
+					    const struct ud_address *to, struct packet_kind kind)
 {
 	unsigned size = packet_size(to, kind);
 	unsigned pad = -kind.payload_size % 4;
 	uint8_t *at = packet_write_route(packet, from, to, size);
 
-	/* The last word before the ICRC: any pad is in it, and the rest is written over. */
-	memset(packet + size - IB_VCRC_SIZE - IB_ICRC_SIZE - 4, 0, 4);
 	*(struct ib_bth *)at = (struct ib_bth){
 		.opcode = kind.opcode,
 		.se_m_pad_tver = (uint8_t)((kind.is_solicited ? IB_BTH_SOLICITED : 0) |
@@ -70,4 +68,13 @@ static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *fro
 		.ack_psn = htobe32((uint32_t)kind.asks_for_ack << 31 | (from->psn & IB_24_BITS)),
 	};
 	return at + sizeof(struct ib_bth);
+}
+
+/* The same, and the pad. */
+static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *from,
+				    const struct ud_address *to, struct packet_kind kind)
+{
+	/* The last word before the ICRC: any pad is in it, and the rest is written over. */
+	memset(packet + packet_size(to, kind) - IB_VCRC_SIZE - IB_ICRC_SIZE - 4, 0, 4);
+	return packet_write_headers(packet, from, to, kind);
 }

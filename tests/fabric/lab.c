@@ -95,7 +95,7 @@ void lab_settle(struct lab *lab)
 
 	while (world_step(world, limit_ps))
 		continue;
-	if (timer_heap_deadline(&world->driver.timers) != PS_NEVER)
+	if (world_next_event_ps(world) != PS_NEVER)
 		fail_msg("the fabric is still busy after ten seconds");
 }
 

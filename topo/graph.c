@@ -1,0 +1,259 @@
+#include "topo/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Bounds that keep the search for leaves linear. No tree is as deep, or needs as many looks. */
+enum {
+	PULL_RADIUS = 16,
+	PULL_LOOKS = 1 << 25,
+	PULL_STRIDE = 61, /* spreads the switches that are heard first over the fabric */
+};
+
+struct topo_graph *topo_graph_new(uint32_t count, uint32_t max_links)
+{
+	struct topo_graph *graph = g_new0(struct topo_graph, 1);
+
+	graph->count = count;
+	graph->first_link = g_new0(uint32_t, count + 1);
+	graph->weights = g_new0(uint32_t, count);
+	graph->to = g_new0(uint32_t, max_links);
+	return graph;
+}
+
+static void add_links(struct topo_graph *graph, const struct topo *topo, uint32_t sw)
+{
+	for (struct topo_end end = { sw, 1 }; end.port <= topo->nodes[sw].port_count; end.port++) {
+		uint32_t peer = topo_peer(topo, end).node;
+
+		if (peer == TOPO_NONE || peer == sw)
+			continue;
+		graph->weights[sw] += topo->nodes[peer].host != TOPO_NONE;
+		if (topo->nodes[peer].type != TOPO_SWITCH)
+			continue;
+		graph->to[graph->first_link[sw + 1]] = peer;
+		graph->cables[graph->first_link[sw + 1]++] = topo_port_at(topo, end)->cable;
+	}
+}
+
+struct topo_graph *topo_graph_of(const struct topo *topo)
+{
+	struct topo_graph *graph = topo_graph_new(topo->node_count, 2 * topo->cable_count);
+
+	graph->cables = g_new(uint32_t, 2 * (size_t)topo->cable_count);
+	for (uint32_t node = 0; node < topo->node_count; node++) {
+		graph->first_link[node + 1] = graph->first_link[node];
+		if (topo->nodes[node].type == TOPO_SWITCH)
+			add_links(graph, topo, node);
+	}
+	return graph;
+}
+
+void topo_graph_free(struct topo_graph *graph)
+{
+	g_free(graph->first_link);
+	g_free(graph->weights);
+	g_free(graph->to);
+	g_free(graph->cables);
+	g_free(graph);
+}
+
+uint32_t *topo_new_indices(size_t count)
+{
+	return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
+}
+
+uint32_t topo_graph_search(const struct topo_graph *graph, uint32_t *queue, uint32_t count,
+			   uint32_t *distance, uint32_t radius)
+{
+	for (uint32_t head = 0; head < count && distance[queue[head]] < radius; head++) {
+		topo_foreach_link(link, graph, queue[head]) {
+			if (distance[graph->to[link]] != TOPO_NONE)
+				continue;
+			distance[graph->to[link]] = distance[queue[head]] + 1;
+			queue[count++] = graph->to[link];
+		}
+	}
+	return count;
+}
+
+/* Adds the pull of the end ports on `far`, and returns how many links it looked at. */
+static uint32_t add_pull(const struct topo_graph *graph, uint32_t far, int32_t *pull,
+			 uint32_t *queue, uint32_t *distance)
+{
+	int32_t weight = (int32_t)graph->weights[far];
+	uint32_t looks = 0;
+
+	queue[0] = far;
+	distance[far] = 0;
+	uint32_t count = topo_graph_search(graph, queue, 1, distance, PULL_RADIUS);
+	for (uint32_t i = 1; i < count && distance[queue[i]] < PULL_RADIUS; i++) {
+		topo_foreach_link(link, graph, queue[i]) {
+			uint32_t to = graph->to[link];
+
+			if (to != far)
+				pull[link] += weight * (int32_t)(distance[queue[i]] - distance[to]);
+			looks++;
+		}
+	}
+	while (count)
+		distance[queue[--count]] = TOPO_NONE;
+	return looks;
+}
+
+/*
+ * For each link: the end ports that are nearer to its far switch, less those nearer to its own,
+ * leaving out the end ports of these two. It is positive on a link towards the middle.
+ */
+static int32_t *measure_pull(const struct topo_graph *graph)
+{
+	int32_t *pull = g_new0(int32_t, graph->first_link[graph->count] + 1);
+	g_autofree uint32_t *distance = topo_new_indices(graph->count);
+	g_autofree uint32_t *queue = topo_new_indices(graph->count);
+	uint32_t looks = 0;
+
+	for (uint32_t first = 0; first < PULL_STRIDE; first++)
+		for (uint32_t far = first; far < graph->count; far += PULL_STRIDE)
+			if (graph->weights[far] && looks < PULL_LOOKS)
+				looks += add_pull(graph, far, pull, queue, distance);
+	return pull;
+}
+
+/* End ports alone do not make a leaf: spines have them too, but half their links lead outwards. */
+static bool is_leaf(const struct topo_graph *graph, uint32_t sw, const int32_t *pull)
+{
+	unsigned inwards = 0, outwards = 0;
+
+	topo_foreach_link(link, graph, sw) {
+		inwards += pull[link] > 0;
+		outwards += pull[link] < 0;
+	}
+	return inwards > 2 * outwards;
+}
+
+/* By its distance from the leaves, a leaf whose hosts are all off would pass for a core. */
+static bool is_empty_leaf(const struct topo_graph *graph, uint32_t sw, const int32_t *pull,
+			  const uint32_t *distance)
+{
+	topo_foreach_link(link, graph, sw)
+		if (distance[graph->to[link]] != 1 || pull[link] <= 0)
+			return false;
+	return distance[sw] == 2;
+}
+
+uint32_t *topo_graph_tiers(const struct topo_graph *graph)
+{
+	g_autofree int32_t *pull = measure_pull(graph);
+	g_autofree uint32_t *distance = topo_new_indices(graph->count);
+	uint32_t *queue = topo_new_indices(graph->count), *tiers = queue;
+
+	/* The second round serves parts with no middle, such as a ring or a lone switch. */
+	for (int round = 0; round < 2; round++) {
+		uint32_t count = 0;
+
+		for (uint32_t sw = 0; sw < graph->count; sw++) {
+			if (distance[sw] != TOPO_NONE || !graph->weights[sw])
+				continue;
+			if (round == 1 || is_leaf(graph, sw, pull)) {
+				distance[sw] = 0;
+				queue[count++] = sw;
+			}
+		}
+		topo_graph_search(graph, queue, count, distance, TOPO_NONE);
+	}
+	for (uint32_t sw = 0; sw < graph->count; sw++)
+		tiers[sw] = distance[sw] == TOPO_NONE || is_empty_leaf(graph, sw, pull, distance)
+				    ? 0
+				    : distance[sw];
+	return tiers;
+}
+
+static int compare_tiers(const void *left, const void *right, void *data)
+{
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const uint32_t *tiers = data;
+
+	return tiers[a] != tiers[b] ? (int)tiers[a] - (int)tiers[b] : (int)a - (int)b;
+}
+
+uint32_t *topo_graph_by_tier(const struct topo_graph *graph, const uint32_t *tiers)
+{
+	uint32_t *order = topo_new_indices(graph->count);
+
+	for (uint32_t sw = 0; sw < graph->count; sw++)
+		order[sw] = sw;
+	qsort_r(order, graph->count, sizeof(*order), compare_tiers, (void *)tiers);
+	return order;
+}
+
+static void label_part(const struct topo_graph *graph, const uint32_t *tiers, uint32_t start,
+		       uint32_t *parts, uint32_t *queue)
+{
+	uint32_t count = 1;
+
+	queue[0] = parts[start] = start;
+	for (uint32_t head = 0; head < count; head++) {
+		topo_foreach_link(link, graph, queue[head]) {
+			uint32_t to = graph->to[link];
+
+			if (tiers[to] != tiers[queue[head]] && parts[to] == TOPO_NONE)
+				parts[queue[count++] = to] = start;
+		}
+	}
+}
+
+uint32_t *topo_graph_parts(const struct topo_graph *graph, const uint32_t *tiers)
+{
+	uint32_t *parts = topo_new_indices(graph->count);
+	g_autofree uint32_t *queue = topo_new_indices(graph->count);
+
+	for (uint32_t sw = 0; sw < graph->count; sw++)
+		if (parts[sw] == TOPO_NONE)
+			label_part(graph, tiers, sw, parts, queue);
+	return parts;
+}
+
+/* Passes the leaves marked in `masks`, a bit for each, up the tiers; counts and clears them. */
+static void count_leaves(const struct topo_graph *graph, const uint32_t *tiers,
+			 const uint32_t *upwards, uint64_t *masks, uint32_t *below)
+{
+	for (uint32_t i = 0; i < graph->count; i++) {
+		uint32_t sw = upwards[i];
+
+		if (!masks[sw])
+			continue;
+		topo_foreach_link(link, graph, sw)
+			if (tiers[graph->to[link]] > tiers[sw])
+				masks[graph->to[link]] |= masks[sw];
+		below[sw] += __builtin_popcountll(masks[sw]);
+		masks[sw] = 0;
+	}
+}
+
+char *topo_graph_misfit(const struct topo_graph *graph, const uint32_t *tiers)
+{
+	g_autofree uint32_t *upwards = topo_graph_by_tier(graph, tiers);
+	g_autofree uint32_t *below = g_new0(uint32_t, graph->count);
+	g_autofree uint64_t *masks = g_new0(uint64_t, graph->count);
+	uint32_t leaf_count = 0, most = 0;
+
+	for (uint32_t sw = 0; sw < graph->count; sw++) {
+		if (tiers[sw] || !graph->weights[sw])
+			continue;
+		masks[sw] = UINT64_C(1) << leaf_count % 64;
+		if (++leaf_count % 64 == 0)
+			count_leaves(graph, tiers, upwards, masks, below);
+	}
+	count_leaves(graph, tiers, upwards, masks, below);
+	for (uint32_t sw = 0; sw < graph->count; sw++)
+		most = MAX(most, below[sw]);
+	if (leaf_count == 0 || 2 * most > leaf_count)
+		return NULL;
+	if (most == 1)
+		return g_strdup_printf("the fabric is no fat-tree: no switch lies above any two "
+				       "of its %u leaves",
+				       leaf_count);
+	return g_strdup_printf("the fabric is no fat-tree: no switch lies above more than %u of "
+			       "its %u leaves",
+			       most, leaf_count);
+}

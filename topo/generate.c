@@ -16,6 +16,8 @@ enum {
 };
 
 struct settings {
+	const struct topo_generator *generator;
+	bool mini;
 	const char *keys[MAX_KEYS + 1];
 	const char *texts[MAX_KEYS]; /* NULL where the spec is silent */
 };
@@ -40,21 +42,37 @@ static bool fail_kind(const char *spec, GError **error)
 	return topo_fail_unknown(error, "file or generator", kind, (const char **)kinds->pdata);
 }
 
+static bool take_word(struct settings *settings, const char *word, GError **error)
+{
+	const char *key = settings->keys[COMMON_KEYS];
+	bool has_mini = settings->generator->mini_keys[0].name;
+
+	if (has_mini && topo_same_name(word, "mini"))
+		return settings->mini = true;
+	if (has_mini)
+		return topo_fail(error, "'%s' is neither mini nor key=value, such as %s=4", word,
+				 key);
+	return topo_fail(error, "'%s' is not key=value; write it as in %s=4", word, key);
+}
+
 /* Cuts `pair` at its '=' and keeps the value. */
 static bool take_setting(struct settings *settings, char *pair, GError **error)
 {
 	char *equals = strchr(pair, '=');
 
 	if (!equals)
-		return topo_fail(error, "'%s' is not key=value; write it as in %s=4", pair,
-				 settings->keys[COMMON_KEYS]);
+		return take_word(settings, pair, error);
 	*equals = '\0';
 	g_strstrip(pair);
+
+	const char *alias = settings->generator->pods_key;
+	const char *key = alias && topo_same_name(pair, "pods") ? alias : pair;
+
 	for (unsigned i = 0; settings->keys[i]; i++) {
-		if (!topo_same_name(pair, settings->keys[i]))
+		if (!topo_same_name(key, settings->keys[i]))
 			continue;
 		if (settings->texts[i])
-			return topo_fail(error, "%s is given twice; keep one", pair);
+			return topo_fail(error, "%s is given twice; keep one", key);
 		settings->texts[i] = g_strstrip(equals + 1);
 		return true;
 	}
@@ -90,16 +108,24 @@ static bool read_values(const struct topo_generator_key *keys, const char *const
 static bool read_spec(const struct topo_generator *generator, const char *list,
 		      struct topo_site *site, GError **error)
 {
-	struct settings settings = { .keys = { "width", "mtu", "speed", "uplink-speed" } };
-	g_auto(GStrv) pairs = g_strsplit(list, ",", 0);
+	struct settings settings = { generator,
+				     .keys = { "width", "mtu", "speed", "uplink-speed" } };
+	/* A colon serves as a comma, so that anything can be added to "h200-2k:mini". */
+	g_auto(GStrv) pairs = g_strsplit_set(list, ",:", 0);
 
 	for (unsigned i = 0; generator->keys[i].name; i++)
 		settings.keys[COMMON_KEYS + i] = generator->keys[i].name;
 	for (char **pair = pairs; *pair; pair++)
 		if (*g_strstrip(*pair) && !take_setting(&settings, *pair, error))
 			return false;
+	if (!settings.texts[SPEED] && !settings.texts[UPLINK_SPEED])
+		settings.texts[UPLINK_SPEED] = generator->uplink_speed;
+	if (!settings.texts[SPEED])
+		settings.texts[SPEED] = generator->speed;
+	site->mini = settings.mini;
 	return read_links(settings.texts, site, error) &&
-	       read_values(generator->keys, settings.texts + COMMON_KEYS, site->values, error);
+	       read_values(site->mini ? generator->mini_keys : generator->keys,
+			   settings.texts + COMMON_KEYS, site->values, error);
 }
 
 bool topo_generate(struct topo_builder *builder, const char *spec, GError **error)

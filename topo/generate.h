@@ -1,28 +1,20 @@
 /* Fabrics made from a spec, `kind:key=value,...`. Private to topo/. */
 #pragma once
 
-#include "topo/builder.h"
+#include "topo/designs/site.h"
 
-enum {
-	TOPO_MAX_GENERATOR_KEYS = 5
-};
-
-/* What a spec asks for, and where it is built. */
-struct topo_site {
-	struct topo_builder *builder;
-	GError *error; /* the first; nothing is built after it, so a shape reads as plain loops */
-	unsigned values[TOPO_MAX_GENERATOR_KEYS]; /* in the order of the generator's keys */
-	struct topo_link host_link;
-	struct topo_link uplink; /* between switches */
+struct topo_generator_key {
+	const char *name; /* NULL after the last */
+	unsigned fallback, min, max;
 };
 
 struct topo_generator {
 	const char *kind;
 	void (*build)(struct topo_site *site);
-	struct topo_generator_key {
-		const char *name; /* NULL after the last */
-		unsigned fallback, min, max;
-	} keys[TOPO_MAX_GENERATOR_KEYS + 1];
+	struct topo_generator_key keys[TOPO_MAX_GENERATOR_KEYS + 1];
+	struct topo_generator_key mini_keys[2]; /* the same key, for a preset's mini */
+	const char *pods_key;			/* what `pods` means, if it has another name */
+	const char *speed, *uplink_speed; /* unless the spec has a speed; NULL for the default */
 };
 
 /* A NULL kind ends the table. */

@@ -5,6 +5,9 @@ topo_library = static_library(
   files(
     'addresses.c',
     'builder.c',
+    'designs/h100.c',
+    'designs/site.c',
+    'designs/two_tiers.c',
     'dump_names.c',
     'dump_parse.c',
     'dump_reader.c',

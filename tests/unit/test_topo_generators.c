@@ -88,7 +88,8 @@ static void a_wrong_spec_is_told_the_way_out(void **state)
 {
 	static const struct refusal refusals[] = {
 		{ "fattree:k=4", "did you mean 'fat-tree'?" },
-		{ "torus", "choose from fat-tree, leaf-spine, single, chain, ring" },
+		{ "torus",
+		  "choose from fat-tree, leaf-spine, three-tier, single, chain, ring, h200-2k" },
 		{ "", "unknown file or generator" },
 		{ "absent.yaml", "absent.yaml: cannot read it: No such file" },
 		{ "/", "cannot read it: Is a directory" },

@@ -72,6 +72,7 @@ struct topo_policy {
 	GPtrArray *partitions; /* NULL, or the default partition and then the others */
 	struct topo_qos *qos;
 	GHashTable *routes; /* NULL, or by switch GUID a GByteArray of output ports by LID */
+	bool adaptive, congestion_control;
 };
 
 void topo_policy_clear(struct topo_policy *policy);

@@ -118,11 +118,27 @@ static bool read_routing(struct topo_yaml *yaml, const yaml_node_t *node, GError
 	return true;
 }
 
+static bool read_truth(struct topo_yaml *yaml, const yaml_node_t *node, bool *truth, GError **error)
+{
+	const char *text = NULL;
+
+	if (!topo_yaml_text(yaml, node, "true or false", &text, error))
+		return false;
+	if (!text)
+		return true;
+	*truth = topo_same_name(text, "true");
+	return *truth || topo_same_name(text, "false") ||
+	       topo_fail(error, "expected true or false, not '%s'", text);
+}
+
 static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
-	static const char *const sm_keys[] = { "host", "routing", "priority", "standby", NULL };
+	static const char *const sm_keys[] = { "host",	  "routing",  "priority",
+					       "standby", "adaptive", "congestion_control",
+					       NULL };
 	struct topo_builder *builder = yaml->builder;
-	const yaml_node_t *values[4] = { 0 };
+	const yaml_node_t *values[G_N_ELEMENTS(sm_keys)] = { 0 };
+	struct topo_policy *policy = &builder->topo->sm.policy;
 	const char *host = NULL;
 
 	if (!topo_yaml_fields(yaml, section, sm_keys, values, error) ||
@@ -135,7 +151,9 @@ static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError *
 	return read_routing(yaml, values[1], error) &&
 	       topo_yaml_number(yaml, values[2], "priority", 0, TOPO_MAX_PRIORITY,
 				&builder->topo->sm.priority, error) &&
-	       topo_yaml_standbys(yaml, values[3], error);
+	       topo_yaml_standbys(yaml, values[3], error) &&
+	       read_truth(yaml, values[4], &policy->adaptive, error) &&
+	       read_truth(yaml, values[5], &policy->congestion_control, error);
 }
 
 static void warn_of_idle_settings(struct topo_yaml *yaml, const yaml_node_t *const *values)

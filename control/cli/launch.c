@@ -115,8 +115,6 @@ const struct flag flag_link_layer = {
 	.words = WORDS("infiniband"),
 };
 
-const struct flag flag_adaptive = { .name = "adaptive", .help = "Adaptive routing: not supported" };
-
 const struct flag flag_sm_args = {
 	.name = "sm-args",
 	.type = FLAG_TEXT,
@@ -128,8 +126,6 @@ static bool check_supported(const struct call *call, GError **error)
 {
 	const char *layer = call_text(call, &flag_link_layer);
 
-	if (call_has(call, &flag_adaptive))
-		return error_input(error, "--adaptive is not supported: routes are static");
 	if (layer && !g_str_equal(layer, "infiniband"))
 		return error_input(error, "--link-layer %s is not supported; use infiniband",
 				   layer);
@@ -226,6 +222,23 @@ static bool override_topology(const struct call *call, struct topo *topo, GError
 	       (!partitions || topo_use_partitions(topo, partitions, error));
 }
 
+static bool use_policy_flags(const struct call *call, const struct supervisor_options *options,
+			     GError **error)
+{
+	const struct topo_policy *policy = &options->topo->sm.policy;
+
+	if (!policy_flags_apply(call, options->topo, options->routing, error))
+		return false;
+	if (!options->manager &&
+	    (call_has(call, &flag_adaptive) || call_has(call, &flag_congestion_control)))
+		return error_input(error, "--adaptive and --congestion-control are settings of the "
+					  "subnet manager, which --sm none leaves out");
+	if (options->opensm && policy->adaptive)
+		return error_input(error, "only the built-in subnet manager installs adaptive "
+					  "routing; use --sm builtin");
+	return true;
+}
+
 static bool capture_everything(struct channel *channel, const char *path, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{s:s, s:b, s:b, s:b}", "call", "capture", "all",
@@ -290,7 +303,8 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 		return NULL;
 	options.topo = topo = topo_load(options.source, error);
 	if (!topo || !override_topology(call, topo, error) ||
-	    (routes && !topo_load_routes(topo, routes, error)))
+	    (routes && !topo_load_routes(topo, routes, error)) ||
+	    !use_policy_flags(call, &options, error))
 		return NULL;
 	for (char **warning = topo->warnings; warning && *warning; warning++)
 		display_notice("warning: %s", *warning);

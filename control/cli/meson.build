@@ -25,6 +25,7 @@ cli_sources = files(
   'opensm_files.c',
   'opensm_policy.c',
   'paths.c',
+  'policy_flags.c',
   'program.c',
   'quantity.c',
   'queue_pairs.c',

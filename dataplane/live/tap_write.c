@@ -4,6 +4,7 @@
 #include "dataplane/live/clock.h"
 #include "dataplane/live/pool.h"
 #include "dataplane/live/tap_memory.h"
+#include "dataplane/node/marks.h"
 
 /* Records that become visible together, under one time. */
 struct batch {
@@ -89,7 +90,7 @@ void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pk
 		uint8_t *copy = batch_add(&batch, pkts[i].bytes, pkts[i].size);
 
 		if (copy)
-			lrh_set_vl((struct ib_lrh *)copy, pkts[i].vl);
+			marks_write(copy, &pkts[i]);
 	}
 	batch_end(&batch);
 }

@@ -8,14 +8,19 @@
 #include <string.h>
 
 enum pkt_mark {
+	PKT_ADAPTIVE = 1 << 0, /* its receiver can reorder, so switches may choose its way */
+	PKT_FECN = 1 << 1,     /* it has passed through the root of congestion */
+	PKT_BECN = 1 << 2,     /* it tells its receiver to slow down */
+	PKT_BTH_MARKS = PKT_ADAPTIVE | PKT_FECN | PKT_BECN, /* these stand for bits of the BTH */
 	PKT_HOLLOW = 1 << 7, /* `bytes` ends after PKT_HOLLOW_SIZE; see hollow.h */
 };
 
 /*
  * Handles travel by value, so a switch forwards a packet without touching its bytes. Each has one
  * owner, who passes it on or releases it. The bytes are read-only once sent, because the copies
- * of a multicast packet share them. So what changes from hop to hop is true only here: `vl`
- * overrides the LRH, and the VCRC is worked out by whoever shows the packet to the outside.
+ * of a multicast packet share them. So what changes from hop to hop is true only here: `vl` and
+ * `marks` override the headers (marks.h), and the VCRC is worked out by whoever shows the packet to
+ * the outside.
  */
 struct pkt {
 	uint8_t *bytes;

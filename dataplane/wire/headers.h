@@ -167,6 +167,18 @@ enum {
 	IB_BTH_PAD_SHIFT = 4,
 };
 
+/* In the byte before the destination QP, which the ICRC leaves out. */
+enum {
+	IB_BTH_FECN = 0x80,
+	IB_BTH_BECN = 0x40,
+	IB_BTH_ADAPTIVE = 0x20, /* ibemu's own use of a reserved bit */
+};
+
+static inline unsigned bth_marks(const struct ib_bth *bth)
+{
+	return be32toh(bth->fecn_becn_qpn) >> 24;
+}
+
 static inline unsigned bth_pad(const struct ib_bth *bth)
 {
 	return (bth->se_m_pad_tver >> IB_BTH_PAD_SHIFT) & 3;

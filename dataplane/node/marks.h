@@ -1,0 +1,23 @@
+/* Showing a packet to the outside: what only its handle knows goes into a copy of its bytes. */
+#pragma once
+
+#include "dataplane/node/pkt.h"
+#include "dataplane/wire/headers.h"
+
+/* Writes the VL and the marks. The ICRC covers neither, so it stays valid. */
+static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
+{
+	struct ib_lrh *lrh = (struct ib_lrh *)copy;
+
+	lrh_set_vl(lrh, pkt->vl);
+	if (!(pkt->marks & PKT_BTH_MARKS))
+		return;
+
+	size_t at = sizeof(*lrh) + (lrh_next(lrh) == IB_LNH_GLOBAL ? sizeof(struct ib_grh) : 0) +
+		    offsetof(struct ib_bth, fecn_becn_qpn);
+
+	if (at < pkt->size)
+		copy[at] |= (pkt->marks & PKT_FECN ? IB_BTH_FECN : 0) |
+			    (pkt->marks & PKT_BECN ? IB_BTH_BECN : 0) |
+			    (pkt->marks & PKT_ADAPTIVE ? IB_BTH_ADAPTIVE : 0);
+}

@@ -1,5 +1,6 @@
 /* What the manager does when: a sweep, an update of the multicast tables, or nothing at all. */
 #include "control/sm/admin.h"
+#include "dataplane/node/slowdown.h"
 
 /* Long enough for joins that were sent together to arrive together. */
 #define GATHER_PS (10 * PS_PER_US)
@@ -63,7 +64,7 @@ static void try_again(struct sm *sm)
 {
 	if (sm->port->state != PORT_DOWN && ++sm->failed_sweeps_in_a_row < SWEEP_TRIES)
 		node_timer_start(sm->port->node, &sm->sweep_again,
-				 (ps_t)(SWEEP_AGAIN_PS * sm->port->node->driver->slowdown));
+				 node_slowed_ps(sm->port->node, SWEEP_AGAIN_PS));
 }
 
 static void end_sweep(struct sm *sm)

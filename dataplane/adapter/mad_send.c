@@ -1,6 +1,7 @@
 /* A MAD's way out: its place in line, its tries and their timeouts. */
 #include "dataplane/adapter/mad_service.h"
 #include "dataplane/agent/directed.h"
+#include "dataplane/node/slowdown.h"
 
 /* Sending starts from a timer, which keeps callbacks out of the calls that clients make. */
 #define DOORBELL_PS (100 * PS_PER_NS)
@@ -73,7 +74,6 @@ void mad_request_proceed(struct mad_request *request)
 	struct port *port = request->client->port;
 	ps_t wait_ps =
 		rmpp_is_sending(request) ? rmpp_ack_timeout_ps(request) : request->timeout_ps;
-	double timeout_ps = (double)wait_ps * stretch_of(request);
 
 	if (request->message.body && !rmpp_has_segment_due(request))
 		leave_line(request);
@@ -81,7 +81,7 @@ void mad_request_proceed(struct mad_request *request)
 		join_line(mad_service_of(port), request);
 	if (wait_ps)
 		node_timer_start(port->node, &request->timer,
-				 timeout_ps < (double)PS_NEVER ? (ps_t)timeout_ps : PS_NEVER);
+				 ps_stretch(wait_ps, stretch_of(request)));
 }
 
 static void start_try(struct mad_request *request)

@@ -1,5 +1,6 @@
 /* The receiving side of RMPP: segments are taken in order, and acknowledged a window at a time. */
 #include "dataplane/adapter/mad_service.h"
+#include "dataplane/node/slowdown.h"
 
 /* Longer than two of the sender's timeouts. A whole message is remembered for as long. */
 #define SILENCE_PS (5 * PS_PER_S)
@@ -153,7 +154,7 @@ static void append(struct rmpp_assembly *assembly, const union mad *segment)
 	g_byte_array_append(assembly->body, segment->bytes + MAD_SIZE - rmpp_segment_size(segment),
 			    (unsigned)bytes_in(segment));
 	assembly->received++;
-	node_timer_start(node, &assembly->silence, (ps_t)(SILENCE_PS * node->driver->slowdown));
+	node_timer_start(node, &assembly->silence, node_slowed_ps(node, SILENCE_PS));
 	if (is_last(segment)) {
 		deliver(assembly);
 	} else if (assembly->received == assembly->window_last) {

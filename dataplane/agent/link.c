@@ -1,5 +1,6 @@
 /* The physical link as management sees it: its speeds and widths, and the orders to retrain it. */
 #include "dataplane/agent/internal.h"
+#include "dataplane/node/slowdown.h"
 
 /* Time for the answer to leave, since it may have to cross that very link. */
 #define RETRAIN_DELAY_PS (100 * PS_PER_US)
@@ -159,7 +160,7 @@ void sma_set_link(struct port *port, struct agent_port *kept, const struct ib_po
 	if (state == PORT_DOWN || physical != PI_NO_CHANGE) {
 		kept->retraining.fire = retrain;
 		node_timer_start(port->node, &kept->retraining,
-				 (ps_t)(RETRAIN_DELAY_PS * port->node->driver->slowdown));
+				 node_slowed_ps(port->node, RETRAIN_DELAY_PS));
 	} else if (state != PI_NO_CHANGE) {
 		port_set_state(port, state);
 	}

@@ -1,5 +1,6 @@
 /* The M_Key, which a subnet manager sets on an end port to keep others from its agent. */
 #include "dataplane/agent/internal.h"
+#include "dataplane/node/slowdown.h"
 
 /* Each level of protection adds to the last. At all of them a Set needs the key. */
 enum {
@@ -33,12 +34,11 @@ static void report_violation(struct agent *agent, struct port *port, const union
 static void note_violation(struct agent_port *kept)
 {
 	struct node *node = kept->port->node;
-	double lease_ps = (double)(kept->m_key_lease_period * PS_PER_S) * node->driver->slowdown;
+	ps_t lease_ps = node_slowed_ps(node, kept->m_key_lease_period * PS_PER_S);
 
 	kept->m_key_violations += kept->m_key_violations < UINT16_MAX;
-	if (kept->m_key_lease_period && kept->lease_end_ps == PS_NEVER &&
-	    lease_ps < (double)PS_NEVER)
-		kept->lease_end_ps = ps_after(node_now(node), (ps_t)lease_ps);
+	if (kept->m_key_lease_period && kept->lease_end_ps == PS_NEVER)
+		kept->lease_end_ps = ps_after(node_now(node), lease_ps);
 }
 
 enum m_key_verdict m_key_check(struct agent *agent, struct port *arrival, const union mad *mad,

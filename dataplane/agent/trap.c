@@ -1,5 +1,6 @@
 /* Traps: a notice goes to the subnet manager again and again, until that represses it. */
 #include "dataplane/agent/internal.h"
+#include "dataplane/node/slowdown.h"
 
 /* Changes that come together, such as those of a neighbour's parallel cables, share a trap. */
 #define GATHER_PS (1 * PS_PER_US)
@@ -21,7 +22,7 @@ static void send_trap(struct timer *timer)
 	mad.smp.mkey = htobe64(trap->agent->ports[trap->port->number].m_key);
 	memcpy(mad.smp.data, &trap->notice, sizeof(trap->notice));
 	if (--trap->tries_left)
-		node_timer_start(node, timer, (ps_t)(REPEAT_PS * node->driver->slowdown));
+		node_timer_start(node, timer, node_slowed_ps(node, REPEAT_PS));
 	trap->agent->send(trap->port, &mad);
 }
 

@@ -1,5 +1,6 @@
 /* What every connection has: ids, a state, a message that is repeated, and an end. */
 #include "dataplane/cm/internal.h"
+#include "dataplane/node/slowdown.h"
 
 static struct cm_connection *find_by_id(const struct cm *cm, uint32_t id)
 {
@@ -77,10 +78,8 @@ void cm_send_answer(const struct cm_arrival *arrival, const struct mad_message *
 static void start_timer(struct cm_connection *connection, ps_t delay_ps)
 {
 	struct node *node = connection->cm->node;
-	double slowed_ps = (double)delay_ps * node->driver->slowdown;
 
-	node_timer_start(node, &connection->timer,
-			 slowed_ps < (double)PS_NEVER ? (ps_t)slowed_ps : PS_NEVER);
+	node_timer_start(node, &connection->timer, node_slowed_ps(node, delay_ps));
 }
 
 void cm_wait(struct cm_connection *connection, ps_t timeout_ps)

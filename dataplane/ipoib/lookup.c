@@ -2,6 +2,7 @@
 #include "dataplane/ipoib/lookup.h"
 
 #include "dataplane/ipoib/internal.h"
+#include "dataplane/node/slowdown.h"
 
 #define ASK_INTERVAL_PS (500 * PS_PER_MS)
 #define REACHABLE_PS (30 * PS_PER_S) /* RFC 4861, section 10 */
@@ -63,7 +64,7 @@ static void ask_or_answer(struct timer *timer)
 	}
 	binding->asks++;
 	speaker_ask(binding->ipoib, &binding->ip);
-	node_timer_start(node, timer, (ps_t)((double)ASK_INTERVAL_PS * node->driver->slowdown));
+	node_timer_start(node, timer, node_slowed_ps(node, ASK_INTERVAL_PS));
 }
 
 static struct ip_binding *find_or_add(struct ipoib *ipoib, const struct in6_addr *ip)

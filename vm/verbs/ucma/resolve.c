@@ -1,5 +1,6 @@
 /* From an address to a GID, by IPoIB; and from that to a path, by the administrator. */
 #include "dataplane/ipoib/inet.h"
+#include "dataplane/node/slowdown.h"
 #include "vm/verbs/ucma/internal.h"
 
 enum {
@@ -39,8 +40,7 @@ static void set_deadline(struct ucma_id *id, uint32_t timeout_ms)
 	ps_t timeout_ps = CLAMP(timeout_ms, TIMEOUT_MIN_MS, TIMEOUT_MAX_MS) * PS_PER_MS;
 
 	id->deadline.fire = miss_deadline;
-	node_timer_start(node, &id->deadline,
-			 (ps_t)MIN((double)timeout_ps * node->driver->slowdown, (double)INT64_MAX));
+	node_timer_start(node, &id->deadline, node_slowed_ps(node, timeout_ps));
 }
 
 static void choose_source(struct ucma_id *id)

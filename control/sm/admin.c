@@ -8,7 +8,9 @@ enum {
 
 static bool wants_table(const struct admin_call *call)
 {
-	return call->request->mad.header.method == UMAD_SA_METHOD_GET_TABLE;
+	uint8_t method = call->request->mad.header.method;
+
+	return method == UMAD_SA_METHOD_GET_TABLE || method == UMAD_SA_METHOD_GET_MULTI;
 }
 
 static size_t stride_of(const struct admin_call *call)
@@ -108,6 +110,7 @@ static uint16_t describe_class(struct admin_call *call)
 		.class_ver = UMAD_SA_CLASS_VERSION,
 		.cap_mask = htobe16(UMAD_SA_CAP_MASK_IS_SUBNET_OPT_REC_SUP |
 				    UMAD_SA_CAP_MASK_IS_UD_MCAST_SUP |
+				    UMAD_SA_CAP_MASK_IS_MULTIPATH_SUP |
 				    UMAD_SA_CAP_MASK_IS_PORTINFO_CAP_MASK_MATCH_SUP),
 		.cap_mask2_resp_time = htobe32((UMAD_SA_CAP_MASK2_IS_FULL_PORTINFO_REC_SUP |
 						UMAD_SA_CAP_MASK2_IS_EXT_SPEEDS_SUP)
@@ -119,17 +122,13 @@ static uint16_t describe_class(struct admin_call *call)
 	return UMAD_STATUS_SUCCESS;
 }
 
-/* Nobody can subscribe to notices. */
-static uint16_t find_no_subscribers(struct admin_call *call)
-{
-	return UMAD_STATUS_SUCCESS;
-}
-
 #define CLASS_INFO UMAD_ATTR_CLASS_PORT_INFO, sizeof(struct umad_class_port_info)
 #define PATH UMAD_SA_ATTR_PATH_REC, sizeof(struct ib_path_record)
 #define MEMBER UMAD_SA_ATTR_MCMEMBER_REC, sizeof(struct umad_sa_mcmember_record)
 #define SERVICE UMAD_SA_ATTR_SERVICE_REC, sizeof(struct ib_service_record)
-#define SUBSCRIBER UMAD_SA_ATTR_INFORM_INFO_REC, SA_INFORM_RECORD_SIZE
+#define SUBSCRIBER UMAD_SA_ATTR_INFORM_INFO_REC, sizeof(struct ib_inform_record)
+#define INFORM UMAD_ATTR_INFORM_INFO, sizeof(struct ib_inform_info)
+#define MULTIPATH UMAD_SA_ATTR_MULTI_PATH_REC, sizeof(struct ib_path_record)
 
 static const struct service {
 	uint8_t method;
@@ -139,6 +138,7 @@ static const struct service {
 	{ UMAD_METHOD_GET, CLASS_INFO, describe_class },
 	{ UMAD_METHOD_GET, PATH, admin_find_paths },
 	{ UMAD_SA_METHOD_GET_TABLE, PATH, admin_find_paths },
+	{ UMAD_SA_METHOD_GET_MULTI, MULTIPATH, admin_find_multiple_paths },
 	{ UMAD_METHOD_GET, MEMBER, admin_find_groups },
 	{ UMAD_SA_METHOD_GET_TABLE, MEMBER, admin_find_groups },
 	{ UMAD_METHOD_SET, MEMBER, admin_join },
@@ -147,14 +147,16 @@ static const struct service {
 	{ UMAD_SA_METHOD_GET_TABLE, SERVICE, admin_find_services },
 	{ UMAD_METHOD_SET, SERVICE, admin_register_service },
 	{ UMAD_SA_METHOD_DELETE, SERVICE, admin_delete_service },
-	{ UMAD_METHOD_GET, SUBSCRIBER, find_no_subscribers },
-	{ UMAD_SA_METHOD_GET_TABLE, SUBSCRIBER, find_no_subscribers },
+	{ UMAD_METHOD_SET, INFORM, admin_set_subscription },
+	{ UMAD_METHOD_GET, SUBSCRIBER, admin_find_subscriptions },
+	{ UMAD_SA_METHOD_GET_TABLE, SUBSCRIBER, admin_find_subscriptions },
 };
 
 static uint16_t dispatch(struct admin_call *call)
 {
 	const union mad *mad = &call->request->mad;
-	bool is_query = wants_table(call) || mad->header.method == UMAD_METHOD_GET;
+	bool is_query = mad->header.method == UMAD_SA_METHOD_GET_TABLE ||
+			mad->header.method == UMAD_METHOD_GET;
 
 	for (const struct service *row = services; row < services + G_N_ELEMENTS(services); row++)
 		if (row->method == mad->header.method && row->attribute == mad_attribute(mad)) {
@@ -187,7 +189,9 @@ void admin_respond(struct admin_call *call, uint16_t status)
 	if (!status)
 		status = judge_count(call);
 	response.mad.header = request->mad.header;
-	response.mad.sa.comp_mask = htobe64(call->components);
+	response.mad.sa.comp_mask = request->mad.sa.comp_mask;
+	if (!status && request->mad.header.method == UMAD_SA_METHOD_GET_MULTI)
+		response.mad.header.attr_id = htobe16(UMAD_SA_ATTR_PATH_REC);
 	mad_make_response(&response.mad, status);
 	if (!status)
 		response.mad.sa.attr_offset =
@@ -244,6 +248,7 @@ bool admin_start(struct sm *sm)
 		.class_version = UMAD_SA_CLASS_VERSION,
 		.methods = { METHOD_BIT(UMAD_METHOD_GET) | METHOD_BIT(UMAD_METHOD_SET) |
 			     METHOD_BIT(UMAD_SA_METHOD_GET_TABLE) |
+			     METHOD_BIT(UMAD_SA_METHOD_GET_MULTI) |
 			     METHOD_BIT(UMAD_SA_METHOD_DELETE) },
 		.receive = receive,
 	};

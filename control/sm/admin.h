@@ -64,6 +64,7 @@ unsigned admin_choose_rate(const struct admin_call *call, uint64_t component, ui
 
 /* Each adds its records, and returns a MAD status. */
 uint16_t admin_find_paths(struct admin_call *call);
+uint16_t admin_find_multiple_paths(struct admin_call *call);
 uint16_t admin_find_groups(struct admin_call *call);
 uint16_t admin_join(struct admin_call *call);
 uint16_t admin_leave(struct admin_call *call);
@@ -71,6 +72,8 @@ uint16_t admin_find_in_subnet(struct admin_call *call);
 uint16_t admin_find_services(struct admin_call *call);
 uint16_t admin_register_service(struct admin_call *call);
 uint16_t admin_delete_service(struct admin_call *call);
+uint16_t admin_set_subscription(struct admin_call *call);
+uint16_t admin_find_subscriptions(struct admin_call *call);
 
 void admin_keep_service(struct sm *sm, const void *record);
 

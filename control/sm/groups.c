@@ -80,6 +80,11 @@ static void invent_mgid(const struct sm_groups *groups, struct umad_sa_mcmember_
 	} while (sm_group_find(groups, record->mgid));
 }
 
+static void notify(struct sm_groups *groups, const struct sm_group *group, uint16_t trap_number)
+{
+	sm_notify_of_gid(owner_of(groups, struct sm, groups), trap_number, group->record.mgid);
+}
+
 struct sm_group *sm_group_create(struct sm_groups *groups, const struct sm_subnet *subnet,
 				 const struct umad_sa_mcmember_record *record)
 {
@@ -95,6 +100,7 @@ struct sm_group *sm_group_create(struct sm_groups *groups, const struct sm_subne
 		invent_mgid(groups, &group->record);
 	group->record.scope_state = bits_of(MCM_SCOPE, group->record.mgid[1]);
 	g_hash_table_insert(groups->by_mgid, group->record.mgid, group);
+	notify(groups, group, UMAD_SM_MGID_CREATED_TRAP);
 	return group;
 }
 
@@ -112,6 +118,7 @@ static void end_if_deserted(struct sm_groups *groups, struct sm_group *group)
 	g_hash_table_remove(groups->by_mgid, group->record.mgid);
 	g_hash_table_remove_all(group->members);
 	group->exists = false;
+	notify(groups, group, UMAD_SM_MGID_DESTROYED_TRAP);
 	groups->lowest_free =
 		MIN(groups->lowest_free, (unsigned)group->mlid - IB_LID_MULTICAST_BASE);
 }

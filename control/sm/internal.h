@@ -4,6 +4,7 @@
 #include "control/sm/election.h"
 #include "control/sm/groups.h"
 #include "control/sm/window.h"
+#include "dataplane/wire/notice.h"
 
 /* SubnetTimeout, and every path's PacketLifeTime: about a second, as a lifetime code. */
 enum {
@@ -50,6 +51,9 @@ struct sm {
 	GQueue answers_waiting, answers_covered, answers_leaving;
 	GArray *services;
 	GQueue readings;
+	GArray *subscriptions;
+	GArray *notices; /* that wait for the tables to be set, before they are reported */
+	GQueue reports;
 };
 
 /* Runs steps until one has to wait. */
@@ -75,7 +79,7 @@ bool sm_enforces_partitions(const struct sm *sm, const struct sm_port *port);
 /* In the order of a sweep. */
 sm_step sm_discover, sm_find_rivals, sm_elect, sm_take_office, sm_assign_lids, sm_route,
 	sm_set_tables, sm_set_partitions, sm_set_qos, sm_arm_ports, sm_activate_switches,
-	sm_activate_adapters, sm_set_multicast, sm_answer_members;
+	sm_activate_adapters, sm_set_multicast, sm_answer_members, sm_send_reports;
 
 /* Leaves a routing job to free itself. */
 void sm_route_disown(struct sm *sm);
@@ -84,3 +88,12 @@ void sm_route_disown(struct sm *sm);
 void sm_hold_answer(struct sm *sm, const struct mad_message *response);
 bool sm_can_hold_answer(const struct sm *sm);
 void sm_free_answers(struct sm *sm);
+
+void sm_subscriptions_init(struct sm *sm);
+void sm_forget_subscriptions(struct sm *sm);
+/* For a subnet that has just entered service. Ports that have left lose their subscriptions. */
+void sm_subscriptions_follow(struct sm *sm, const struct sm_subnet *before);
+/* Tells those who have subscribed, once the switches hold any tables that are due. */
+void sm_notify(struct sm *sm, const struct ib_notice *notice);
+/* One of the manager's own notices, about a port or a group. */
+void sm_notify_of_gid(struct sm *sm, uint16_t trap_number, const void *gid);

@@ -17,6 +17,7 @@ control_sources += files(
   'sm.c',
   'standby.c',
   'subnet.c',
+  'subscribers.c',
   'traps.c',
   'window.c',
 )

@@ -1,6 +1,7 @@
 /* Path records: what the links between two ports can carry, by the tables that were set. */
 #include "control/routing/walk.h"
 #include "control/sm/admin.h"
+#include "dataplane/wire/multipath.h"
 
 /* The manager's host sends nothing else while it walks the tables. */
 enum {
@@ -67,7 +68,7 @@ shared_partition(const struct admin_call *call, const struct sm_port *a, const s
 static bool describe_path(const struct admin_call *call, const struct topo_partition *partition,
 			  struct ib_path_record *path)
 {
-	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+	const struct ib_path_record *asked = (const void *)call->asked;
 	struct capacity capacity = { mtu_to_code(IB_MTU_MAX), UINT_MAX };
 
 	if (!narrow_along(&capacity, call->subnet, be16toh(path->slid), be16toh(path->dlid)) ||
@@ -94,7 +95,7 @@ static bool describe_path(const struct admin_call *call, const struct topo_parti
 
 static unsigned paths_wanted(const struct admin_call *call)
 {
-	const struct ib_path_record *asked = (const void *)call->request->mad.sa.data;
+	const struct ib_path_record *asked = (const void *)call->asked;
 
 	if (call->request->mad.header.method == UMAD_METHOD_GET)
 		return 1;
@@ -103,13 +104,14 @@ static unsigned paths_wanted(const struct admin_call *call)
 		       : UINT_MAX;
 }
 
-/* One for each LID of the destination. False once the response has overflowed. */
-static bool add_paths(struct admin_call *call, struct path_end from, struct path_end to)
+/* One for each LID of the destination, up to `most`. False once the response has overflowed. */
+static bool add_paths(struct admin_call *call, struct path_end from, struct path_end to,
+		      unsigned most)
 {
 	unsigned first = to.lid ? to.lid : to.port->lid;
 	unsigned end = first + (to.lid ? 1 : 1u << to.port->lmc);
 	const struct topo_partition *partition = shared_partition(call, from.port, to.port);
-	unsigned wanted = partition ? paths_wanted(call) : 0;
+	unsigned wanted = partition ? most : 0;
 
 	for (unsigned dlid = first; dlid < end && wanted; dlid++) {
 		struct ib_path_record path = {
@@ -157,6 +159,30 @@ static GArray *list_ends(const struct admin_call *call, const union ib_gid *gid,
 	return ends;
 }
 
+/* The path to a group is the group's own record, in another form. */
+static void add_group_path(struct admin_call *call, const struct sm_port *from,
+			   const struct umad_sa_mcmember_record *group)
+{
+	const struct ib_path_record *asked = (const void *)call->asked;
+	uint32_t sl_flow_hop = be32toh(group->sl_flow_hop);
+	const struct ib_path_record path = {
+		.dgid = asked->dgid,
+		.sgid = sm_port_gid(from),
+		.dlid = group->mlid,
+		.slid = htobe16(from->lid),
+		.flow_hop = htobe32(sl_flow_hop & (PATH_FLOW_LABEL << 8 | UINT8_MAX)),
+		.traffic_class = group->tclass,
+		.pkey = group->pkey,
+		.qos_sl = htobe16((uint16_t)(sl_flow_hop >> 28)),
+		.mtu = group->mtu,
+		.rate = group->rate,
+		.packet_life = group->pkt_life,
+	};
+
+	if (sm_port_pkey(call->sm, from, be16toh(group->pkey)))
+		admin_add_record(call, &path);
+}
+
 uint16_t admin_find_paths(struct admin_call *call)
 {
 	const struct ib_path_record *asked = (const void *)call->asked;
@@ -167,15 +193,86 @@ uint16_t admin_find_paths(struct admin_call *call)
 			  admin_has(call, PATH_HAS_SLID) ? &slid : NULL);
 	g_autoptr(GArray) to = list_ends(call, admin_has(call, PATH_HAS_DGID) ? &asked->dgid : NULL,
 					 admin_has(call, PATH_HAS_DLID) ? &dlid : NULL);
+	const struct sm_group *group = admin_has(call, PATH_HAS_DGID)
+					       ? sm_group_find(&call->sm->groups, asked->dgid.raw)
+					       : NULL;
 
 	if (call->request->mad.header.method == UMAD_METHOD_GET &&
 	    !(call->components & (PATH_HAS_SGID | PATH_HAS_SLID)))
 		return SA_STATUS(INSUF_COMPS);
 	if ((uint64_t)from->len * to->len > PAIRS_MAX)
 		return SA_STATUS(NO_RESOURCES);
+	for (unsigned i = 0; group && i < from->len; i++)
+		add_group_path(call, g_array_index(from, struct path_end, i).port, &group->record);
 	for (unsigned i = 0; i < from->len * to->len; i++)
 		if (!add_paths(call, g_array_index(from, struct path_end, i / to->len),
-			       g_array_index(to, struct path_end, i % to->len)))
+			       g_array_index(to, struct path_end, i % to->len), paths_wanted(call)))
+			break;
+	return UMAD_STATUS_SUCCESS;
+}
+
+/* NULL unless the request holds as many GIDs as it counts. */
+static const struct ib_multipath_record *multipath_in(const struct mad_message *request)
+{
+	size_t size = sizeof(request->mad.sa.data);
+	const struct ib_multipath_record *asked =
+		request->body ? g_bytes_get_data(request->body, &size) : request->mad.sa.data;
+
+	if (size < sizeof(*asked) || !asked->source_count || !asked->destination_count)
+		return NULL;
+	size -= sizeof(*asked);
+	return size / sizeof(union ib_gid) >= (size_t)asked->source_count + asked->destination_count
+		       ? asked
+		       : NULL;
+}
+
+/* Makes the call one for a PathRecord with the same demands. */
+static void ask_for_paths_like(struct admin_call *call, const struct ib_multipath_record *multipath)
+{
+	struct ib_path_record path = {
+		.traffic_class = multipath->traffic_class,
+		.reversible_count = multipath->reversible_count,
+		.pkey = multipath->pkey,
+		.qos_sl = multipath->qos_sl,
+		.mtu = multipath->mtu,
+		.rate = multipath->rate,
+	};
+
+	memcpy(call->asked, &path, sizeof(path));
+	call->asked[0] = multipath->service_id_high;
+	memcpy(&call->asked[1], multipath->service_id_low, sizeof(multipath->service_id_low));
+	call->components = (call->components & MULTIPATH_SHARED_COMPONENTS)
+				   << MULTIPATH_COMPONENT_SHIFT |
+			   (admin_has(call, MULTIPATH_HAS_SERVICE_ID) ? PATH_HAS_SERVICE_ID : 0);
+}
+
+/*
+ * NumbPath counts all pairs together. Each source is paired with another destination before any is
+ * used again, so that a few paths, as for path migration, share no end.
+ */
+uint16_t admin_find_multiple_paths(struct admin_call *call)
+{
+	const struct ib_multipath_record *asked = multipath_in(call->request);
+	struct path_end ends[2 * UINT8_MAX];
+
+	if (!admin_has(call, MULTIPATH_HAS_COUNTS))
+		return SA_STATUS(INSUF_COMPS);
+	if (!asked)
+		return SA_STATUS(REQ_INVALID);
+
+	unsigned sources = asked->source_count, destinations = asked->destination_count;
+
+	for (unsigned i = 0; i < sources + destinations; i++)
+		if (!find_end(call->subnet, &asked->gids[i], NULL, &ends[i]))
+			return SA_STATUS(INVALID_GID);
+	ask_for_paths_like(call, asked);
+
+	unsigned wanted = paths_wanted(call);
+	unsigned each = MAX(wanted / (sources * destinations), 1);
+
+	for (unsigned i = 0; i < sources * destinations && call->record_count < wanted; i++)
+		if (!add_paths(call, ends[i % sources],
+			       ends[sources + (i % sources + i / sources) % destinations], each))
 			break;
 	return UMAD_STATUS_SUCCESS;
 }

@@ -76,13 +76,15 @@ static bool inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 static void enter_service(struct sm *sm, struct route_graph *graph, struct route_plan *plan)
 {
 	struct sm_subnet *subnet = g_steal_pointer(&sm->found);
-	bool has_same_trees = sm->subnet && !sm->subnet->plan;
+	struct sm_subnet *before = sm->subnet;
+	bool has_same_trees = before && !before->plan;
 
 	sm_subnet_adopt_routes(subnet, graph, plan);
 	for (uint32_t index = 0; index < subnet->graph->switch_count; index++)
-		has_same_trees &= inherit_tables(sm_routed_switch(subnet, index), sm->subnet);
-	sm_subnet_free(sm->subnet);
+		has_same_trees &= inherit_tables(sm_routed_switch(subnet, index), before);
 	sm->subnet = subnet;
+	sm_subscriptions_follow(sm, before);
+	sm_subnet_free(before);
 	sm_groups_follow(&sm->groups, subnet, has_same_trees);
 	sm_groups_provide(&sm->groups, subnet, &sm->policy);
 }

@@ -28,11 +28,13 @@ static sm_step *const sweep_steps[] = {
 	sm_activate_adapters,
 	sm_set_multicast,
 	sm_answer_members,
+	sm_send_reports,
 	end_sweep,
 	NULL,
 };
 static sm_step *const abandon_steps[] = { end_sweep, NULL };
-static sm_step *const multicast_steps[] = { sm_set_multicast, sm_answer_members, NULL };
+static sm_step *const update_steps[] = { sm_set_multicast, sm_answer_members, sm_send_reports,
+					 NULL };
 
 static void log_subnet(const struct sm *sm)
 {
@@ -94,6 +96,7 @@ void sm_forget_subnet(struct sm *sm)
 {
 	admin_cancel_readings(sm);
 	sm_free_answers(sm);
+	sm_forget_subscriptions(sm);
 	sm_groups_clear(&sm->groups);
 	sm_groups_init(&sm->groups);
 	g_array_set_size(sm->services, 0);
@@ -125,7 +128,9 @@ static bool choose_steps(struct sm *sm)
 		sm->is_sweeping = true;
 		sm->steps = sweep_steps;
 	} else {
-		sm->steps = sm->subnet && sm->answers_waiting.length ? multicast_steps : NULL;
+		bool is_due = sm->answers_waiting.length || sm->notices->len;
+
+		sm->steps = sm->subnet && is_due ? update_steps : NULL;
 	}
 	return sm->steps != NULL;
 }
@@ -208,6 +213,7 @@ struct sm *sm_create(struct port *port, const struct sm_options *options)
 	adopt_options(sm, options);
 	sm->suspect_lids = g_hash_table_new(NULL, NULL);
 	sm->services = g_array_new(false, false, sizeof(struct sm_service));
+	sm_subscriptions_init(sm);
 	sm_election_init(sm);
 	sm->wake.fire = on_wake;
 	sm->sweep_again.fire = on_sweep_again;
@@ -232,6 +238,8 @@ void sm_destroy(struct sm *sm)
 	sm_groups_clear(&sm->groups);
 	sm_subnet_free(sm->found);
 	g_array_unref(sm->services);
+	g_array_unref(sm->subscriptions);
+	g_array_unref(sm->notices);
 	g_hash_table_unref(sm->suspect_lids);
 	if (!sm->has_partitions)
 		g_ptr_array_unref(sm->policy.partitions);

@@ -1,6 +1,5 @@
 /* The SMPs that come unasked: traps, which start a partial sweep, and questions about SMInfo. */
 #include "control/sm/internal.h"
-#include "dataplane/wire/notice.h"
 
 static bool reports_a_change(const struct sm *sm, const struct ib_notice *notice)
 {
@@ -21,6 +20,7 @@ static void take_trap(struct sm *sm, const struct mad_message *trap)
 		return;
 	repress.mad.header.method = UMAD_METHOD_TRAP_REPRESS;
 	mad_send(&sm->client, &repress);
+	sm_notify(sm, notice);
 	if (reports_a_change(sm, notice))
 		sm_suspect(sm, be16toh(notice->issuer_lid));
 }

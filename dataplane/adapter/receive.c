@@ -1,5 +1,6 @@
 /* From the port to the queue pair that a packet is for. */
 #include "dataplane/adapter/internal.h"
+#include "dataplane/agent/agent.h"
 #include "dataplane/node/arrival.h"
 #include "dataplane/node/hollow.h"
 #include "dataplane/wire/cm.h"
@@ -113,6 +114,12 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 	return deliver_to(delivery, qp, &frame);
 }
 
+static void note_drop(struct port *port, const struct pkt *pkt, enum drop drop)
+{
+	port->counters.drops[drop]++;
+	agent_report_drop(adapter_of(port->node)->agent, port, pkt, drop);
+}
+
 void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned count)
 {
 	enum {
@@ -130,7 +137,7 @@ void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned 
 		enum drop drop = deliver(&delivery, &pkts[i]);
 
 		if (unlikely(drop))
-			end->port->counters.drops[drop]++;
+			note_drop(end->port, &pkts[i], drop);
 	}
 	switch_to(&delivery, NULL);
 	node_release(end->port->node, pkts, count);

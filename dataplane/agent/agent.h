@@ -30,5 +30,8 @@ void agent_answer_driver(struct agent *agent, struct port *port, union mad *mad)
 void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm);
 /* Raises a switch's trap 128. */
 void agent_report_link_change(struct agent *agent);
+/* For a packet that an end port has dropped: raises trap 257 or 258, if that was for a key. */
+void agent_report_drop(struct agent *agent, struct port *port, const struct pkt *pkt,
+		       enum drop drop);
 /* Whether it was a TrapRepress, which ends the end port's trap if it has that TID. */
 bool agent_take_repress(struct agent *agent, const struct port *port, const union mad *mad);

@@ -12,6 +12,7 @@ struct agent_trap {
 	struct ib_notice notice;
 	uint32_t tid;
 	unsigned tries_left;
+	ps_t quiet_until_ps; /* about P_Keys and Q_Keys */
 	struct timer timer;
 };
 

@@ -131,8 +131,10 @@ enum drop switch_manage(struct ib_switch *sw, struct port *input, const struct p
 		drop = check_transport(port, pkt, &frame);
 	if (!drop)
 		drop = agent_unpack(&passage.mad, &frame);
-	if (drop)
+	if (drop) {
+		agent_report_drop(sw->agent, port, pkt, drop);
 		return drop;
+	}
 	turn_around(&passage, pkt, &frame);
 	return mad_is_directed(&passage.mad) ? follow_route(&passage) : answer(&passage);
 }

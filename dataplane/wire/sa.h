@@ -106,7 +106,6 @@ static_assert(sizeof(struct ib_service_record) == 176, "a ServiceRecord is 44 wo
 
 enum {
 	SA_RECORD_ALIGNMENT = 8, /* in a table, and the unit of AttributeOffset */
-	SA_INFORM_RECORD_SIZE = 64,
 	/* Components. */
 	RECORD_HAS_LID = 1 << 0,
 	PORT_RECORD_HAS_CAPABILITIES = 1 << 7,

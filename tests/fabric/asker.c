@@ -61,13 +61,18 @@ union mad directed_smp(const char *path, uint16_t attribute, uint32_t modifier, 
 	return mad;
 }
 
-void asker_start(struct asker *asker, const union mad *mad, uint16_t lid)
+static void start(struct asker *asker, const union mad *mad, GBytes *body, uint16_t lid)
 {
 	asker->request.message =
-		(struct mad_message){ .peer = mad_address(mad, lid, 0), .mad = *mad };
+		(struct mad_message){ .peer = mad_address(mad, lid, 0), .mad = *mad, .body = body };
 	asker->is_answered = false;
 	mad_client_stamp(&asker->client, &asker->request.message.mad);
 	mad_request_start(&asker->client, &asker->request);
+}
+
+void asker_start(struct asker *asker, const union mad *mad, uint16_t lid)
+{
+	start(asker, mad, NULL, lid);
 }
 
 static void await(struct lab *lab, const struct mad_request *request)
@@ -76,11 +81,16 @@ static void await(struct lab *lab, const struct mad_request *request)
 		assert_true(world_step(&lab->fabric.world, PS_NEVER));
 }
 
-int asker_ask(struct asker *asker, union mad mad, uint16_t lid)
+int asker_ask_with_body(struct asker *asker, union mad mad, GBytes *body, uint16_t lid)
 {
-	asker_start(asker, &mad, lid);
+	start(asker, &mad, body, lid);
 	await(asker->lab, &asker->request);
 	return asker->is_answered ? mad_status(&asker->response) : ASKER_TIMED_OUT;
+}
+
+int asker_ask(struct asker *asker, union mad mad, uint16_t lid)
+{
+	return asker_ask_with_body(asker, mad, NULL, lid);
 }
 
 int asker_smp(struct asker *asker, const char *path, uint16_t attribute, uint32_t modifier,
@@ -93,4 +103,24 @@ enum sa_outcome asker_await_query(struct asker *asker)
 {
 	await(asker->lab, &asker->query.request);
 	return asker->outcome;
+}
+
+int asker_sa(struct asker *asker, uint8_t method, uint16_t attribute, uint64_t components,
+	     const void *record, size_t size)
+{
+	union mad mad;
+
+	mad_init(&mad, UMAD_CLASS_SUBN_ADM, method, attribute);
+	mad.sa.comp_mask = htobe64(components);
+	memcpy(mad.sa.data, record, size);
+	return asker_ask(asker, mad, asker->client.port->settings.sm_lid);
+}
+
+size_t asker_count(struct asker *asker, uint16_t attribute, uint64_t components, const void *record,
+		   size_t size)
+{
+	assert_int_equal(
+		asker_sa(asker, UMAD_SA_METHOD_GET_TABLE, attribute, components, record, size), 0);
+	return g_bytes_get_size(asker->body) / be16toh(asker->response.sa.attr_offset) /
+	       SA_RECORD_ALIGNMENT;
 }

@@ -27,8 +27,15 @@ union mad directed_smp(const char *path, uint16_t attribute, uint32_t modifier, 
 void asker_start(struct asker *asker, const union mad *mad, uint16_t lid);
 /* Returns the status, or ASKER_TIMED_OUT. */
 int asker_ask(struct asker *asker, union mad mad, uint16_t lid);
+int asker_ask_with_body(struct asker *asker, union mad mad, GBytes *body, uint16_t lid);
 int asker_smp(struct asker *asker, const char *path, uint16_t attribute, uint32_t modifier,
 	      const void *set);
+/* Asks the administrator. */
+int asker_sa(struct asker *asker, uint8_t method, uint16_t attribute, uint64_t components,
+	     const void *record, size_t size);
+/* How many records its table has. */
+size_t asker_count(struct asker *asker, uint16_t attribute, uint64_t components, const void *record,
+		   size_t size);
 /* For a call of sa_client.h that was given `query`. */
 enum sa_outcome asker_await_query(struct asker *asker);
 

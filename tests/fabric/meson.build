@@ -26,6 +26,7 @@ fabric_tests = [
   'lookup',
   'mad',
   'mad_decoding',
+  'notices',
   'records',
   'rmpp',
   'roce',

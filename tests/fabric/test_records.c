@@ -1,5 +1,6 @@
 /* The administrator's records, and what partitions and QoS leave in them and in the ports. */
 #include "dataplane/base/rng.h"
+#include "dataplane/wire/multipath.h"
 #include "tests/fabric/asker.h"
 
 static const char partitioned[] = "ibemu: 1\n"
@@ -12,26 +13,6 @@ static const char partitioned[] = "ibemu: 1\n"
 static struct sm *manage(struct lab *lab)
 {
 	return lab_manage(lab, &(struct sm_options){ .policy = lab->topo->sm.policy });
-}
-
-static int ask(struct asker *asker, uint8_t method, uint16_t attribute, uint64_t components,
-	       const void *record, size_t size)
-{
-	union mad mad;
-
-	mad_init(&mad, UMAD_CLASS_SUBN_ADM, method, attribute);
-	mad.sa.comp_mask = htobe64(components);
-	memcpy(mad.sa.data, record, size);
-	return asker_ask(asker, mad, asker->client.port->settings.sm_lid);
-}
-
-static size_t count(struct asker *asker, uint16_t attribute, uint64_t components,
-		    const void *record, size_t size)
-{
-	assert_int_equal(ask(asker, UMAD_SA_METHOD_GET_TABLE, attribute, components, record, size),
-			 0);
-	return g_bytes_get_size(asker->body) / be16toh(asker->response.sa.attr_offset) /
-	       SA_RECORD_ALIGNMENT;
 }
 
 static void tables_are_whole(void **state)
@@ -49,7 +30,8 @@ static void tables_are_whole(void **state)
 
 	manage(lab);
 	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-		assert_int_equal(count(asker, (uint16_t)counts[i][0], 0, "", 0), counts[i][1]);
+		assert_int_equal(asker_count(asker, (uint16_t)counts[i][0], 0, "", 0),
+				 counts[i][1]);
 	lab_destroy(lab);
 }
 
@@ -68,17 +50,18 @@ static void components_narrow_a_table(void **state)
 
 	world_disconnect(lab_port(lab, "leaf1:3"));
 	manage(lab);
-	assert_int_equal(count(asker, UMAD_SA_ATTR_NODE_REC, NODE_TYPE, &node, sizeof(node)), 20);
-	assert_int_equal(count(asker, UMAD_SA_ATTR_PORT_INFO_REC, PORT_STATE, &port, sizeof(port)),
-			 2);
-	assert_int_equal(ask(asker, UMAD_METHOD_GET, UMAD_SA_ATTR_NODE_REC, DESCRIPTION, &node,
-			     sizeof(node)),
+	assert_int_equal(asker_count(asker, UMAD_SA_ATTR_NODE_REC, NODE_TYPE, &node, sizeof(node)),
+			 20);
+	assert_int_equal(
+		asker_count(asker, UMAD_SA_ATTR_PORT_INFO_REC, PORT_STATE, &port, sizeof(port)), 2);
+	assert_int_equal(asker_sa(asker, UMAD_METHOD_GET, UMAD_SA_ATTR_NODE_REC, DESCRIPTION, &node,
+				  sizeof(node)),
 			 0);
 	assert_int_equal(be16toh(((struct ib_node_record *)asker->response.sa.data)->lid),
 			 lab_port(lab, "h3")->settings.lid);
-	assert_int_equal(
-		ask(asker, UMAD_METHOD_GET, UMAD_SA_ATTR_NODE_REC, NODE_TYPE, &node, sizeof(node)),
-		SA_STATUS(TOO_MANY_RECORDS));
+	assert_int_equal(asker_sa(asker, UMAD_METHOD_GET, UMAD_SA_ATTR_NODE_REC, NODE_TYPE, &node,
+				  sizeof(node)),
+			 SA_STATUS(TOO_MANY_RECORDS));
 	lab_destroy(lab);
 }
 
@@ -90,20 +73,20 @@ static void service_lasts_for_its_lease_or_until_it_is_deleted(void **state)
 	struct asker *asker = asker_open(lab, "h2");
 
 	manage(lab);
-	assert_int_equal(ask(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC,
-			     identity | SERVICE_HAS_LEASE, &record, sizeof(record)),
+	assert_int_equal(asker_sa(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC,
+				  identity | SERVICE_HAS_LEASE, &record, sizeof(record)),
 			 0);
 	record.id = htobe64(7);
-	assert_int_equal(ask(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC, identity, &record,
-			     sizeof(record)),
+	assert_int_equal(asker_sa(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC, identity,
+				  &record, sizeof(record)),
 			 0);
-	assert_int_equal(count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 2);
+	assert_int_equal(asker_count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 2);
 	lab_run(lab, 2 * PS_PER_S);
-	assert_int_equal(count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 1);
-	assert_int_equal(ask(asker, UMAD_SA_METHOD_DELETE, UMAD_SA_ATTR_SERVICE_REC, identity,
-			     &record, sizeof(record)),
+	assert_int_equal(asker_count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 1);
+	assert_int_equal(asker_sa(asker, UMAD_SA_METHOD_DELETE, UMAD_SA_ATTR_SERVICE_REC, identity,
+				  &record, sizeof(record)),
 			 0);
-	assert_int_equal(count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 0);
+	assert_int_equal(asker_count(asker, UMAD_SA_ATTR_SERVICE_REC, 0, "", 0), 0);
 	lab_destroy(lab);
 }
 
@@ -114,8 +97,8 @@ static size_t paths_between(struct asker *asker, const char *from, const char *t
 		.dlid = htobe16(lab_port(asker->lab, to)->settings.lid)
 	};
 
-	return count(asker, UMAD_SA_ATTR_PATH_REC, PATH_HAS_SLID | PATH_HAS_DLID, &path,
-		     sizeof(path));
+	return asker_count(asker, UMAD_SA_ATTR_PATH_REC, PATH_HAS_SLID | PATH_HAS_DLID, &path,
+			   sizeof(path));
 }
 
 static void paths_and_joins_keep_to_partitions(void **state)
@@ -133,6 +116,72 @@ static void paths_and_joins_keep_to_partitions(void **state)
 	sa_join(&asker->client, &asker->query, &broadcast, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER,
 		NULL);
 	assert_int_equal(asker_await_query(asker), SA_REFUSED);
+	lab_destroy(lab);
+}
+
+static void path_to_a_group_has_its_mlid(void **state)
+{
+	struct lab *lab = lab_create_from_text(partitioned);
+	struct asker *asker = asker_open(lab, "h2"), *outsider = asker_open(lab, "h1");
+	const union ib_gid broadcast = { { 0xff, 0x12, 0x40, 0x1b, 0x80, 0x10, [12] = 0xff, 0xff,
+					   0xff, 0xff } };
+
+	manage(lab);
+	sa_find_path(&asker->client, &asker->query, &broadcast, 0x8010);
+	assert_int_equal(asker_await_query(asker), SA_ANSWERED);
+	assert_int_equal(asker->answer.lid, 0xc001);
+	assert_int_equal(asker->answer.sl, 3);
+	sa_find_path(&outsider->client, &outsider->query, &broadcast, 0x8010);
+	assert_int_equal(asker_await_query(outsider), SA_REFUSED);
+	lab_destroy(lab);
+}
+
+/* From h1 and those after it to the hosts after them, by RMPP. `missing` bytes are cut off. */
+static int ask_for_multiple(struct asker *asker, uint8_t each_side, uint8_t most, size_t missing)
+{
+	const struct ib_multipath_record head = { .reversible_count = most,
+						  .mtu = sa_exactly(3),
+						  .source_count = each_side,
+						  .destination_count = each_side };
+	g_autoptr(GByteArray) record =
+		g_byte_array_append(g_byte_array_new(), (const void *)&head, sizeof(head));
+	union mad mad;
+
+	for (unsigned i = 1; i <= 2u * each_side; i++) {
+		g_autofree char *name = g_strdup_printf("h%u", i);
+		union ib_gid gid = port_gid(lab_port(asker->lab, name));
+
+		g_byte_array_append(record, gid.raw, sizeof(gid));
+	}
+
+	g_autoptr(GBytes) body = g_bytes_new(record->data, record->len - missing);
+
+	mad_init(&mad, UMAD_CLASS_SUBN_ADM, UMAD_SA_METHOD_GET_MULTI, UMAD_SA_ATTR_MULTI_PATH_REC);
+	mad.sa.comp_mask = htobe64(MULTIPATH_HAS_COUNTS |
+				   (PATH_HAS_COUNT | PATH_HAS_MTU) >> MULTIPATH_COMPONENT_SHIFT);
+	return asker_ask_with_body(asker, mad, body, asker->client.port->settings.sm_lid);
+}
+
+static void multipath_record_gives_paths_that_share_no_end_first(void **state)
+{
+	struct lab *lab = lab_create("fat-tree:k=4");
+	struct asker *asker = asker_open(lab, "h9");
+
+	manage(lab);
+	assert_int_equal(ask_for_multiple(asker, 8, 0, 0), 0);
+	assert_int_equal(mad_attribute(&asker->response), UMAD_SA_ATTR_PATH_REC);
+	assert_int_equal(g_bytes_get_size(asker->body), 64 * sizeof(struct ib_path_record));
+	assert_int_equal(ask_for_multiple(asker, 2, 2, 0), 0);
+	assert_int_equal(g_bytes_get_size(asker->body), 2 * sizeof(struct ib_path_record));
+
+	const struct ib_path_record *paths = g_bytes_get_data(asker->body, NULL);
+
+	assert_int_not_equal(paths[0].slid, paths[1].slid);
+	assert_int_not_equal(paths[0].dlid, paths[1].dlid);
+	assert_int_equal(paths[1].mtu, sa_exactly(3));
+	assert_int_equal(ask_for_multiple(asker, 8, 0, 1), SA_STATUS(REQ_INVALID));
+	assert_int_equal(ask_for_multiple(asker, 1, 0, 56), SA_STATUS(REQ_INVALID));
+	assert_int_equal(ask_for_multiple(asker, 0, 0, 0), SA_STATUS(REQ_INVALID));
 	lab_destroy(lab);
 }
 
@@ -170,11 +219,11 @@ static void any_query_is_answered(void **state)
 					    rng_next(&rng) };
 		uint64_t components = rng_next(&rng);
 
-		assert_int_not_equal(ask(asker,
-					 round % 2 ? UMAD_METHOD_GET : UMAD_SA_METHOD_GET_TABLE,
-					 (uint16_t)rng_below(&rng, 0x40),
-					 components >> rng_below(&rng, 64), record, sizeof(record)),
-				     ASKER_TIMED_OUT);
+		assert_int_not_equal(
+			asker_sa(asker, round % 2 ? UMAD_METHOD_GET : UMAD_SA_METHOD_GET_TABLE,
+				 (uint16_t)rng_below(&rng, 0x40), components >> rng_below(&rng, 64),
+				 record, sizeof(record)),
+			ASKER_TIMED_OUT);
 	}
 	lab_destroy(lab);
 }
@@ -186,6 +235,8 @@ int main(void)
 		cmocka_unit_test(components_narrow_a_table),
 		cmocka_unit_test(service_lasts_for_its_lease_or_until_it_is_deleted),
 		cmocka_unit_test(paths_and_joins_keep_to_partitions),
+		cmocka_unit_test(path_to_a_group_has_its_mlid),
+		cmocka_unit_test(multipath_record_gives_paths_that_share_no_end_first),
 		cmocka_unit_test(policy_is_set_once_and_keeps_the_indexes_that_it_finds),
 		cmocka_unit_test(any_query_is_answered),
 	};

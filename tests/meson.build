@@ -1,4 +1,5 @@
 subdir('bench')
+subdir('fuzz')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()

@@ -2,6 +2,7 @@
 
 #include "topo/draft.h"
 #include "topo/lookup.h"
+#include "topo/name_map.h"
 #include "topo/names.h"
 
 enum {
@@ -13,6 +14,9 @@ struct topo_builder *topo_builder_new(void)
 	struct topo_builder *builder = g_new0(struct topo_builder, 1);
 
 	builder->topo = g_new0(struct topo, 1);
+	/* Loops add a count to these, and C does not let even 0 be added to NULL. */
+	builder->topo->hosts = g_new(struct topo_host, 1);
+	builder->topo->cables = g_new(struct topo_cable, 1);
 	builder->topo->names = topo_name_table_new();
 	builder->topo->sm.host = builder->topo->sm.priority = TOPO_NONE;
 	builder->topo->sm.standbys = g_array_new(false, false, sizeof(struct topo_standby));
@@ -28,6 +32,7 @@ struct topo_builder *topo_builder_new(void)
 void topo_builder_free(struct topo_builder *builder)
 {
 	topo_free(builder->topo);
+	topo_name_map_free(builder->name_map);
 	g_array_unref(builder->members);
 	g_array_unref(builder->standbys);
 	g_array_unref(builder->origins);

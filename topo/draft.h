@@ -38,7 +38,8 @@ struct topo_builder {
 	unsigned from_depth; /* how many files wait for the one being read */
 	const char *sm_host;
 	struct topo_place sm_place;
-	GArray *standbys, *members; /* of struct topo_mention */
+	GArray *standbys, *members;	/* of struct topo_mention */
+	struct topo_name_map *name_map; /* NULL when none is given */
 };
 
 static inline struct topo_origin *topo_origin_of(const struct topo_builder *builder, uint32_t node)

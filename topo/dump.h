@@ -27,6 +27,7 @@ struct topo_dump_record {
 	const char *id; /* what port lines call it: "S-" and the GUID, or a typed name */
 	bool typed;	/* by a person: the id holds no GUID */
 	const char *description;
+	const char *alias; /* from a node name map, or NULL */
 	uint64_t guid, port_guid, system_guid;
 	unsigned vendor_id, device_id;
 	unsigned lid, lmc; /* of a switch */

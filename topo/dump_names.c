@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "topo/dump.h"
+#include "topo/name_map.h"
 #include "topo/names.h"
 #include "topo/pattern.h"
 
@@ -44,7 +45,8 @@ static bool has_host(const struct topo_dump_record *record)
 static void propose(struct topo_dump *dump, const struct patterns *patterns,
 		    struct topo_dump_record *record)
 {
-	const char *text = record->typed ? record->id : record->description;
+	const char *mapped = topo_name_map_find(dump->builder->name_map, record->guid);
+	const char *text = mapped ?: record->typed ? record->id : record->description;
 	g_auto(GStrv) adapter =
 		has_host(record) ? topo_pattern_match(patterns->adapter, text) : NULL;
 	g_auto(GStrv) managed = topo_pattern_match(patterns->managed_switch, text);

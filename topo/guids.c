@@ -9,6 +9,7 @@
 
 #include "topo/draft.h"
 #include "topo/lookup.h"
+#include "topo/number.h"
 
 #define LOCALLY_ADMINISTERED (UINT64_C(0x02) << 56)
 #define NEXT_STEM (UINT64_C(1) << 32)
@@ -19,12 +20,6 @@ struct registry {
 	GHashTable *nodes;
 	GHashTable *ports;
 };
-
-/* GLib's own hash of 64 bits folds the two halves together, and ours differ in both. */
-static guint hash_guid(const void *guid)
-{
-	return (guint)((*(const uint64_t *)guid * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
-}
 
 static bool claim(const struct registry *registry, GHashTable *table, uint64_t *guid, uint32_t node,
 		  GError **error)
@@ -112,8 +107,8 @@ static void make_missing(const struct registry *registry, uint32_t index)
 
 bool topo_assign_guids(struct topo_builder *builder, GError **error)
 {
-	g_autoptr(GHashTable) nodes = g_hash_table_new(hash_guid, g_int64_equal);
-	g_autoptr(GHashTable) ports = g_hash_table_new(hash_guid, g_int64_equal);
+	g_autoptr(GHashTable) nodes = g_hash_table_new(topo_hash_guid, g_int64_equal);
+	g_autoptr(GHashTable) ports = g_hash_table_new(topo_hash_guid, g_int64_equal);
 	struct registry registry = { builder, nodes, ports };
 
 	for (uint32_t i = 0; i < builder->topo->node_count; i++)

@@ -1,16 +1,16 @@
 #include "topo/input.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "topo/error.h"
+#include "topo/file.h"
 
 enum {
-	MAX_FILE_MIB = 64
+	MAX_FILE_MIB = 128
 };
 
 #define UTF8_BOM "\xef\xbb\xbf"
+#define DOS_END_OF_FILE '\x1a'
 
 /* Without a byte-order mark, UTF-16 shows in the zero bytes of its first two characters. */
 static const char *utf16_encoding(const unsigned char *bytes, size_t size)
@@ -26,85 +26,95 @@ static const char *utf16_encoding(const unsigned char *bytes, size_t size)
 	return NULL;
 }
 
-/* A line may end in CR, in LF, or, in a terminal's log, in several CRs and then LF. */
-static char *with_plain_line_ends(const char *text, const char *end)
+/* Takes the bytes. A character that is cut in two at the end leaves its line without an end. */
+static char *from_utf16(char *bytes, const char *encoding, size_t *size)
 {
-	GString *plain = g_string_sized_new((size_t)(end - text));
+	size_t taken;
+	char *text = g_convert(bytes, (gssize)*size, "UTF-8", encoding, &taken, size, NULL);
 
-	while (text < end) {
-		const char *after = text;
+	g_free(bytes);
+	return text;
+}
 
-		while (after < end && *after == '\r')
-			after++;
-		if (after == text)
-			g_string_append_c(plain, *text++);
-		else if (after < end && *after == '\n')
-			text = after;
-		for (; text < after; text++)
-			g_string_append_c(plain, '\n');
+static bool check_is_text(const char *bytes, size_t size, GError **error)
+{
+	static const char *const kinds[][2] = {
+		{ "PK\3\4",
+		  "this is a workbook or an archive; save the sheet as CSV, or unpack it" },
+		{ "\xd0\xcf\x11\xe0", "this is a workbook; save the sheet as CSV" },
+		{ "\x2b\x83\xe7\x8f",
+		  "this is a cache of ibnetdiscover; give what 'ibnetdiscover --load-cache FILE' prints" },
+	};
+
+	if (bytes && !memchr(bytes, '\0', size))
+		return true;
+	for (size_t i = 0; bytes && i < G_N_ELEMENTS(kinds); i++)
+		if (g_str_has_prefix(bytes, kinds[i][0]))
+			return topo_fail(error, "%s", kinds[i][1]);
+	return topo_fail(error, "this is not text; unpack it, or save it as plain text");
+}
+
+/* The size of the control sequence at `text`, such as a terminal's log has for colour; or 0. */
+static size_t control_sequence_size(const char *text)
+{
+	size_t size = 2;
+
+	if (text[0] != '\033' || text[1] != '[')
+		return 0;
+	size += strspn(text + size, "0123456789;?");
+	return g_ascii_isalpha(text[size]) ? size + 1 : 0;
+}
+
+/* What is in the file only because of how it was saved. Files that were joined have many marks. */
+static size_t litter_size(const char *text, bool starts_line)
+{
+	if (starts_line && *text == *UTF8_BOM && !strncmp(text, UTF8_BOM, strlen(UTF8_BOM)))
+		return strlen(UTF8_BOM);
+	return *text == DOS_END_OF_FILE && !text[1] ? 1 : control_sequence_size(text);
+}
+
+/* A line may end in CR, in LF, or, in a terminal's log, in several CRs and then LF. */
+static void make_plain(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in;) {
+		size_t litter = litter_size(in, out == text || out[-1] == '\n');
+		size_t returns = *in == '\r' ? strspn(in, "\r") : 0;
+
+		if (!litter && !returns)
+			*out++ = *in++;
+		in += litter + returns;
+		for (; returns && *in != '\n'; returns--)
+			*out++ = '\n';
 	}
-	return g_string_free(plain, false);
+	*out = '\0';
+}
+
+/* Takes the bytes, which have room for one more. */
+static char *decode(char *bytes, size_t size, GError **error)
+{
+	const char *encoding = utf16_encoding((const unsigned char *)bytes, size);
+	g_autofree char *text = encoding ? from_utf16(bytes, encoding, &size) : bytes;
+
+	if (!check_is_text(text, size, error))
+		return NULL;
+	text[size] = '\0';
+	make_plain(text);
+	return g_steal_pointer(&text);
 }
 
 char *topo_decode_input(const char *bytes, size_t size, GError **error)
 {
-	const char *encoding = utf16_encoding((const unsigned char *)bytes, size);
-	g_autofree char *converted = NULL;
-	const char *end;
-
-	if (encoding) {
-		converted = g_convert(bytes, (gssize)size, "UTF-8", encoding, NULL, &size, NULL);
-		bytes = converted;
-	}
-	if (!bytes || memchr(bytes, '\0', size)) {
-		topo_fail(error, "this is not text; unpack it, or save it as plain text");
-		return NULL;
-	}
-	end = bytes + size;
-	while ((size_t)(end - bytes) >= strlen(UTF8_BOM) &&
-	       !memcmp(bytes, UTF8_BOM, strlen(UTF8_BOM)))
-		bytes += strlen(UTF8_BOM);
-	return with_plain_line_ends(bytes, end);
-}
-
-static bool fail_errno(GError **error)
-{
-	return topo_fail(error, "cannot read it: %s", g_strerror(errno));
-}
-
-/* In pieces, since a pipe has no size to ask for. */
-static bool read_all(FILE *file, GString *bytes, const char *what, unsigned max_mib, GError **error)
-{
-	char piece[16384];
-
-	while (!feof(file)) {
-		size_t size = fread(piece, 1, sizeof(piece), file);
-
-		if (ferror(file))
-			return fail_errno(error);
-		if (bytes->len + size > (size_t)max_mib << 20)
-			return topo_fail(
-				error,
-				"it is larger than %u MiB, the limit for %s; is this the right file?",
-				max_mib, what);
-		g_string_append_len(bytes, piece, (gssize)size);
-	}
-	return true;
+	return decode(memcpy(g_malloc(size + 1), bytes, size), size, error);
 }
 
 char *topo_read_large_input(const char *path, const char *what, unsigned max_mib, GError **error)
 {
-	g_autoptr(GString) bytes = g_string_new(NULL);
-	FILE *file = fopen(path, "re");
-	bool whole;
+	size_t size;
+	char *bytes = topo_read_file(path, what, max_mib, &size, error);
 
-	if (!file) {
-		fail_errno(error);
-		return NULL;
-	}
-	whole = read_all(file, bytes, what, max_mib, error);
-	fclose(file);
-	return whole ? topo_decode_input(bytes->str, bytes->len, error) : NULL;
+	return bytes ? decode(bytes, size, error) : NULL;
 }
 
 char *topo_read_input(const char *path, GError **error)

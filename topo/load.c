@@ -4,6 +4,7 @@
 
 #include "topo/generate.h"
 #include "topo/input.h"
+#include "topo/name_map.h"
 #include "topo/readers.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -87,14 +88,22 @@ bool topo_read(struct topo_builder *builder, const char *spec_or_path, const cha
 	return read_text(builder, text, path, error);
 }
 
-struct topo *topo_load(const char *spec_or_path, GError **error)
+struct topo *topo_load_named(const char *spec_or_path, const char *map_path, GError **error)
 {
 	struct topo_builder *builder = topo_builder_new();
 
-	if (topo_read(builder, spec_or_path, NULL, error))
+	if ((!map_path || topo_name_map_read(builder, map_path, error)) &&
+	    topo_read(builder, spec_or_path, NULL, error)) {
+		topo_name_map_warn_if_idle(builder);
 		return topo_builder_finish(builder, error);
+	}
 	topo_builder_free(builder);
 	return NULL;
+}
+
+struct topo *topo_load(const char *spec_or_path, GError **error)
+{
+	return topo_load_named(spec_or_path, NULL, error);
 }
 
 struct topo *topo_load_text(const char *text, const char *name, GError **error)

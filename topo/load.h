@@ -8,6 +8,8 @@
 
 /* Takes a spec such as "ring:switches=5", or the path of a file in any format that we read. */
 struct topo *topo_load(const char *spec_or_path, GError **error);
+/* The same, with the names in the node name map at `map_path`, unless that is NULL. */
+struct topo *topo_load_named(const char *spec_or_path, const char *map_path, GError **error);
 
 /* Reads the contents of a file. `name` stands for its path, in messages and for `from:`. */
 struct topo *topo_load_text(const char *text, const char *name, GError **error);

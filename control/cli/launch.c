@@ -301,7 +301,7 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 
 	if (!parse_options(call, &options, error))
 		return NULL;
-	options.topo = topo = topo_load(options.source, error);
+	options.topo = topo = topology_load(call, options.source, error);
 	if (!topo || !override_topology(call, topo, error) ||
 	    (routes && !topo_load_routes(topo, routes, error)) ||
 	    !use_policy_flags(call, &options, error))

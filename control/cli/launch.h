@@ -1,8 +1,8 @@
 /* Starts a fabric from the flags that `up` and `run` share. */
 #pragma once
 
-#include "control/cli/call.h"
 #include "control/cli/policy_flags.h"
+#include "control/cli/topology.h"
 
 extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, flag_routing,
 	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_lazy, flag_capture,
@@ -12,7 +12,7 @@ extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, f
 	&flag_sm, &flag_sm_host, &flag_standby, &flag_partitions, &flag_routing, &flag_routes, \
 		&flag_hoq_life, &flag_slowdown, &flag_pack, &flag_lazy, &flag_capture, \
 		&flag_no_netns, &flag_link_layer, &flag_adaptive, &flag_congestion_control, \
-		&flag_sm_args
+		&flag_sm_args, &flag_node_name_map
 
 /* Generators, to complete. */
 extern const char *const launch_topologies[];

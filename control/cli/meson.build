@@ -31,6 +31,7 @@ cli_sources = files(
   'queue_pairs.c',
   'run.c',
   'service.c',
+  'topology.c',
   'traffic.c',
   'vm_attach.c',
   'vm_exec.c',

@@ -64,7 +64,9 @@ static void utf16_is_read_with_or_without_its_mark(void **state)
 		g_autofree char *text = topo_decode_input(bytes, size, NULL);
 
 		assert_string_equal(text, DUMP);
-		assert_null(topo_decode_input(bytes, size - 1, NULL));
+		g_free(text);
+		text = topo_decode_input(bytes, size - 1, NULL);
+		assert_int_equal(strlen(text), strlen(DUMP) - 1);
 	}
 }
 

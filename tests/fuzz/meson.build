@@ -1,0 +1,23 @@
+topo_kit = declare_dependency(
+  link_whole: static_library(
+    'topo_kit', 'topo_kit.c', dependencies: topo, build_by_default: false,
+  ),
+  dependencies: topo,
+)
+
+# Each fuzz_NAME.c, with what it needs. The `targets` file says how `./dev fuzz` runs them.
+fuzzers = {
+  'name_map': topo_kit,
+  'partitions': topo_kit,
+  'routes': topo_kit,
+  'spec': topo_kit,
+  'topology': topo_kit,
+}
+
+# They are declared in every build, so that the linters know how to compile them.
+foreach name, needs : fuzzers
+  executable(
+    'fuzz_' + name, 'fuzz_' + name + '.c',
+    dependencies: needs, link_args: '-fsanitize=fuzzer', build_by_default: false,
+  )
+endforeach

@@ -29,6 +29,7 @@ void virtual_fabric_clear(struct virtual_fabric *fabric)
 {
 	const struct topo *topo = fabric->topo;
 
+	world_empty_cables(&fabric->world);
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
 		struct port *port = virtual_fabric_port(fabric, topo->cables[cable].ends[0]);
 

@@ -14,7 +14,7 @@ enum {
 /* Packets of an SL that has no data VL will be discarded, and meanwhile count as VL0's. */
 static unsigned vl_for(const struct qp *qp, unsigned sl)
 {
-	unsigned vl = qp->port->sl_to_vl[0].vl[sl];
+	unsigned vl = port_vl_of(qp->port, 0, sl);
 
 	if (unlikely(qp->number == IB_QPN_SMI))
 		return IB_VL_MANAGEMENT;
@@ -85,7 +85,7 @@ static enum drop check_way_out(const struct port *port, const struct pkt *pkt)
 {
 	if (unlikely(pkt->vl == IB_VL_MANAGEMENT))
 		return DROP_NONE;
-	if (unlikely(port->sl_to_vl[0].vl[pkt->sl] >= port->settings.data_vls))
+	if (unlikely(port_vl_of(port, 0, pkt->sl) >= port->settings.data_vls))
 		return DROP_NO_VL;
 	return likely(port_fits_mtu(port, pkt)) ? DROP_NONE : DROP_TOO_LONG;
 }

@@ -90,7 +90,7 @@ static bool state_change_is_legal(enum port_state from, unsigned to)
 {
 	if (to == PI_NO_CHANGE || to == PORT_DOWN)
 		return true;
-	return (to == PORT_ARMED || to == PORT_ACTIVE) && (from == to || from + 1 == to);
+	return (to == PORT_ARMED || to == PORT_ACTIVE) && (from == to || from + 1u == to);
 }
 
 /* A port cannot be put to sleep, nor be left with no width or base speed that it supports. */

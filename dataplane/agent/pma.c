@@ -79,8 +79,10 @@ static void read_details(uint64_t *of, const struct port_counters *counters)
 	of[HOQ_LIFETIME_DISCARDS] = drops[DROP_HOQ_EXPIRED] + drops[DROP_VL_STALLED];
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++)
 		of[VL_XMIT_WAIT + vl] = counters->vl_wait_ps[vl] / XMIT_WAIT_TICK_PS;
-	memcpy(&of[SL_XMIT_DATA], counters->xmit_sl_words, sizeof(counters->xmit_sl_words));
-	memcpy(&of[SL_RCV_DATA], counters->rcv_sl_words, sizeof(counters->rcv_sl_words));
+	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++) {
+		of[SL_XMIT_DATA + sl] = counters->by_sl[sl].xmit_words;
+		of[SL_RCV_DATA + sl] = counters->by_sl[sl].rcv_words;
+	}
 }
 
 static struct pma_counts read_port(struct port *port)

@@ -59,15 +59,12 @@ static void set_sl_to_vl(const struct agent_call *call, const struct port *named
 	bool all_outputs = wildcards & SMP_SL_TO_VL_ALL_OUTPUTS;
 	bool all_inputs = wildcards & SMP_SL_TO_VL_ALL_INPUTS;
 	const uint8_t *set = call->set;
-	struct sl_to_vl table;
 
-	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
-		table.vl[sl] = (uint8_t)bits_get(set[sl / 2], sl_mask(sl));
 	for (unsigned out = all_outputs ? 0 : named->number;
 	     out <= (all_outputs ? last_port : named->number); out++)
-		for (unsigned in = all_inputs ? 0 : input; in <= (all_inputs ? last_port : input);
-		     in++)
-			call->node->ports[out].sl_to_vl[in] = table;
+		for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
+			port_map_sl(&call->node->ports[out], all_inputs ? PORT_ALL_INPUTS : input,
+				    sl, bits_get(set[sl / 2], sl_mask(sl)));
 }
 
 uint16_t sma_sl_to_vl_table(const struct agent_call *call)
@@ -81,7 +78,7 @@ uint16_t sma_sl_to_vl_table(const struct agent_call *call)
 	if (call->set)
 		set_sl_to_vl(call, output, input);
 	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
-		bits_set(&answer[sl / 2], sl_mask(sl), output->sl_to_vl[input].vl[sl]);
+		bits_set(&answer[sl / 2], sl_mask(sl), port_vl_of(output, input, sl));
 	return AGENT_OK;
 }
 

@@ -29,7 +29,7 @@ static void count_received(struct port_counters *counters, const struct pkt *pkt
 {
 	counters->rcv_packets += count;
 	counters->rcv_words += (uint64_t)count * pkt_words(pkt);
-	counters->rcv_sl_words[pkt->sl] += (uint64_t)count * pkt_words(pkt);
+	counters->by_sl[pkt->sl].rcv_words += (uint64_t)count * pkt_words(pkt);
 	if (lid_is_multicast(pkt->dlid))
 		counters->rcv_multicast_packets += count;
 }

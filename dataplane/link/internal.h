@@ -1,6 +1,7 @@
 /* What the link layer's own files share. */
 #pragma once
 
+#include "dataplane/link/lifetime.h"
 #include "dataplane/node/node.h"
 
 static inline unsigned pkt_words(const struct pkt *pkt)
@@ -25,7 +26,3 @@ void output_discard(struct port *port, unsigned index, enum drop drop);
 void output_discard_lane(struct port *port, unsigned index, enum drop drop);
 /* Stops the clock of PortXmitWait. */
 void output_end_wait(struct port *port);
-
-/* Makes sure that a timer runs for the packets that are queued, if their lifetime is limited. */
-void lifetime_watch(struct port *port);
-void lifetime_expire(struct timer *timer);

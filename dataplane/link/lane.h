@@ -7,17 +7,14 @@
 /*
  * A packet occupies its input port's buffer, but waits at its output, so a blocked output holds up
  * nothing that is bound elsewhere. An output serves these virtual output queues oldest packet
- * first, so they are kept merged, in order of arrival. Inputs with full buffers get equal shares.
+ * first, so they are kept merged. Age counts from when the packet's credit can have been granted,
+ * which gives inputs with full buffers equal shares, however long their cables are.
  */
 struct lane {
 	/* Sending. */
 	struct queue queue;
 	unsigned queued_blocks;
 	uint16_t fctbs, fccl;
-	ps_t head_since_ps;
-	ps_t stalled_until_ps;
-	unsigned expiries_in_a_row;
-	bool repeats_head; /* for a fault, which has had it sent once already */
 
 	/* Receiving. The buffer is as large as the most that can be granted. */
 	uint16_t abr;

@@ -11,6 +11,7 @@ struct burst {
 	struct pkt *next;
 	unsigned packets_left;
 	size_t bytes_left;
+	bool takes_time; /* see port_begin_sending() */
 };
 
 enum drop port_check_output(const struct port *port, unsigned vl, const struct pkt *pkt)
@@ -28,57 +29,80 @@ enum drop port_check_output(const struct port *port, unsigned vl, const struct p
 		return DROP_TOO_LONG;
 	if (unlikely(port->settings.enforce_pkeys_out) && !port_has_pkey(port, pkt->pkey))
 		return DROP_PARTITION_OUT;
-	return unlikely(node_now(port->node) < lane->stalled_until_ps) ? DROP_VL_STALLED
-								       : DROP_NONE;
+	if (unlikely(port->lifetimes) &&
+	    node_now(port->node) < port->lifetimes->lanes[vl].stalled_until_ps)
+		return DROP_VL_STALLED;
+	return DROP_NONE;
+}
+
+static void note_new_head(struct port *port, unsigned index)
+{
+	if (unlikely(port->lifetimes))
+		port->lifetimes->lanes[index].head_since_ps = node_now(port->node);
 }
 
 void port_enqueue(struct port *port, unsigned vl, const struct pkt *pkts, unsigned count,
 		  struct hold *hold)
 {
 	struct lane *lane = &port->lanes[lane_index(vl)];
+	ps_t loop_ps = hold ? hold->input->credit_loop_ps : 0;
 
 	if (!lane->queue.count) {
-		lane->head_since_ps = node_now(port->node);
-		if (vl != IB_VL_MANAGEMENT)
+		note_new_head(port, lane_index(vl));
+		if (likely(vl != IB_VL_MANAGEMENT))
 			port->queued_vls |= 1u << vl;
+		else
+			port->has_management = true;
 	}
-	queue_push(&lane->queue, pkts, count, node_now(port->node), hold);
+	if (!loop_ps)
+		queue_push(&lane->queue, pkts, count, node_now(port->node), hold);
+	else
+		for (unsigned i = 0; i < count; i++)
+			queue_insert(&lane->queue, &pkts[i], node_now(port->node) - loop_ps, hold);
 	lane->queued_blocks += count * flow_blocks(pkts->size);
 	port_wake(port);
 }
 
 /* A multicast packet holds its input buffer until its last copy leaves. */
-static void let_go(struct hold *hold, unsigned vl, unsigned blocks)
+static void let_go(struct leaving leaving)
 {
+	struct hold *hold = leaving.hold;
+
+	if (!hold)
+		return;
 	if (unlikely(hold->copies > 1)) {
 		hold->copies--;
 		return;
 	}
-	credit_return(hold->input, vl, blocks);
+	credit_return(hold->input, leaving.vl, leaving.blocks);
 	if (unlikely(hold->copies))
 		g_free(hold);
 }
 
-/* Takes a run of packets off a lane. Only now is their input buffer free, and credited back. */
-static void dequeue(struct port *port, unsigned index, unsigned count)
+/* Takes a run of packets off a lane, and returns what they still hold of their input buffer. */
+static struct leaving dequeue(struct port *port, unsigned index, unsigned count)
 {
 	struct lane *lane = &port->lanes[index];
 	const struct queued *head = queue_at(&lane->queue, 0);
 	unsigned blocks = count * flow_blocks(head->pkt.size);
+	const struct leaving leaving = { head->hold, (uint16_t)blocks, head->pkt.vl };
 
-	if (head->hold)
-		let_go(head->hold, head->pkt.vl, blocks);
 	lane->queued_blocks -= blocks;
-	lane->head_since_ps = node_now(port->node);
+	note_new_head(port, index);
 	queue_pop(&lane->queue, count);
-	if (!lane->queue.count)
+	if (lane->queue.count)
+		return leaving;
+	if (likely(index < PORT_DATA_VLS))
 		port->queued_vls &= ~(1u << index);
+	else
+		port->has_management = false;
+	return leaving;
 }
 
 void output_discard(struct port *port, unsigned index, enum drop drop)
 {
 	port_drop(port, lane_head(&port->lanes[index]), 1, drop);
-	dequeue(port, index, 1);
+	let_go(dequeue(port, index, 1));
 	if (!port->queued_vls)
 		output_end_wait(port);
 }
@@ -139,18 +163,22 @@ static void count_sent(struct port_counters *counters, const struct pkt *pkt, un
 {
 	counters->xmit_packets += count;
 	counters->xmit_words += (uint64_t)count * pkt_words(pkt);
-	counters->xmit_sl_words[pkt->sl] += (uint64_t)count * pkt_words(pkt);
+	counters->by_sl[pkt->sl].xmit_words += (uint64_t)count * pkt_words(pkt);
 	if (lid_is_multicast(pkt->dlid))
 		counters->xmit_multicast_packets += count;
 }
 
 /* A packet that a fault duplicates stays at the head, and leaves again when it has credit. */
-static bool stays_to_repeat(struct port *port, struct lane *lane, const struct pkt *pkt)
+static bool stays_to_repeat(struct port *port, const struct pkt *pkt)
 {
-	lane->repeats_head = !lane->repeats_head && fault_duplicates(port, pkt);
-	if (lane->repeats_head)
+	bool stays = !(port->repeating_vls >> pkt->vl & 1) && fault_duplicates(port, pkt);
+
+	port->repeating_vls &= ~(1u << pkt->vl);
+	if (stays) {
+		port->repeating_vls |= 1u << pkt->vl;
 		port->node->driver->ops->buffer_share(pkt, 1);
-	return lane->repeats_head;
+	}
+	return stays;
 }
 
 /* Sends one packet of a VL, or a run of them if no other VL competes. */
@@ -158,14 +186,21 @@ static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *b
 {
 	unsigned index = lane_index(vl);
 	struct lane *lane = &port->lanes[index];
-	unsigned limit = is_alone && likely(!port->faults) ? run_limit(lane, burst) : 1;
+	unsigned limit = is_alone && !burst->takes_time && likely(!port->faults)
+				 ? run_limit(lane, burst)
+				 : 1;
 	unsigned count = copy_run(burst->next, &lane->queue, limit, vl);
 	size_t bytes = (size_t)count * burst->next->size;
 
-	if (likely(!port->faults) || !stays_to_repeat(port, lane, burst->next))
-		dequeue(port, index, count);
+	if (likely(!port->faults) || !stays_to_repeat(port, burst->next)) {
+		if (burst->takes_time)
+			port->leaving = dequeue(port, index, count);
+		else
+			let_go(dequeue(port, index, count));
+	}
 	lane->fctbs += count * flow_blocks(burst->next->size);
-	lane->expiries_in_a_row = 0;
+	if (unlikely(port->lifetimes))
+		port->lifetimes->lanes[index].expiries_in_a_row = 0;
 	count_sent(&port->counters, burst->next, count);
 	burst->next += count;
 	burst->packets_left -= count;
@@ -178,7 +213,7 @@ static bool serve_next_vl(struct port *port, struct burst *burst)
 	unsigned head_blocks[PORT_DATA_VLS];
 	unsigned ready_vls = 0;
 
-	if (unlikely(port->lanes[lane_index(IB_VL_MANAGEMENT)].queue.count)) {
+	if (unlikely(port->has_management)) {
 		serve(port, IB_VL_MANAGEMENT, false, burst);
 		return true;
 	}
@@ -198,9 +233,9 @@ static bool serve_next_vl(struct port *port, struct burst *burst)
 	return true;
 }
 
-unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size_t byte_limit)
+static unsigned transmit(struct port *port, struct burst burst)
 {
-	struct burst burst = { pkts, limit, byte_limit };
+	unsigned limit = burst.packets_left;
 	bool wire_is_idle = false;
 
 	if (port->has_senders)
@@ -221,7 +256,25 @@ unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size
 			port->waiting_since_ps = node_now(port->node);
 			port->waiting_vls = port->queued_vls;
 		}
-		lifetime_watch(port);
+		if (unlikely(port->lifetimes))
+			lifetime_watch(port);
 	}
 	return count;
+}
+
+FLATTEN unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit,
+			       size_t byte_limit)
+{
+	return transmit(port, (struct burst){ pkts, limit, byte_limit, false });
+}
+
+FLATTEN bool port_begin_sending(struct port *port, struct pkt *pkt)
+{
+	return transmit(port, (struct burst){ pkt, 1, SIZE_MAX, true }) != 0;
+}
+
+void port_end_sending(struct port *port)
+{
+	let_go(port->leaving);
+	port->leaving.hold = NULL;
 }

@@ -2,16 +2,8 @@
 #include "dataplane/link/fault.h"
 #include "dataplane/link/internal.h"
 
-static void init_sl_to_vl(struct port *port)
-{
-	const struct node *node = port->node;
-	unsigned inputs = node->type == NODE_SWITCH ? node->identity.port_count + 1u : 1;
-
-	port->sl_to_vl = g_new(struct sl_to_vl, inputs);
-	for (unsigned input = 0; input < inputs; input++)
-		for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
-			port->sl_to_vl[input].vl[sl] = sl % PORT_DATA_VLS;
-}
+/* SL n takes VL n, modulo the number of data VLs. */
+#define DEFAULT_SL_TO_VL UINT64_C(0x7654321076543210)
 
 void port_init(struct port *port, struct node *node, unsigned number)
 {
@@ -31,10 +23,9 @@ void port_init(struct port *port, struct node *node, unsigned number)
 			.pkeys = { IB_PKEY_DEFAULT },
 		},
 		.hold.input = port,
-		.expiry.fire = lifetime_expire,
+		.sl_to_vl = DEFAULT_SL_TO_VL,
 		.waiting_since_ps = PS_NEVER,
 	};
-	init_sl_to_vl(port);
 	arbiter_init(&port->arbiter, PORT_DATA_VLS);
 }
 
@@ -44,12 +35,39 @@ void port_clear(struct port *port)
 
 	if (port->is_ready)
 		TAILQ_REMOVE(&node->driver->ready, port, ready_link);
-	node_timer_stop(node, &port->expiry);
+	lifetime_clear(port);
 	for (unsigned index = 0; index < PORT_LANES; index++)
 		queue_clear(&port->lanes[index].queue);
 	while (port->faults)
 		fault_remove(port, port->faults->id);
-	g_free(port->sl_to_vl);
+	g_free(port->sl_to_vl_by_input);
+}
+
+static uint64_t with_vl(uint64_t table, unsigned sl, unsigned vl)
+{
+	return (table & ~(UINT64_C(0xf) << 4 * sl)) | (uint64_t)vl << 4 * sl;
+}
+
+/* One table serves all inputs until one of them is to differ. */
+void port_map_sl(struct port *port, unsigned input, unsigned sl, unsigned vl)
+{
+	const struct node *node = port->node;
+	unsigned inputs = node->identity.port_count + 1u;
+	bool is_for_all = input == PORT_ALL_INPUTS || node->type != NODE_SWITCH;
+
+	if (!port->maps_by_input) {
+		if (is_for_all || port_vl_of(port, input, sl) == vl) {
+			port->sl_to_vl = with_vl(port->sl_to_vl, sl, vl);
+			return;
+		}
+		port->maps_by_input = true;
+		port->sl_to_vl_by_input = g_new(uint64_t, inputs);
+		for (unsigned each = 0; each < inputs; each++)
+			port->sl_to_vl_by_input[each] = port->sl_to_vl;
+	}
+	for (unsigned each = is_for_all ? 0 : input; each < (is_for_all ? inputs : input + 1);
+	     each++)
+		port->sl_to_vl_by_input[each] = with_vl(port->sl_to_vl_by_input[each], sl, vl);
 }
 
 void port_link_up(struct port *port, struct link_traits link)

@@ -1,6 +1,7 @@
 /* A port's link layer: state, credit flow control, and the queues in front of the wire. */
 #pragma once
 
+#include <limits.h>
 #include <sys/queue.h>
 
 #include "dataplane/base/timer.h"
@@ -12,7 +13,7 @@
 struct driver;
 
 /* The values are PortInfo's. */
-enum port_state {
+enum __attribute__((packed)) port_state {
 	PORT_DOWN = 1,
 	PORT_INIT,  /* only VL15 passes */
 	PORT_ARMED, /* data may come in, and the first packet of it activates the port */
@@ -35,47 +36,57 @@ enum {
 
 /* What the subnet manager sets, and packets obey. */
 struct port_settings {
-	uint64_t gid_prefix;
 	uint16_t lid, sm_lid;
 	uint8_t lmc, sm_sl;
 	uint8_t data_vls;
 	bool enforce_pkeys_in, enforce_pkeys_out;
 	uint8_t vl_stall_count; /* expiries in a row that stall a VL; 0 for never */
 	unsigned neighbor_mtu;
+	uint64_t gid_prefix;
 	ps_t hoq_life_ps, switch_life_ps; /* set by port_set_lifetimes() */
 	uint16_t pkeys[PORT_PKEYS];
 };
 
-struct sl_to_vl {
-	uint8_t vl[IB_SL_COUNT];
-};
-
+/*
+ * A large fabric's ports do not fit in any cache, so a packet touches just four cache lines of one:
+ * the first two, its lane's, and the first of the counters. Add new members at the end.
+ */
 struct port {
 	struct node *node;
 	void *driver_state;
+	TAILQ_ENTRY(port) ready_link;
+	struct fault *faults; /* a list; see fault.h */
+	uint64_t sl_to_vl;    /* four bits for each SL; see port_vl_of() */
 	uint8_t number;
 	enum port_state state;
+	bool is_ready; /* on the driver's list */
+	bool has_senders;
+	bool has_management; /* packets queued on VL15 */
+	bool maps_by_input;
+	/* Sets of data VLs. */
+	uint8_t queued_vls, credit_due_vls, withheld_vls, waiting_vls;
+	uint8_t repeating_vls; /* whose head a fault has had sent once already */
+	/* From granting credit until a packet that uses it can be here, if the driver knows. */
+	uint32_t credit_loop_ps;
+
+	struct hold hold; /* of the unicast packets that came in here */
+	struct leaving {
+		struct hold *hold;
+		uint16_t blocks;
+		uint8_t vl;
+	} leaving;		     /* see port_begin_sending() */
+	ps_t waiting_since_ps;	     /* for credit; PS_NEVER while not */
+	struct lifetimes *lifetimes; /* see lifetime.h */
+	struct port_settings settings;
+
 	uint64_t guid;
 	struct link_traits cable, link; /* the most that it could be, and what it last trained to */
 	struct link_limits limits;	/* for the next training */
-	struct port_settings settings;
-	/* For packets that leave here, by input port; an adapter has only the table of port 0. */
-	struct sl_to_vl *sl_to_vl;
 
-	bool is_ready; /* on the driver's list */
-	bool has_senders;
-	TAILQ_ENTRY(port) ready_link;
-	/* Sets of data VLs. */
-	unsigned queued_vls, credit_due_vls, withheld_vls;
-	struct lane lanes[PORT_LANES];
-	struct hold hold; /* of the unicast packets that came in here */
+	_Alignas(CACHE_LINE) struct port_counters counters;
 	struct arbiter arbiter;
-	struct timer expiry;
-	struct fault *faults; /* a list; see fault.h */
-
-	ps_t waiting_since_ps; /* for credit; PS_NEVER while not */
-	unsigned waiting_vls;
-	struct port_counters counters;
+	_Alignas(CACHE_LINE) struct lane lanes[PORT_LANES];
+	uint64_t *sl_to_vl_by_input; /* in place of `sl_to_vl`, if `maps_by_input` */
 };
 
 static inline unsigned lane_index(unsigned vl)
@@ -97,11 +108,16 @@ void port_receive(struct port *port, const struct pkt *pkts, unsigned count);
  * limit stops it, ask again as soon as the cable has room.
  */
 unsigned port_transmit(struct port *port, struct pkt *pkts, unsigned limit, size_t byte_limit);
+/*
+ * The same for one packet, on a cable that takes its time: it keeps its place in its input buffer
+ * until port_end_sending() says that its last byte has left.
+ */
+bool port_begin_sending(struct port *port, struct pkt *pkt);
+void port_end_sending(struct port *port);
 
 static inline bool port_has_output(const struct port *port)
 {
-	return port->queued_vls || port->has_senders ||
-	       port->lanes[lane_index(IB_VL_MANAGEMENT)].queue.count;
+	return port->queued_vls || port->has_senders || port->has_management;
 }
 
 /* Whether any packet waits for credit. */
@@ -125,6 +141,20 @@ void port_notify(struct port *port, unsigned events);
 void port_wake(struct port *port);
 /* PS_NEVER lifts a limit. */
 void port_set_lifetimes(struct port *port, ps_t hoq_life_ps, ps_t switch_life_ps);
+
+#define PORT_ALL_INPUTS UINT_MAX
+
+/* The VL on which an SL from `input` leaves by `port`. An adapter's only input is 0. */
+static inline unsigned port_vl_of(const struct port *port, unsigned input, unsigned sl)
+{
+	uint64_t table =
+		unlikely(port->maps_by_input) ? port->sl_to_vl_by_input[input] : port->sl_to_vl;
+
+	return table >> 4 * sl & 0xf;
+}
+
+/* `input` may be PORT_ALL_INPUTS. */
+void port_map_sl(struct port *port, unsigned input, unsigned sl, unsigned vl);
 
 /* Why a packet may not leave by `port` on `vl`, if anything. It changes nothing. */
 enum drop port_check_output(const struct port *port, unsigned vl, const struct pkt *pkt);

@@ -15,8 +15,8 @@ struct hold {
 };
 
 struct queued {
-	struct pkt pkt; /* with the VL on which it arrived */
-	ps_t arrived_ps;
+	struct pkt pkt;	   /* with the VL on which it arrived */
+	ps_t since_ps;	   /* from when its age counts, which may wrap round below 0 */
 	struct hold *hold; /* NULL for the node's own packets */
 };
 
@@ -46,6 +46,20 @@ static inline void queue_push(struct queue *queue, const struct pkt *pkts, unsig
 	for (unsigned i = 0; i < count; i++)
 		*queue_at(&before, before.count + i) = (struct queued){ pkts[i], now_ps, hold };
 	queue->count += count;
+}
+
+/* Adds a packet ahead of any that are younger, but never ahead of the head. */
+static inline void queue_insert(struct queue *queue, const struct pkt *pkt, ps_t since_ps,
+				struct hold *hold)
+{
+	if (unlikely(queue->count == queue->capacity))
+		queue_grow(queue, queue->count + 1);
+
+	unsigned place = queue->count++;
+
+	for (; place > 1 && (int64_t)(queue_at(queue, place - 1)->since_ps - since_ps) > 0; place--)
+		*queue_at(queue, place) = *queue_at(queue, place - 1);
+	*queue_at(queue, place) = (struct queued){ *pkt, since_ps, hold };
 }
 
 static inline void queue_pop(struct queue *queue, unsigned count)

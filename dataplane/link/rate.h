@@ -32,7 +32,12 @@ static inline unsigned link_rate_mbps(struct link_rate rate)
 	return lane_mbps[rate.speed] * rate.width;
 }
 
+static inline ps_t serialise_ps(unsigned rate_mbps, uint64_t bytes)
+{
+	return bytes * 8 * PS_PER_US / rate_mbps;
+}
+
 static inline ps_t link_serialise_ps(struct link_rate rate, uint64_t bytes)
 {
-	return bytes * 8 * PS_PER_US / link_rate_mbps(rate);
+	return serialise_ps(link_rate_mbps(rate), bytes);
 }

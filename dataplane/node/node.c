@@ -9,7 +9,8 @@ void node_init(struct node *node, enum node_type type, const struct node_ops *op
 		.driver = driver,
 		.type = type,
 		.identity = *identity,
-		.ports = g_new0(struct port, identity->port_count + 1),
+		.ports = g_aligned_alloc(identity->port_count + 1u, sizeof(struct port),
+					 _Alignof(struct port)),
 	};
 	for (unsigned number = 0; number <= identity->port_count; number++)
 		port_init(&node->ports[number], node, number);
@@ -26,7 +27,7 @@ void node_destroy(struct node *node)
 	for (unsigned number = 0; number <= port_count; number++)
 		port_clear(&ports[number]);
 	node->ops->destroy(node);
-	g_free(ports);
+	g_aligned_free(ports);
 }
 
 void node_log(struct node *node, const char *format, ...)

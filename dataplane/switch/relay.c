@@ -29,7 +29,7 @@ static struct hop hop_through(const struct port *input, const struct port *outpu
 	struct hop hop = { .port = output->number, .vl = IB_VL_MANAGEMENT };
 
 	if (likely(pkt->vl != IB_VL_MANAGEMENT)) {
-		hop.vl = output->sl_to_vl[input->number].vl[pkt->sl];
+		hop.vl = port_vl_of(output, input->number, pkt->sl);
 		if (unlikely(hop.vl >= output->settings.data_vls)) {
 			hop.drop = DROP_NO_VL;
 			return hop;

@@ -1,4 +1,5 @@
 dataplane_sources += files(
+  'agenda.c',
   'wire.c',
   'world.c',
 )

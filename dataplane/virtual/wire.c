@@ -2,187 +2,217 @@
 #include "dataplane/link/fault.h"
 #include "dataplane/virtual/internal.h"
 
-struct wire {
-	struct port *from, *to;
-	ps_t delay_ps;
-
-	struct timer free, arrival;
-	/* By time of arrival. An entry with no bytes is a flow-control packet. */
-	struct queue flight;
-};
-
-static struct pkt pack_flow_control(struct flow_control update)
+static struct wire *wire_of(const struct port *port)
 {
-	return (struct pkt){ .vl = update.vl, .size = update.fctbs, .dlid = update.fccl };
+	return port->driver_state;
 }
 
-static struct flow_control unpack_flow_control(const struct pkt *pkt)
+/* From a byte leaving until the far node can act on it. */
+static ps_t reach_ps(const struct world *world, const struct wire *wire)
 {
-	return (struct flow_control){ .vl = pkt->vl, .fctbs = pkt->size, .fccl = pkt->dlid };
+	return wire->delay_ps + (wire->leads_to_switch ? world->switch_latency_ps : 0);
 }
 
-static struct timer_heap *timers(const struct wire *wire)
+static struct event *add_event(struct world *world, enum event_kind kind, struct port *port,
+			       ps_t delay_ps)
 {
-	return &wire->from->node->driver->timers;
-}
+	struct event *event = agenda_add(&world->agenda, kind, world->driver.now_ps, delay_ps);
 
-static void launch(struct wire *wire, const struct pkt *pkt, ps_t arrival_ps)
-{
-	if (!wire->flight.count)
-		timer_start(timers(wire), &wire->arrival, arrival_ps);
-	queue_push(&wire->flight, pkt, 1, arrival_ps, NULL);
-}
-
-static void arrive(struct timer *timer)
-{
-	struct wire *wire = owner_of(timer, struct wire, arrival);
-	struct pkt pkt = queue_at(&wire->flight, 0)->pkt;
-
-	queue_pop(&wire->flight, 1);
-	if (wire->flight.count)
-		timer_start(timers(wire), timer, queue_at(&wire->flight, 0)->arrived_ps);
-	if (pkt.bytes)
-		port_receive(wire->to, &pkt, 1);
-	else
-		port_receive_flow_control(wire->to, unpack_flow_control(&pkt));
+	event->port = port;
+	return event;
 }
 
 /*
- * Switches cut through: they get a packet while its tail is still on the way. It cannot finish
- * leaving before that tail has come, which matters when the next link is the faster one.
+ * How long a packet keeps the wire. One that is cut through cannot finish leaving before its tail
+ * has come, which can matter only where links differ in rate.
  */
-static void send_packet(struct wire *wire, const struct pkt *pkt)
+static ps_t occupy(struct world *world, const struct wire *wire, const struct pkt *pkt,
+		   bool cuts_through)
 {
-	struct node *node = wire->from->node;
-	const struct world_hooks *hooks = &world_of(node)->hooks;
+	ps_t busy_ps = serialise_ps(wire->rate_mbps, pkt->size);
+
+	if (likely(!world->has_mixed_rates))
+		return busy_ps;
+
 	struct world_buffer *buffer = world_buffer_of(pkt);
-	ps_t now_ps = node_now(node);
-	bool cut_through = wire->to->node->type == NODE_SWITCH && pkt->vl != IB_VL_MANAGEMENT &&
-			   !lid_is_multicast(pkt->dlid);
-	ps_t latency_ps =
-		wire->to->node->type == NODE_SWITCH ? world_of(node)->switch_latency_ps : 0;
+	ps_t now_ps = world->driver.now_ps;
+	ps_t sent_ps = MAX(now_ps + busy_ps, buffer->tail_ps);
 
-	world_of(node)->packet_hops++;
+	buffer->tail_ps = cuts_through ? sent_ps + reach_ps(world, wire) : 0;
+	return sent_ps - now_ps;
+}
 
-	ps_t free_ps =
-		MAX(now_ps + link_serialise_ps(wire->from->link.rate, pkt->size), buffer->tail_ps);
-	timer_start(timers(wire), &wire->free, free_ps);
-	buffer->tail_ps = cut_through ? free_ps + wire->delay_ps + latency_ps : 0;
+/* Hooks see a packet with its flipped bit, and one that is then lost. */
+static bool is_lost(const struct world_hooks *hooks, struct port *port, struct pkt *pkt)
+{
+	bool is_struck = false;
 
-	bool is_lost = unlikely(wire->from->faults) && fault_loses(wire->from, pkt);
-
+	if (unlikely(port->faults)) {
+		if (pkt_is_hollow(pkt))
+			world_fill(port->node, pkt);
+		is_struck = fault_loses(port, pkt);
+	}
 	if (hooks->packet)
-		hooks->packet(hooks->context, wire->from, pkt);
-	if (!is_lost && !(hooks->loses && hooks->loses(hooks->context, wire->from, pkt))) {
-		launch(wire, pkt, (cut_through ? now_ps : free_ps) + wire->delay_ps + latency_ps);
+		hooks->packet(hooks->context, port, pkt);
+	return is_struck || (hooks->loses && hooks->loses(hooks->context, port, pkt));
+}
+
+/* Switches cut through: they get a packet while its tail is still on the way. */
+static void send_packet(struct world *world, struct port *port, struct pkt *pkt)
+{
+	struct wire *wire = wire_of(port);
+	bool cuts_through = wire->leads_to_switch && pkt->vl != IB_VL_MANAGEMENT &&
+			    !lid_is_multicast(pkt->dlid);
+	ps_t busy_ps = occupy(world, wire, pkt, cuts_through);
+
+	world->packet_hops++;
+	wire->is_busy = true;
+	add_event(world, EVENT_SENT, port, busy_ps);
+	if (likely(!is_lost(&world->hooks, port, pkt))) {
+		ps_t delay_ps = (cuts_through ? 0 : busy_ps) + reach_ps(world, wire);
+
+		add_event(world, EVENT_PACKET, wire->to, delay_ps)->pkt = *pkt;
 		return;
 	}
-	node_release(node, pkt, 1);
+	node_release(port->node, pkt, 1);
 	if (pkt->vl != IB_VL_MANAGEMENT)
-		port_announce(wire->from, pkt->vl);
+		port_announce(port, pkt->vl);
 }
 
-/* Its six bytes slip in between two packets, and take no time. */
-static void send_flow_control(struct wire *wire, struct flow_control update)
+/*
+ * Its six bytes slip in between two packets, and take no time. It takes as long as a packet's first
+ * byte to reach the far node, so it overtakes none, as FCTBS requires.
+ */
+static void send_flow_control(struct world *world, struct port *port, struct flow_control update)
 {
-	const struct world_hooks *hooks = &world_of(wire->from->node)->hooks;
-	struct pkt pkt = pack_flow_control(update);
+	const struct wire *wire = wire_of(port);
 
-	if (hooks->flow_control)
-		hooks->flow_control(hooks->context, wire->from, update);
-	launch(wire, &pkt, node_now(wire->from->node) + wire->delay_ps);
+	if (world->hooks.flow_control)
+		world->hooks.flow_control(world->hooks.context, port, update);
+	add_event(world, EVENT_FLOW_CONTROL, wire->to, reach_ps(world, wire))->update = update;
 }
 
-void wire_serve(struct port *port)
+void wire_serve(struct world *world, struct port *port)
 {
-	struct wire *wire = port->driver_state;
 	struct flow_control update;
 	struct pkt pkt;
 
-	if (!wire || port->state == PORT_DOWN || timer_is_running(&wire->free))
+	if (!wire_of(port) || wire_of(port)->is_busy || port->state == PORT_DOWN)
 		return;
-	while (port_next_flow_control(port, &update))
-		send_flow_control(wire, update);
-	if (!port_transmit(port, &pkt, 1, SIZE_MAX))
-		return;
-	if (unlikely(port->faults) && pkt_is_hollow(&pkt))
-		world_fill(port->node, &pkt);
-	send_packet(wire, &pkt);
+	while (port->credit_due_vls && port_next_flow_control(port, &update))
+		send_flow_control(world, port, update);
+	if (port_has_output(port) && port_begin_sending(port, &pkt))
+		send_packet(world, port, &pkt);
 }
 
-static void become_free(struct timer *timer)
+void wire_handle(struct world *world, enum event_kind kind, const struct event *event)
 {
-	port_wake(owner_of(timer, struct wire, free)->from);
+	if (kind == EVENT_PACKET) {
+		port_receive(event->port, &event->pkt, 1);
+	} else if (kind == EVENT_FLOW_CONTROL) {
+		port_receive_flow_control(event->port, event->update);
+	} else {
+		wire_of(event->port)->is_busy = false;
+		port_end_sending(event->port);
+		wire_serve(world, event->port);
+	}
 }
 
-static void wire_create(struct port *from, struct port *to, ps_t delay_ps)
+/* `context` is one end of the cable whose events are to go, or NULL for every cable. */
+static bool cancel(enum event_kind kind, const struct event *event, void *context)
 {
-	struct wire *wire = g_new(struct wire, 1);
-
-	*wire = (struct wire){
-		.from = from,
-		.to = to,
-		.delay_ps = delay_ps,
-		.free.fire = become_free,
-		.arrival.fire = arrive,
-	};
-	from->driver_state = wire;
+	if (context && event->port != context && event->port != wire_of(context)->to)
+		return false;
+	if (kind == EVENT_PACKET)
+		node_release(event->port->node, &event->pkt, 1);
+	if (kind == EVENT_SENT) {
+		wire_of(event->port)->is_busy = false;
+		port_end_sending(event->port);
+	}
+	return true;
 }
 
-static void wire_empty(struct wire *wire)
+void world_empty_cables(struct world *world)
 {
-	timer_stop(timers(wire), &wire->free);
-	timer_stop(timers(wire), &wire->arrival);
-	for (; wire->flight.count; queue_pop(&wire->flight, 1))
-		if (queue_at(&wire->flight, 0)->pkt.bytes)
-			node_release(wire->from->node, &queue_at(&wire->flight, 0)->pkt, 1);
+	agenda_remove_if(&world->agenda, cancel, NULL);
 }
 
-static void wire_destroy(struct wire *wire)
+static void take_down(struct port *port)
 {
-	wire_empty(wire);
-	queue_clear(&wire->flight);
-	wire->from->driver_state = NULL;
-	g_free(wire);
+	agenda_remove_if(&world_of(port->node)->agenda, cancel, port);
+	port_link_down(port);
+	port_link_down(wire_of(port)->to);
 }
 
 static void train(struct port *a, struct port *b)
 {
+	struct world *world = world_of(a->node);
 	struct link_traits link = a->cable;
 
 	if (!link_train(&link, a->limits, b->limits))
 		return;
+
+	unsigned rate_mbps = link_rate_mbps(link.rate);
+
+	world->has_mixed_rates |= world->last_rate_mbps && world->last_rate_mbps != rate_mbps;
+	world->last_rate_mbps = wire_of(a)->rate_mbps = wire_of(b)->rate_mbps = rate_mbps;
 	port_link_up(a, link);
 	port_link_up(b, link);
 }
 
 void wire_retrain(struct port *port)
 {
-	struct wire *wire = port->driver_state;
-
-	if (!wire)
+	if (!wire_of(port))
 		return;
-	wire_empty(wire);
-	wire_empty(wire->to->driver_state);
-	port_link_down(port);
-	port_link_down(wire->to);
-	train(port, wire->to);
+	take_down(port);
+	train(port, wire_of(port)->to);
+}
+
+static void measure_credit_loop(const struct world *world, struct cable_wires *cable)
+{
+	ps_t loop_ps = reach_ps(world, &cable->wires[0]) + reach_ps(world, &cable->wires[1]);
+
+	for (unsigned side = 0; side < 2; side++)
+		cable->wires[side].to->credit_loop_ps = (uint32_t)MIN(loop_ps, UINT32_MAX);
+}
+
+void world_set_switch_latency(struct world *world, ps_t latency_ps)
+{
+	struct cable_wires *cable;
+
+	world->switch_latency_ps = latency_ps;
+	LIST_FOREACH(cable, &world->cables, link)
+		measure_credit_loop(world, cable);
 }
 
 void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps)
 {
-	wire_create(a, b, delay_ps);
-	wire_create(b, a, delay_ps);
-	a->cable = b->cable = link;
+	struct world *world = world_of(a->node);
+	struct cable_wires *cable = g_new(struct cable_wires, 1);
+	struct port *const ends[] = { a, b };
+
+	for (unsigned side = 0; side < 2; side++) {
+		cable->wires[side] = (struct wire){
+			.to = ends[!side],
+			.delay_ps = delay_ps,
+			.leads_to_switch = ends[!side]->node->type == NODE_SWITCH,
+			.side = (uint8_t)side,
+		};
+		ends[side]->driver_state = &cable->wires[side];
+		ends[side]->cable = link;
+	}
+	LIST_INSERT_HEAD(&world->cables, cable, link);
+	measure_credit_loop(world, cable);
 	train(a, b);
 }
 
 void world_disconnect(struct port *port)
 {
-	struct port *peer = ((struct wire *)port->driver_state)->to;
+	struct wire *wire = wire_of(port);
+	g_autofree struct cable_wires *cable =
+		owner_of(wire - wire->side, struct cable_wires, wires);
 
-	wire_destroy(port->driver_state);
-	wire_destroy(peer->driver_state);
-	port_link_down(port);
-	port_link_down(peer);
+	take_down(port);
+	port->driver_state = wire->to->driver_state = NULL;
+	LIST_REMOVE(cable, link);
 }

@@ -103,39 +103,49 @@ void world_clear(struct world *world)
 {
 	assert(timer_heap_deadline(&world->driver.timers) == PS_NEVER);
 	timer_heap_clear(&world->driver.timers);
+	agenda_clear(&world->agenda);
 }
 
-void world_set_switch_latency(struct world *world, ps_t latency_ps)
+static void serve_ready_ports(struct world *world)
 {
-	world->switch_latency_ps = latency_ps;
-}
-
-static void serve_ready_ports(struct driver *driver)
-{
-	for (struct port *port; (port = port_next_ready(driver));)
-		wire_serve(port);
+	while (!TAILQ_EMPTY(&world->driver.ready))
+		wire_serve(world, port_next_ready(&world->driver));
 }
 
 ps_t world_next_event_ps(struct world *world)
 {
-	serve_ready_ports(&world->driver);
-	return timer_heap_deadline(&world->driver.timers);
+	/* A caller may have used a node since the last step. */
+	serve_ready_ports(world);
+
+	ps_t timer_ps = timer_heap_deadline(&world->driver.timers);
+
+	return MIN(agenda_deadline(&world->agenda), timer_ps);
 }
 
+static void run_event(struct world *world)
+{
+	const struct event_line *line = agenda_first_line(&world->agenda);
+	const struct event event = *event_line_at(line, 0);
+	enum event_kind kind = line->kind;
+
+	agenda_pop(&world->agenda);
+	wire_handle(world, kind, &event);
+}
+
+/* What comes off a cable goes before a timer that is due at the same time. */
 bool world_step(struct world *world, ps_t limit_ps)
 {
 	struct driver *driver = &world->driver;
-
-	/* A caller may have used a node since the last step. */
-	serve_ready_ports(driver);
-
-	ps_t when_ps = timer_heap_deadline(&driver->timers);
+	ps_t when_ps = world_next_event_ps(world);
 
 	if (when_ps == PS_NEVER || when_ps > limit_ps)
 		return false;
 	driver->now_ps = MAX(driver->now_ps, when_ps);
-	timer_heap_fire(&driver->timers);
-	serve_ready_ports(driver);
+	if (when_ps == agenda_deadline(&world->agenda))
+		run_event(world);
+	else
+		timer_heap_fire(&driver->timers);
+	serve_ready_ports(world);
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dataplane/node/node.h"
+#include "dataplane/virtual/agenda.h"
 
 /* The default of `switch_latency_ps`. */
 #define WORLD_SWITCH_LATENCY_PS (100 * PS_PER_NS)
@@ -35,6 +36,12 @@ struct world {
 	/* How often a packet has been put on a cable. */
 	uint64_t packet_hops;
 	unsigned jobs_pending;
+
+	struct agenda agenda;
+	LIST_HEAD(, cable_wires) cables;
+	/* Whether any two links have trained to different rates. */
+	bool has_mixed_rates;
+	unsigned last_rate_mbps;
 };
 
 static inline struct world *world_of(const struct node *node)
@@ -58,6 +65,8 @@ static inline bool world_is_connected(const struct port *port)
 
 /* Pulls the cable out of both its ports. What is on it is lost. */
 void world_disconnect(struct port *port);
+/* Loses what is on every cable. Before all are pulled, it spares each a search for its own. */
+void world_empty_cables(struct world *world);
 
 /* When the next event is due; PS_NEVER if none is left. */
 ps_t world_next_event_ps(struct world *world);

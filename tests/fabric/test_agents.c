@@ -214,8 +214,8 @@ static void tables_are_kept_where_packets_look(void **state)
 	expect_table_kept(asker, UMAD_SM_ATTR_PKEY_TABLE, 2 << 16, block);
 	assert_int_equal(port->settings.pkeys[1], 4);
 	expect_table_kept(asker, UMAD_SM_ATTR_SLVL_TABLE, 1 << 8 | 2, block);
-	assert_int_equal(port->sl_to_vl[1].vl[3], 6);
-	assert_int_equal(port->sl_to_vl[0].vl[3], 3);
+	assert_int_equal(port_vl_of(port, 1, 3), 6);
+	assert_int_equal(port_vl_of(port, 0, 3), 3);
 	expect_table_kept(asker, UMAD_SM_ATTR_VL_ARB_TABLE, 3 << 16 | 2, block);
 	assert_int_equal(port->arbiter.high.entries[1].weight, 4);
 	expect_table_kept(asker, UMAD_SM_ATTR_LINEAR_FT, 767, block);

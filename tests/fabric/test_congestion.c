@@ -168,6 +168,10 @@ static bool lose_some(void *context, const struct port *port, const struct pkt *
 /* Adds up, for each input buffer, what the output queues say that they hold of it. */
 static void count_queued(const struct port *output, unsigned (*held)[PORT_DATA_VLS])
 {
+	const struct leaving *leaving = &output->leaving;
+
+	if (leaving->hold)
+		held[leaving->hold->input->number][leaving->vl] += leaving->blocks;
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
 		const struct queue *queue = &output->lanes[vl].queue;
 

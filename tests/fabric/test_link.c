@@ -155,7 +155,7 @@ static void each_switch_maps_the_sl_to_a_vl_of_its_own(void **state)
 	struct lab *lab = managed("chain:switches=2");
 	g_autoptr(GString) vls = g_string_new(NULL);
 
-	lab_port(lab, "sw1:2")->sl_to_vl[1].vl[3] = 6;
+	port_map_sl(lab_port(lab, "sw1:2"), 1, 3, 6);
 	lab->fabric.world.hooks.context = vls;
 	lab->fabric.world.hooks.packet = note_vl;
 
@@ -199,10 +199,10 @@ static void each_drop_is_counted_once_where_it_belongs(void **state)
 	*route_to_h2(lab) = 3;
 	expect_drops(lab, "h3", DROP_WRONG_LID);
 	lab = managed("single");
-	lab_port(lab, "sw1:2")->sl_to_vl[1].vl[0] = IB_VL_MANAGEMENT;
+	port_map_sl(lab_port(lab, "sw1:2"), 1, 0, IB_VL_MANAGEMENT);
 	expect_drops(lab, "sw1:1", DROP_NO_VL);
 	lab = managed("single");
-	lab_port(lab, "h1")->sl_to_vl[0].vl[0] = IB_VL_MANAGEMENT;
+	port_map_sl(lab_port(lab, "h1"), 0, 0, IB_VL_MANAGEMENT);
 	expect_drops(lab, "h1", DROP_NO_VL);
 	lab = managed("single");
 	lab_port(lab, "sw1:2")->settings.neighbor_mtu = 2048;

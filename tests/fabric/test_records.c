@@ -199,7 +199,7 @@ static void policy_is_set_once_and_keeps_the_indexes_that_it_finds(void **state)
 	assert_memory_equal(host->settings.pkeys, ((uint16_t[]){ 0x7fff, 0, 0, 0, 0, 0x10 }), 12);
 	assert_memory_equal(far->settings.pkeys, host->settings.pkeys, sizeof(far->settings.pkeys));
 	assert_true(far->settings.enforce_pkeys_in && far->settings.enforce_pkeys_out);
-	assert_int_equal(far->sl_to_vl[2].vl[3], 6);
+	assert_int_equal(port_vl_of(far, 2, 3), 6);
 	assert_int_equal(host->arbiter.low.entries[0].weight, 130);
 	assert_int_equal(far->arbiter.high_limit, 9);
 	sm_sweep(sm);

@@ -143,7 +143,8 @@ static json_t *start_instance(const struct instance *instance, GError **error)
 
 	g_free(child_reap(child.pid));
 	if (manager)
-		json_object_set_new(manager, "log", channel_text(log));
+		json_object_update_new(manager, json_pack("{so si}", "log", channel_text(log),
+							  "node", instance->port.node));
 	return manager;
 }
 
@@ -179,26 +180,12 @@ json_t *opensm_start(const struct supervisor_options *options, const char *argum
 	return g_steal_pointer(&managers);
 }
 
-/* NULL if the log does not say. */
-static char *engine_in_log(const char *path)
-{
-	g_autoptr(GRegex) pattern =
-		g_regex_new("(\\S+) tables configured on all switches", G_REGEX_RAW, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-	g_autofree char *text = NULL;
-
-	if (!g_file_get_contents(path, &text, NULL, NULL) ||
-	    !g_regex_match(pattern, text, 0, &match))
-		return NULL;
-	return g_match_info_fetch(match, 1);
-}
-
 void opensm_amend_report(const struct supervisor_options *options, const json_t *managers,
 			 json_t *report)
 {
 	const char *log = member_text(json_array_get(managers, 0), "log");
 	g_auto(GStrv) asked = g_strsplit(routing_of(options), ",", 0);
-	g_autofree char *engine = engine_in_log(log);
+	g_autofree char *engine = g_strdup(json_string_value(json_object_get(report, "routing")));
 
 	json_object_set_new(report, "opensm_log", channel_text(log));
 	json_object_set_new(report, "routing", channel_text(engine ?: "OpenSM's"));

@@ -14,6 +14,6 @@ bool opensm_check(const char *routing, const char *arguments, GError **error);
 json_t *opensm_start(const struct supervisor_options *options, const char *arguments,
 		     GError **error);
 
-/* Adds to that call's report the engine that made the tables, and notices. */
+/* Adds to that call's report the log, and a notice if another engine made the tables. */
 void opensm_amend_report(const struct supervisor_options *options, const json_t *managers,
 			 json_t *report);

@@ -63,6 +63,8 @@ struct fabric {
 	bool is_started;
 	GArray *faults; /* made with the first */
 	unsigned last_fault_id;
+	struct opensm *opensms;
+	unsigned opensm_count;
 	GPtrArray *captures;
 	struct guest **guests; /* by host */
 	unsigned last_id;      /* of captures and traffic runs */

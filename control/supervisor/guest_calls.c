@@ -5,6 +5,7 @@
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/guest.h"
+#include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
 
@@ -101,6 +102,7 @@ static uint32_t find_vacant_host(const struct api_call *call, GError **error)
 
 	const struct topo_host *plan = &call->fabric->topo->hosts[host];
 	const struct guest *guest = call->fabric->guests[host];
+	const struct opensm *opensm = opensms_find(call->fabric, host);
 
 	if (!call->fabric->is_started)
 		error_failed(error, "the fabric is still starting");
@@ -110,6 +112,11 @@ static uint32_t find_vacant_host(const struct api_call *call, GError **error)
 	else if (guest && !(guest->machine && guest_machine_is_dead(guest->machine)))
 		error_failed(error, "%s already has a guest; `ibemu vm stop %s` ends it",
 			     plan->name, plan->name);
+	else if (opensm)
+		error_failed(
+			error,
+			"OpenSM runs on %s, and a guest would take its device; choose another host, move OpenSM with `up --sm-host`, or end process %d",
+			plan->name, opensm->pid);
 	else
 		return host;
 	return TOPO_NONE;

@@ -2,6 +2,7 @@
 
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
 #include "topo/management.h"
@@ -114,15 +115,20 @@ json_t *api_sm_stop(struct api_call *call, GError **error)
 	return NULL;
 }
 
-static void add_once(json_t *names, json_t *name)
+static bool is_listed(const json_t *names, const json_t *name)
 {
-	json_t *listed;
+	const json_t *listed;
 	size_t i;
 
 	json_array_foreach(names, i, listed)
 		if (json_equal(listed, name))
-			return;
-	if (json_is_string(name))
+			return true;
+	return false;
+}
+
+static void add_once(json_t *names, json_t *name)
+{
+	if (json_is_string(name) && !is_listed(names, name))
 		json_array_append(names, name);
 }
 
@@ -143,14 +149,25 @@ static void add_manager(json_t *status, json_t *manager)
 	}
 }
 
-/* Where `up` started them. */
-static void add_opensms(const struct topo *topo, json_t *hosts)
+/* Each counts as a master unless a built-in manager knows of another. */
+static void add_opensms(struct fabric *fabric, json_t *status)
 {
-	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++) {
-		uint32_t node = assembly_manager_port(topo, subnet).node;
+	json_t *masters = json_object_get(status, "sm");
+	bool is_unopposed = !json_array_size(masters);
 
-		if (node != TOPO_NONE)
-			json_array_append_new(hosts, json_string(topo_owner_name(topo, node)));
+	for (unsigned i = 0; i < fabric->opensm_count; i++) {
+		struct opensm *opensm = &fabric->opensms[i];
+		g_autoptr(json_t) host = json_string(topo_owner_name(fabric->topo, opensm->node));
+
+		if (!opensm_is_running(fabric, opensm))
+			continue;
+		if (!is_unopposed && !is_listed(masters, host)) {
+			add_once(json_object_get(status, "standby"), host);
+			continue;
+		}
+		add_once(masters, host);
+		if (json_is_null(json_object_get(status, "routing")))
+			json_object_set_new(status, "routing", channel_text(opensm_engine(opensm)));
 	}
 }
 
@@ -165,6 +182,5 @@ void managers_describe(struct fabric *fabric, json_t *status)
 	json_array_foreach(results, process, managers)
 		json_array_foreach(managers, i, manager)
 			add_manager(status, manager);
-	if (fabric->options.opensm && !json_array_size(json_object_get(status, "sm")))
-		add_opensms(fabric->topo, json_object_get(status, "sm"));
+	add_opensms(fabric, status);
 }

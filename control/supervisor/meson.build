@@ -12,6 +12,7 @@ supervisor_sources += files(
   'hosts.c',
   'layout.c',
   'managers.c',
+  'opensms.c',
   'partitions.c',
   'ports.c',
   'process.c',

@@ -1,11 +1,7 @@
 /* The call "start": starts the managers and IPoIB, and answers when the hosts can talk. */
-#include <errno.h>
-#include <poll.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "control/supervisor/calls.h"
 #include "control/supervisor/managers.h"
+#include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
 
 enum {
@@ -25,8 +21,7 @@ struct waiting {
 	/* By the last poll. Within one, a host may answer before the manager that finishes it. */
 	bool has_swept;
 	bool has_verified;
-	/* The "pid" and "log" of each OpenSM; NULL in the call that comes before they start. */
-	json_t *opensms;
+	bool awaits_opensm; /* false in the call that comes before OpenSM starts */
 };
 
 /* What all processes report, together. */
@@ -76,8 +71,7 @@ static void add_waiting(struct progress *progress, const json_t *port)
 static void gather(struct progress *progress, const struct waiting *waiting, const json_t *results)
 {
 	const struct fabric *fabric = waiting->fabric;
-	bool is_managed =
-		fabric->options.opensm ? waiting->opensms != NULL : fabric->options.manager;
+	bool is_managed = fabric->options.opensm ? waiting->awaits_opensm : fabric->options.manager;
 	json_t *result, *manager, *port;
 	size_t process, i;
 
@@ -103,33 +97,17 @@ static json_t *first_notices(const struct fabric *fabric)
 			fabric->refusal));
 }
 
-/* It is not our child, and may linger as a zombie. */
-static bool has_ended(pid_t pid)
+static bool check_opensms(const struct progress *progress, const struct fabric *fabric,
+			  bool is_overdue, GError **error)
 {
-	struct pollfd death = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+	const char *log = fabric->opensms[0].log;
 
-	if (death.fd < 0)
-		return errno == ESRCH;
-
-	bool is_dead = poll(&death, 1, 0) == 1;
-
-	close(death.fd);
-	return is_dead;
-}
-
-static bool check_opensms(const struct progress *progress, const json_t *opensms, bool is_overdue,
-			  GError **error)
-{
-	const char *log = json_string_value(json_object_get(json_array_get(opensms, 0), "log"));
-	const json_t *opensm;
-	size_t i;
-
-	json_array_foreach(opensms, i, opensm)
-		if (has_ended((pid_t)json_integer_value(json_object_get(opensm, "pid"))))
+	for (unsigned i = 0; i < fabric->opensm_count; i++)
+		if (!opensm_is_running(fabric, &fabric->opensms[i]))
 			return error_failed(
 				error,
 				"OpenSM has ended before the hosts could talk; see `ibemu logs` and %s",
-				json_string_value(json_object_get(opensm, "log")));
+				fabric->opensms[i].log);
 	if (is_overdue && progress->unreached)
 		return error_failed(error, "OpenSM has not activated %s; see %s",
 				    progress->unreached, log);
@@ -146,8 +124,8 @@ static bool check_progress(const struct progress *progress, const struct waiting
 	if (progress->silent)
 		return error_failed(error, "the process of %s has failed; see `ibemu logs`",
 				    progress->silent);
-	if (progress->late && json_array_size(waiting->opensms))
-		return check_opensms(progress, waiting->opensms, is_overdue, error);
+	if (progress->late && waiting->fabric->opensm_count)
+		return check_opensms(progress, waiting->fabric, is_overdue, error);
 	if (progress->failure)
 		return error_failed(error, "the subnet manager failed: %s; see `ibemu logs`",
 				    progress->failure);
@@ -166,6 +144,9 @@ static bool check_progress(const struct progress *progress, const struct waiting
 
 static json_t *describe_start(const struct fabric *fabric, const struct progress *progress)
 {
+	const char *routing =
+		fabric->opensm_count ? opensm_engine(fabric->opensms) : progress->routing;
+
 	if (progress->silent_ports)
 		json_array_append_new(
 			progress->notices,
@@ -175,7 +156,7 @@ static json_t *describe_start(const struct fabric *fabric, const struct progress
 				progress->silent_ports));
 	return json_pack("{si si si si ss? sb sO}", "switches", fabric->topo->switch_count, "hosts",
 			 fabric->topo->host_count, "links", fabric->topo->cable_count, "processes",
-			 fabric->process_count, "routing", progress->routing, "netns",
+			 fabric->process_count, "routing", routing, "netns",
 			 !fabric->options.no_netns, "notices", progress->notices);
 }
 
@@ -221,7 +202,6 @@ static void stop_waiting(void *data)
 	g_autofree struct waiting *waiting = data;
 
 	g_source_remove(waiting->source);
-	json_decref(waiting->opensms);
 }
 
 static gboolean poll_progress(void *data)
@@ -239,12 +219,11 @@ static gboolean poll_progress(void *data)
 		return G_SOURCE_REMOVE;
 	}
 	/* Standbys come after OpenSM, or they would be the masters until it has started. */
-	if (result && waiting->opensms && !managers_start_all(waiting->fabric, &error))
+	if (result && waiting->awaits_opensm && !managers_start_all(waiting->fabric, &error))
 		g_clear_pointer(&result, json_decref);
 	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
 	client_forget(waiting->client, waiting);
 	client_finish(waiting->client, result, error);
-	json_decref(waiting->opensms);
 	g_free(waiting);
 	return G_SOURCE_REMOVE;
 }
@@ -281,10 +260,11 @@ json_t *api_start(struct api_call *call, GError **error)
 	*waiting = (struct waiting){
 		.fabric = fabric,
 		.client = call->client,
-		.opensms = json_incref(json_object_get(call->request, "opensm")),
+		.awaits_opensm = api_has(call, "opensm"),
 		.deadline_us = g_get_monotonic_time() + patience_us(fabric),
 		.source = g_timeout_add(POLL_MS, poll_progress, waiting),
 	};
+	opensms_adopt(fabric, json_object_get(call->request, "opensm"));
 	client_on_hangup(call->client, stop_waiting, waiting);
 	return NULL;
 }

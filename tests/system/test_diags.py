@@ -72,6 +72,12 @@ def test_tool_shows_the_fabric(fabric, command, pattern, count):
     assert len(re.findall(pattern.format(**names), text, re.M)) == count, text
 
 
+def test_ibdiagnet_finds_no_error(fabric):
+    report = fabric.tool("ibdiagnet", "-o", fabric.folder, "-c", 1)
+    assert "36 nodes (20 Switches & 16 CA-s) discovered" in report
+    assert "-E-" not in report
+
+
 def test_ibstat_and_ibv_devinfo_show_the_same_port(fabric):
     stat, info = fabric.tool("ibstat"), fabric.tool("ibv_devinfo")
     guid = re.search(r"node_guid:\s+(\S+)", info)[1].replace(":", "")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import Processes, wait_until
+from sessions import as_ordinary_user
 
 
 def awake(ibemu):
@@ -58,3 +59,8 @@ def test_programs_on_late_hosts_end_with_a_killed_supervisor(ibemu):
     program = Processes([int(ibemu("exec", "-d", "h4", "--", "sleep", 600).stdout)])
     os.kill(ibemu.json("status")["supervisor_pid"], signal.SIGKILL)
     wait_until(lambda: not program.alive())
+
+
+def test_an_ordinary_user_reaches_a_host_that_is_not_yet_made():
+    script = "ibemu run single:hosts=3 --lazy -- ibemu exec h2 -- ping -c 1 -W 30 h3"
+    assert " 1 received" in as_ordinary_user(script)

@@ -35,8 +35,9 @@ def test_mpi_runs_without_namespaces(tmp_path, collectives):
             check_collectives(ibemu("mpirun", collectives).stdout, 4)
 
 
-def test_mpi_runs_for_an_ordinary_user(collectives):
-    script = "ibemu run single:hosts=4 -- ibemu mpirun -np 6 ./collectives"
+@pytest.mark.parametrize("flags", ["", "--lazy"])
+def test_mpi_runs_for_an_ordinary_user(collectives, flags):
+    script = f"ibemu run single:hosts=4 {flags} -- ibemu mpirun -np 6 ./collectives"
     check_collectives(as_ordinary_user(script, collectives), 6)
 
 

@@ -6,7 +6,7 @@ import re
 import signal
 
 import pytest
-from diags import Managed
+from diags import Managed, umad_case
 from harness import finish, wait_until
 from wire import tshark
 
@@ -89,8 +89,49 @@ def test_second_sweep_changes_nothing(ibemu):
 
 def test_osmtest_passes(ibemu):
     ibemu("up", "single:hosts=2", "--sm", "opensm")
-    for flow in "cv":
-        assert '" PASS' in ibemu.tool("osmtest", "-f", flow, "-l", "osmtest.log")
+    # Flow v waits out two requests that OpenSM ignores. Flows a, s and f take 10 s or more.
+    for flow in "cvemq":
+        assert '" PASS' in ibemu.tool("osmtest", "-f", flow, "-t", 500, "-l", "osmtest.log")
+
+
+def test_status_follows_opensm(ibemu):
+    def managers():
+        status = ibemu.json("status")
+        return status["sm"], status["standby"], status["routing"]
+
+    ibemu("up", "leaf-spine:leaves=2,spines=2,hosts=2", "--routing", "dfsssp")
+    assert managers() == (["h1"], [], "dfsssp")
+    ibemu("sm", "start", "h3", "--priority", 9)
+    wait_until(lambda: managers() == (["h3"], ["h1"], "ftree"))
+    os.kill(opensm_pid(ibemu), signal.SIGKILL)
+    ibemu("sm", "stop", "h3")
+    wait_until(lambda: managers() == ([], [], None))
+
+
+def test_a_guest_cannot_take_the_host_of_a_running_opensm(ibemu):
+    ibemu("up", "single:hosts=2", "--sm", "opensm")
+    pid = opensm_pid(ibemu)
+    refusal = ibemu("vm", "attach", "h1", status=1).stderr
+    assert "OpenSM runs on h1" in refusal and f"process {pid}" in refusal
+    assert "SMINFO_MASTER" in ibemu.tool("sminfo")
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not ibemu.json("status")["sm"])
+    ibemu("vm", "attach", "h1")
+
+
+def test_up_says_how_to_get_a_missing_opensm(ibemu):
+    hide = 'mount --bind /dev/null /usr/sbin/opensm && exec "$@"'
+    ibemu.prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", hide, "sh"]
+    assert "sudo apt install opensm" in ibemu("up", "--sm", "opensm", status=1).stderr
+    ibemu.prefix = []
+    assert ibemu.json("list")["fabrics"] == []
+
+
+def test_opensm_logs_a_wrong_key(ibemu):
+    ibemu("up", "single:hosts=3", "--sm", "opensm")
+    ibemu.tool(*umad_case("send_wrong_qkey", ibemu.lid("h3")))
+    wait_until(lambda: "num:258" in ibemu.opensm_log())
+    assert ibemu.fields("smpquery", "portinfo", ibemu.lid("h3"))["QkeyViolations"] == "1"
 
 
 @pytest.mark.parametrize("code, mtu", [(4, 2044), (5, 4092)])

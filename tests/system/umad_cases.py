@@ -26,11 +26,11 @@ class Agent:
         self.id = umad.umad_register(self.fd, mad_class, 1 + self.is_sa, self.is_sa, None)
         assert self.fd >= 0 and self.id >= 0
 
-    def send(self, lid, method, attribute, timeout_ms=60000, retries=0, tid=7):
+    def send(self, lid, method, attribute, timeout_ms=60000, retries=0, tid=7, qkey=GSI_QKEY):
         buffer = ctypes.create_string_buffer(HEADER + MAD)
         fields = (1, self.mad_class, 1 + self.is_sa, method, tid, attribute)
         struct.pack_into(">4B4xQH", buffer, HEADER, *fields)
-        umad.umad_set_addr(buffer, int(lid), self.is_sa, 0, GSI_QKEY)
+        umad.umad_set_addr(buffer, int(lid), self.is_sa, 0, qkey)
         assert umad.umad_send(self.fd, self.id, buffer, MAD, timeout_ms, retries) == 0
 
     def receive(self, room=MAD):
@@ -100,6 +100,12 @@ def misuse_is_refused_after_good_writes():
     agent.send(0xBFFF, GET, NODE_DESCRIPTION)
     assert umad.umad_unregister(agent.fd, agent.id) == 0
     assert umad.umad_send(agent.fd, agent.id, buffer, MAD, 0, 0) < 0
+
+
+def send_wrong_qkey(lid):
+    agent = Agent(ADMINISTRATION)
+    agent.send(lid, GET, NODE_RECORDS, timeout_ms=5, qkey=0x77)
+    assert agent.receive()[1] == errno.ETIMEDOUT
 
 
 def hold_issm():

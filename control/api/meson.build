@@ -1,4 +1,5 @@
 control_sources += files(
   'channel.c',
+  'quantity.c',
   'state_dir.c',
 )

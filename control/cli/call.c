@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "control/cli/quantity.h"
+#include "control/api/quantity.h"
 #include "topo/names.h"
 
 /* The supervisor's limits. Fabric time must hold any duration several times over. */

@@ -2,11 +2,11 @@
 
 #include <sys/socket.h>
 
+#include "control/api/quantity.h"
 #include "control/cli/capture_output.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 #include "control/cli/opensm.h"
-#include "control/cli/quantity.h"
 #include "control/routing/engine.h"
 #include "control/supervisor/supervisor.h"
 #include "dataplane/base/time.h"

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "control/api/quantity.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
-#include "control/cli/quantity.h"
 #include "topo/names.h"
 
 enum {

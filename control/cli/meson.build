@@ -27,7 +27,6 @@ cli_sources = files(
   'paths.c',
   'policy_flags.c',
   'program.c',
-  'quantity.c',
   'queue_pairs.c',
   'run.c',
   'service.c',

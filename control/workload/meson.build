@@ -1,4 +1,17 @@
 control_sources += files(
+  'data.c',
+  'end.c',
+  'flow_file.c',
+  'halving.c',
+  'histogram.c',
+  'kind.c',
   'pattern.c',
+  'rank.c',
+  'rank_set.c',
+  'results.c',
+  'ring.c',
+  'run.c',
   'traffic.c',
+  'tree.c',
+  'workload.c',
 )

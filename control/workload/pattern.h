@@ -6,11 +6,12 @@
 #include "dataplane/base/error.h"
 
 enum pattern_kind {
-	PATTERN_PAIR,	     /* rank 0 to rank 1 */
+	PATTERN_PAIR,	     /* the first rank to the last */
 	PATTERN_INCAST,	     /* all to `victim` */
 	PATTERN_PERMUTATION, /* each to one other, and each from one other, by `seed` */
 	PATTERN_ALL_TO_ALL,
-	PATTERN_SHIFT, /* rank i to rank i + `shift` */
+	PATTERN_SHIFT,	   /* rank i to rank i + `shift` */
+	PATTERN_BISECTION, /* random pairs, by `seed`, both ways; an odd rank sits out */
 };
 
 struct pattern {

@@ -5,7 +5,7 @@
 
 /*
  * A set is a list, with commas, of "all", hosts and adapters (h1, h[1-8], h1/ib2), switches (for
- * the adapters cabled to them) and pods (pod:0, pod:0-3). Any rails in it (rail:0, rail:0-3) narrow
+ * the adapters cabled to them) and pods (pod:1, pod:1-4). Any rails in it (rail:0, rail:0-3) narrow
  * the rest. NULL means all.
  *
  * Returns an array of struct topo_end, never empty, or NULL. It has the first cabled port of each

@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include <assert.h>
+#include <inttypes.h>
+
 #include "dataplane/base/error.h"
 #include "dataplane/base/time.h"
 #include "topo/model.h"
@@ -79,3 +82,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_t, workload_free)
 /* As nccl-tests define them, for a run that took `time_ps`. */
 double workload_algbw_gbps(const struct workload *workload, ps_t time_ps);
 double workload_busbw_gbps(const struct workload *workload, ps_t time_ps);
+
+static inline double workload_gbps(double bytes, ps_t time_ps)
+{
+	return time_ps ? 8 * bytes * PS_PER_NS / (double)time_ps : 0;
+}

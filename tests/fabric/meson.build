@@ -6,6 +6,7 @@ lab_sources = files(
   'lab.c',
   'load.c',
   'roce_guest.c',
+  'trial.c',
   'ucma_app.c',
 )
 lab = declare_dependency(
@@ -43,6 +44,7 @@ fabric_tests = [
   'transport_loss',
   'transport_states',
   'transport_wire',
+  'workloads',
 ]
 
 foreach name : fabric_tests

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
+#include "control/api/quantity.h"
 #include "control/cli/call.h"
 #include "control/cli/display.h"
-#include "control/cli/quantity.h"
 #include "tests/check.h"
 
 static void sizes_are_powers_of_two(void **state)

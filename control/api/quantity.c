@@ -1,4 +1,4 @@
-#include "control/cli/quantity.h"
+#include "control/api/quantity.h"
 
 #include <errno.h>
 #include <glib.h>

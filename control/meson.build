@@ -5,6 +5,7 @@ subdir('routing')
 subdir('sm')
 subdir('workload')
 subdir('assembly')
+subdir('sim')
 
 control_needs = [topo, dataplane, capture, jansson]
 control = declare_dependency(

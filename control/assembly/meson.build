@@ -1,4 +1,7 @@
 control_sources += files(
+  'cable_fault.c',
+  'managers.c',
   'nodes.c',
+  'partition.c',
   'virtual_fabric.c',
 )

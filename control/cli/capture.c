@@ -1,4 +1,6 @@
 /* The capture command. */
+#include "control/cli/capture.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -12,7 +14,7 @@ static const struct flag flag_path = { .name = "path",
 				       .help = "Record the links between two nodes, SRC and DST" };
 static const struct flag flag_all = { .name = "all", .help = "Record every link", .key = "all" };
 
-static const struct flag flag_write = {
+const struct flag flag_write = {
 	.name = "write",
 	.letter = 'w',
 	.type = FLAG_PATH,
@@ -49,7 +51,7 @@ static const struct flag flag_duration = {
 	.key = "duration_s",
 };
 
-static const struct flag flag_filter = {
+const struct flag flag_filter = {
 	.name = "filter",
 	.type = FLAG_TEXT,
 	.value_name = "FILTER",
@@ -57,7 +59,7 @@ static const struct flag flag_filter = {
 	.key = "filter",
 };
 
-static const struct flag flag_snaplen = {
+const struct flag flag_snaplen = {
 	.name = "snaplen",
 	.type = FLAG_SIZE,
 	.value_name = "BYTES",
@@ -66,7 +68,7 @@ static const struct flag flag_snaplen = {
 	.max = 256 << 10,
 };
 
-static const struct flag flag_once = {
+const struct flag flag_once = {
 	.name = "once",
 	.help = "Keep one copy of each packet, since its hops otherwise look like retransmissions",
 	.key = "once",
@@ -78,7 +80,7 @@ static const struct flag flag_lossless = {
 	.key = "lossless",
 };
 
-static const struct flag flag_link_packets = {
+const struct flag flag_link_packets = {
 	.name = "link-packets",
 	.help = "Include flow-control packets",
 	.key = "link_packets",

@@ -1,5 +1,6 @@
 #include "control/cli/command.h"
 
+#include "control/cli/sim.h"
 #include "topo/names.h"
 
 const struct command *const commands[] = {
@@ -28,6 +29,7 @@ const struct command *const commands[] = {
 	&command_vm_attach,
 	&command_guest_agent,
 	&command_guest_service,
+	&command_sim,
 	&command_doctor,
 	&command_help,
 	&command_completion,

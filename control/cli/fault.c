@@ -1,7 +1,9 @@
 /* The fault command. */
-#include "dataplane/link/fault.h"
+#include "control/cli/fault.h"
+
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "dataplane/link/fault.h"
 #include "topo/names.h"
 
 static const char *const verbs[] = { "add", "list", "clear", NULL };
@@ -64,18 +66,24 @@ static void show_faults(const json_t *report)
 		      json_object_get(report, "faults"));
 }
 
-static int fault(const struct call *call, GError **error)
+json_t *fault_request(const struct call *call, GError **error)
 {
 	if (!check_operands(call, error))
-		return exit_status(false);
+		return NULL;
 
 	g_autofree char *name = g_strconcat("fault-", call->operands[0], NULL);
 	json_t *request = call_request(call, name);
 
 	client_add_operand(request, "port", call, 1);
 	client_add_operand(request, "action", call, 2);
+	return request;
+}
 
-	g_autoptr(json_t) report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
+static int fault(const struct call *call, GError **error)
+{
+	json_t *request = fault_request(call, error);
+	g_autoptr(json_t) report =
+		request ? client_call(call, request, CLIENT_TIMEOUT_MS, error) : NULL;
 
 	if (report)
 		client_report(call, report, show_faults);

@@ -239,6 +239,45 @@ static bool use_policy_flags(const struct call *call, const struct supervisor_op
 	return true;
 }
 
+static struct topo *load_topology(const struct call *call, struct supervisor_options *options,
+				  GError **error)
+{
+	const char *routes = call_text(call, &flag_routes);
+	g_autoptr(topo_t) topo = topology_load(call, options->source, error);
+
+	options->topo = topo;
+	if (!topo || !override_topology(call, topo, error) ||
+	    (routes && !topo_load_routes(topo, routes, error)) ||
+	    !use_policy_flags(call, options, error))
+		return NULL;
+	for (char **warning = topo->warnings; warning && *warning; warning++)
+		display_notice("warning: %s", *warning);
+	return g_steal_pointer(&topo);
+}
+
+static bool choose_engine(const char *routing, enum route_engine *engine, GError **error)
+{
+	*engine = ROUTE_FTREE;
+	return !routing || route_engine_parse(routing, engine, error);
+}
+
+struct topo *launch_load_for_builtin(const struct call *call, const char *source,
+				     struct sm_options *manager, GError **error)
+{
+	struct supervisor_options options = { .source = source };
+	g_autoptr(topo_t) topo = NULL;
+
+	if (!choose_engine(call_text(call, &flag_routing), &manager->engine, error) ||
+	    !parse_manager(call, &options, error) || !check_routes(call, &options, error))
+		return NULL;
+	topo = load_topology(call, &options, error);
+	if (!topo ||
+	    (!options.routing && !choose_engine(topo->sm.routing, &manager->engine, error)))
+		return NULL;
+	manager->hoq_life_ps = options.hoq_life_ps;
+	return g_steal_pointer(&topo);
+}
+
 static bool capture_everything(struct channel *channel, const char *path, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{s:s, s:b, s:b, s:b}", "call", "capture", "all",
@@ -295,19 +334,14 @@ struct channel *launch_fabric(const struct call *call, const char *name, json_t 
 			      GError **error)
 {
 	struct supervisor_options options = { .name = name };
-	const char *routes = call_text(call, &flag_routes);
 	g_autoptr(topo_t) topo = NULL;
 	g_autoptr(channel_t) channel = NULL;
 
 	if (!parse_options(call, &options, error))
 		return NULL;
-	options.topo = topo = topology_load(call, options.source, error);
-	if (!topo || !override_topology(call, topo, error) ||
-	    (routes && !topo_load_routes(topo, routes, error)) ||
-	    !use_policy_flags(call, &options, error))
+	topo = load_topology(call, &options, error);
+	if (!topo)
 		return NULL;
-	for (char **warning = topo->warnings; warning && *warning; warning++)
-		display_notice("warning: %s", *warning);
 	channel = supervisor_launch(&options, error);
 	if (!channel)
 		return NULL;

@@ -27,14 +27,19 @@ cli_sources = files(
   'paths.c',
   'policy_flags.c',
   'program.c',
+  'progress.c',
   'queue_pairs.c',
   'run.c',
   'service.c',
+  'sim.c',
+  'sim_changes.c',
+  'sim_show.c',
   'topology.c',
   'traffic.c',
   'vm_attach.c',
   'vm_exec.c',
   'vm_start.c',
+  'workload_flags.c',
 )
 
 cli_needs = [supervisor, control, vm]

@@ -1,0 +1,307 @@
+#include "control/cli/sim.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "control/cli/capture.h"
+#include "control/cli/display.h"
+#include "control/cli/launch.h"
+#include "control/cli/progress.h"
+#include "control/cli/sim_changes.h"
+#include "control/cli/sim_show.h"
+#include "control/cli/topology.h"
+#include "control/cli/workload_flags.h"
+#include "control/sim/capture.h"
+#include "control/sim/report.h"
+
+enum {
+	DEFAULT_TOP = 5,
+	LONGEST_SWITCH_LATENCY_US = 100,
+};
+
+static const struct flag flag_switch_latency = {
+	.name = "switch-latency",
+	.type = FLAG_DURATION,
+	.value_name = "TIME",
+	.help = "From a packet's first byte entering a switch until it can leave (default: 100ns)",
+};
+
+static const struct flag flag_cable_length = {
+	.name = "cable-length",
+	.type = FLAG_TEXT,
+	.value_name = "METRES",
+	.help = "Make every cable this long (default: the topology's lengths, else 2)",
+};
+
+static const struct flag flag_at = {
+	.name = "at",
+	.type = FLAG_LIST,
+	.value_name = "'TIME COMMAND'",
+	.help = "That long into the workload, do link down|up PORT, node kill NODE, fault add ... or "
+		"fault clear. May be repeated",
+};
+
+static const struct flag flag_link = {
+	.name = "link",
+	.type = FLAG_LIST,
+	.value_name = "NODE[:PORT]",
+	.help = "With -w, record only these links. May be repeated",
+};
+
+static const struct flag flag_packets = {
+	.name = "packets",
+	.letter = 'c',
+	.type = FLAG_INTEGER,
+	.value_name = "N",
+	.help = "With -w, record only the first N packets",
+	.min = 1,
+	.max = INT64_MAX,
+};
+
+static const struct flag flag_top = {
+	.name = "top",
+	.type = FLAG_INTEGER,
+	.value_name = "N",
+	.help = "List the N hottest links, and the N most stalled (default: 5)",
+	.max = 1000,
+};
+
+static const struct flag flag_details = {
+	.name = "details",
+	.help = "Also report every flow and every link, and in JSON the data of the plots",
+};
+
+/* One call of the command, as far as it has got. */
+struct simulation {
+	const struct call *call;
+	const char *source;
+	struct topo *topo;
+	struct sim_settings settings;
+	struct progress progress;
+	struct workload *workload;
+	GArray *script;
+	struct sim_fabric *fabric;
+	struct sim_capture *capture;
+	struct sim_result *result;
+};
+
+/* The first of these flags that the call has, or NULL. */
+static const struct flag *first_given(const struct call *call, const struct flag *const *flags)
+{
+	while (*flags && !call_has(call, *flags))
+		flags++;
+	return *flags;
+}
+
+static bool captures_to_stdout(const struct call *call)
+{
+	return !g_strcmp0(call_text(call, &flag_write), "-");
+}
+
+static bool check_capture(const struct call *call, GError **error)
+{
+	const struct flag *refinement =
+		first_given(call, FLAGS(&flag_link, &flag_filter, &flag_snaplen, &flag_packets,
+					&flag_once, &flag_link_packets));
+
+	if (refinement && !call_has(call, &flag_write))
+		return call_fail(call, error, "--%s goes with -w FILE", refinement->name);
+	if (call_has(call, &flag_capture) && call_has(call, &flag_write))
+		return call_fail(call, error, "give -w or --capture, not both");
+	if (!g_strcmp0(call_text(call, &flag_capture), "-"))
+		return call_fail(call, error, "--capture needs a file; -w - writes to a pipe");
+	if (captures_to_stdout(call) && call_has(call, &flag_json))
+		return call_fail(call, error, "-w - and --json cannot share the output");
+	return true;
+}
+
+static bool check_mode(const struct call *call, GError **error)
+{
+	if (call_has(call, &flag_workload) || call_has(call, &flag_flows))
+		return check_capture(call, error);
+	return call_fail(call, error, "sim needs --workload NAME or --flows FILE");
+}
+
+static bool use_cable_length(struct topo *topo, const char *text, GError **error)
+{
+	struct topo_link link = { 0 };
+
+	if (!topo_link_parse_length(&link, text, error))
+		return false;
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		topo->cables[cable].link.length_mm = link.length_mm;
+	return true;
+}
+
+static bool read_switch_latency(const struct call *call, ps_t *latency_ps, GError **error)
+{
+	double given_ps = call_value(call, &flag_switch_latency)->real * (double)PS_PER_S;
+
+	*latency_ps = given_ps > 0 ? (ps_t)(given_ps + 0.5) : WORLD_SWITCH_LATENCY_PS;
+	return *latency_ps <= LONGEST_SWITCH_LATENCY_US * PS_PER_US ||
+	       error_input(error, "--switch-latency is at most %dus; give its unit, as in 130ns",
+			   LONGEST_SWITCH_LATENCY_US);
+}
+
+static bool read_design(struct simulation *sim, GError **error)
+{
+	const struct call *call = sim->call;
+	const char *length = call_text(call, &flag_cable_length);
+
+	sim->source = call->operand_count ? call->operands[0] : TOPO_DEFAULT_SPEC;
+	sim->topo = launch_load_for_builtin(call, sim->source, &sim->settings.manager, error);
+	return sim->topo && (!length || use_cable_length(sim->topo, length, error)) &&
+	       read_switch_latency(call, &sim->settings.switch_latency_ps, error);
+}
+
+static bool read_workload(struct simulation *sim, GError **error)
+{
+	sim->workload = workload_from_call(sim->call, sim->topo, error);
+	if (sim->workload)
+		sim->script = sim_changes_parse(call_list(sim->call, &flag_at), sim->topo, error);
+	return sim->script != NULL;
+}
+
+/* If the call has `flag`, which names the file. */
+static bool start_capture(struct simulation *sim, const struct flag *flag, GError **error)
+{
+	const struct call *call = sim->call;
+	const struct sim_capture_options options = {
+		.path = call_text(call, flag),
+		.links = call_list(call, &flag_link),
+		.filter = call_text(call, &flag_filter),
+		.snaplen = (unsigned)call_value(call, &flag_snaplen)->integer,
+		.packet_limit = call_value(call, &flag_packets)->integer,
+		.once = call_has(call, &flag_once),
+		.link_packets = call_has(call, &flag_link_packets),
+	};
+
+	if (!options.path)
+		return true;
+	signal(SIGXFSZ, SIG_IGN);
+	sim->capture = sim_capture_start(sim->fabric, &options, error);
+	return sim->capture != NULL;
+}
+
+static bool end_capture(struct simulation *sim, GError **error)
+{
+	uint64_t packets;
+
+	if (!sim->capture)
+		return true;
+	if (!sim_capture_end(g_steal_pointer(&sim->capture), &packets, error))
+		return false;
+	display_notice("%" G_GUINT64_FORMAT " packet%s captured", packets,
+		       display_plural((long long)packets));
+	return true;
+}
+
+static bool bring_up(struct simulation *sim, GError **error)
+{
+	sim->settings.observer = progress_start(&sim->progress);
+	sim->fabric = sim_fabric_create(sim->topo, &sim->settings);
+	if (!start_capture(sim, &flag_capture, error) || !sim_fabric_bring_up(sim->fabric, error))
+		return false;
+
+	const char *notice = sim_fabric_master(sim->fabric).notice;
+
+	progress_hide(&sim->progress);
+	if (notice)
+		display_notice("%s", notice);
+	return true;
+}
+
+static json_t *make_report(const struct simulation *sim, bool for_page)
+{
+	const struct flag_value *top = call_value(sim->call, &flag_top);
+	bool has_details = !for_page && call_has(sim->call, &flag_details);
+	const struct sim_report_options options = {
+		.topology = sim->source,
+		.top = top->text ? (unsigned)top->integer : DEFAULT_TOP,
+		.has_plots = for_page || has_details,
+		.has_lists = has_details,
+	};
+
+	return sim_report(sim->result, &options);
+}
+
+static void print(const struct call *call, const json_t *report, void (*show)(const json_t *report))
+{
+	if (call_has(call, &flag_json))
+		display_json(stdout, report);
+	else if (!captures_to_stdout(call))
+		show(report);
+}
+
+static bool report_result(struct simulation *sim, GError **error)
+{
+	g_autoptr(json_t) report = make_report(sim, false);
+	unsigned missed = sim->result->changes_missed;
+
+	print(sim->call, report, sim_show_report);
+	if (missed && !sim->result->failure)
+		display_notice("warning: the workload ended before %u --at command%s came due",
+			       missed, display_plural(missed));
+	if (!end_capture(sim, error))
+		return false;
+	if (sim->result->failure)
+		g_propagate_error(error, g_error_copy(sim->result->failure));
+	return !sim->result->failure;
+}
+
+static bool run_workload(struct simulation *sim, GError **error)
+{
+	if (!read_workload(sim, error) || !bring_up(sim, error) ||
+	    !start_capture(sim, &flag_write, error))
+		return false;
+	sim->result = sim_run(sim->fabric, sim->workload, sim->script, error);
+	progress_hide(&sim->progress);
+	return sim->result && report_result(sim, error);
+}
+
+static void simulation_clear(struct simulation *sim)
+{
+	progress_hide(&sim->progress);
+	end_capture(sim, NULL);
+	g_clear_pointer(&sim->result, sim_result_free);
+	g_clear_pointer(&sim->fabric, sim_fabric_destroy);
+	g_clear_pointer(&sim->script, g_array_unref);
+	g_clear_pointer(&sim->workload, workload_free);
+	g_clear_pointer(&sim->topo, topo_free);
+}
+
+static int simulate(const struct call *call, GError **error)
+{
+	struct simulation sim = { .call = call };
+	bool succeeded =
+		check_mode(call, error) && read_design(&sim, error) && run_workload(&sim, error);
+
+	simulation_clear(&sim);
+	progress_obey_signal();
+	return exit_status(succeeded);
+}
+
+const struct command command_sim = {
+	.name = "sim",
+	.operands = "[TOPO]",
+	.summary = "Run a workload in virtual time, at true link rates",
+	.description =
+		"Runs the same switches, adapters and subnet manager as `up`, in one process under a "
+		"simulated clock. It needs no fabric to be up, and no root. A rank is one adapter. "
+		"The same command gives the same report and the same capture.\n"
+		"Exits with 1 if a flow fails, if data is wrong, or on deadlock. Ctrl-C reports on "
+		"what has run so far.",
+	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M\n"
+		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"
+		   "ibemu sim --workload incast -w incast.pcapng --link h16",
+	.flags = FLAGS(WORKLOAD_FLAGS, &flag_routing, &flag_routes, &flag_adaptive,
+		       &flag_congestion_control, &flag_hoq_life, &flag_sm_host, &flag_standby,
+		       &flag_partitions, &flag_node_name_map, &flag_switch_latency,
+		       &flag_cable_length, &flag_at, &flag_write, &flag_link, &flag_filter,
+		       &flag_snaplen, &flag_packets, &flag_once, &flag_link_packets, &flag_capture,
+		       &flag_top, &flag_details, &flag_json, &flag_help),
+	.max_operands = 1,
+	.operand_type = OPERAND_TOPOLOGY,
+	.operand_words = launch_topologies,
+	.run = simulate,
+};

@@ -1,0 +1,250 @@
+#include "control/sim/capture.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "dataplane/node/hollow.h"
+#include "dataplane/node/marks.h"
+#include "topo/lookup.h"
+
+struct sim_capture {
+	struct sim_fabric *fabric;
+	uint32_t *links; /* by cable: its number in the capture, or TOPO_NONE */
+	GArray *cables;	 /* the way back */
+	struct filter *filter;
+	GHashTable *recorded; /* for `once`: packets still under way that have been, by identity */
+	int fd;
+	struct capture_sink *sink;
+};
+
+static void add_cable(struct sim_capture *capture, uint32_t cable)
+{
+	if (capture->links[cable] != TOPO_NONE)
+		return;
+	capture->links[cable] = capture->cables->len;
+	g_array_append_val(capture->cables, cable);
+}
+
+static bool choose_cables(struct sim_capture *capture, const char *const *names, GError **error)
+{
+	const struct topo *topo = capture->fabric->topo;
+
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
+		capture->links[cable] = TOPO_NONE;
+		if (!*names)
+			add_cable(capture, cable);
+	}
+	for (; *names; names++) {
+		g_autoptr(GArray) ends = topo_find_ports(topo, *names, error);
+
+		if (!ends)
+			return false;
+		for (unsigned i = 0; i < ends->len; i++)
+			add_cable(
+				capture,
+				topo_port_at(topo, g_array_index(ends, struct topo_end, i))->cable);
+	}
+	return true;
+}
+
+static bool resolve_name(void *context, const char *name, GArray *lids, GError **error)
+{
+	const struct sim_fabric *fabric = context;
+	g_autoptr(GArray) ends = topo_find_ports(fabric->topo, name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++) {
+		const struct port *port =
+			sim_fabric_port(fabric, g_array_index(ends, struct topo_end, i));
+		bool is_switch = port->node->type == NODE_SWITCH;
+		const struct port_settings *settings =
+			&(is_switch ? port->node->ports : port)->settings;
+
+		for (unsigned low = 0; low < 1u << settings->lmc; low++)
+			g_array_append_vals(lids, &(uint16_t){ settings->lid + low }, 1);
+		if (is_switch)
+			break;
+	}
+	return ends != NULL;
+}
+
+static bool compile_filter(struct sim_capture *capture, const char *text, GError **error)
+{
+	const struct lid_names names = { .resolve = resolve_name, .context = capture->fabric };
+
+	capture->filter = text ? filter_compile(text, &names, error) : NULL;
+	return capture->filter || !text;
+}
+
+static bool open_file(struct sim_capture *capture, const char *path, GError **error)
+{
+	capture->fd =
+		g_str_equal(path, "-")
+			? dup(STDOUT_FILENO)
+			: open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	if (capture->fd < 0)
+		return error_errno(error, "cannot write to %s", path);
+	return !isatty(capture->fd) ||
+	       error_input(
+		       error,
+		       "will not write a capture file to a terminal; name a file, or use a pipe");
+}
+
+static bool open_sink(struct sim_capture *capture, const struct sim_capture_options *options,
+		      GError **error)
+{
+	const struct topo *topo = capture->fabric->topo;
+	unsigned count = capture->cables->len;
+	g_autofree struct topo_port_name *names = g_new(struct topo_port_name, 2 * (size_t)count);
+	g_autofree struct capture_link *links = g_new(struct capture_link, count);
+	const struct capture_options sink = {
+		.format = g_str_has_suffix(options->path, ".pcap") ? CAPTURE_PCAP : CAPTURE_PCAPNG,
+		.label = g_str_equal(options->path, "-") ? "standard output" : options->path,
+		.links = links,
+		.link_count = count,
+		.snaplen = options->snaplen,
+		.filter = capture->filter,
+		.packet_limit = options->packet_limit,
+	};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct topo_cable *cable =
+			&topo->cables[g_array_index(capture->cables, uint32_t, i)];
+
+		names[2 * i] = topo_port_name(topo, cable->ends[0]);
+		names[2 * i + 1] = topo_port_name(topo, cable->ends[1]);
+		links[i] = (struct capture_link){ names[2 * i].text, names[2 * i + 1].text };
+	}
+	capture->sink = capture_sink_open(capture->fd, &sink, error);
+	return capture->sink != NULL;
+}
+
+/* Says where and when a port sends, and returns whether that is recorded. */
+static bool place_record(const struct sim_capture *capture, const struct port *port,
+			 struct capture_record *record)
+{
+	const struct topo *topo = capture->fabric->topo;
+	struct topo_end end = virtual_fabric_end(&capture->fabric->virtual, port);
+	uint32_t cable = topo_port_at(topo, end)->cable;
+
+	*record = (struct capture_record){
+		.link = capture->links[cable],
+		.direction = topo_end_equal(end, topo->cables[cable].ends[0]) ? CAPTURE_A_TO_B
+									      : CAPTURE_B_TO_A,
+		.time = node_now(port->node),
+	};
+	return record->link != TOPO_NONE && !capture_sink_is_done(capture->sink);
+}
+
+/* The headers through the BTH, less what changes on the way. */
+static GBytes *identify(const struct pkt *pkt)
+{
+	struct {
+		struct ib_lrh lrh;
+		struct ib_bth bth;
+	} WIRE headers;
+
+	memcpy(&headers, pkt->bytes, sizeof(headers));
+	lrh_set_vl(&headers.lrh, 0);
+	headers.bth.fecn_becn_qpn &= htobe32(0xffffff);
+	return g_bytes_new(&headers, sizeof(headers));
+}
+
+/* An adapter's packet is new even if it repeats one, and a packet's last hop is to an adapter. */
+static bool is_repeat(struct sim_capture *capture, const struct port *port, const struct pkt *pkt,
+		      bool is_watched)
+{
+	const struct topo *topo = capture->fabric->topo;
+	struct topo_end next = topo_peer(topo, virtual_fabric_end(&capture->fabric->virtual, port));
+	g_autoptr(GBytes) identity = identify(pkt);
+	bool was_recorded =
+		g_hash_table_remove(capture->recorded, identity) && port->node->type == NODE_SWITCH;
+
+	if ((was_recorded || is_watched) && topo->nodes[next.node].type == TOPO_SWITCH)
+		g_hash_table_add(capture->recorded, g_steal_pointer(&identity));
+	return was_recorded;
+}
+
+static void record_packet(void *context, const struct port *port, const struct pkt *pkt)
+{
+	struct sim_capture *capture = context;
+	struct capture_record record;
+	uint8_t bytes[IB_PACKET_MAX];
+	bool is_watched = place_record(capture, port, &record);
+
+	if (capture->recorded && pkt->vl != IB_VL_MANAGEMENT &&
+	    is_repeat(capture, port, pkt, is_watched))
+		return;
+	if (!is_watched)
+		return;
+	memmove(bytes, hollow_whole_bytes(pkt, bytes), pkt->size);
+	lrh_set_vl((struct ib_lrh *)bytes, pkt->vl);
+	marks_write(bytes, pkt);
+	record.bytes = bytes;
+	record.size = pkt->size;
+	capture_sink_add(capture->sink, &record);
+}
+
+static void record_flow_control(void *context, const struct port *port, struct flow_control update)
+{
+	struct sim_capture *capture = context;
+	struct capture_record record;
+
+	if (!place_record(capture, port, &record))
+		return;
+
+	const struct ib_flow_control packet = flow_control_encode(update);
+
+	record.bytes = (const uint8_t *)&packet;
+	record.size = sizeof(packet);
+	capture_sink_add(capture->sink, &record);
+}
+
+static void capture_free(struct sim_capture *capture)
+{
+	if (capture->fd >= 0)
+		close(capture->fd);
+	g_clear_pointer(&capture->filter, filter_free);
+	g_clear_pointer(&capture->recorded, g_hash_table_unref);
+	g_array_unref(capture->cables);
+	g_free(capture->links);
+	g_free(capture);
+}
+
+struct sim_capture *sim_capture_start(struct sim_fabric *fabric,
+				      const struct sim_capture_options *options, GError **error)
+{
+	struct world_hooks *hooks = &fabric->virtual.world.hooks;
+	struct sim_capture *capture = g_new(struct sim_capture, 1);
+
+	*capture = (struct sim_capture){
+		.fabric = fabric,
+		.links = g_new(uint32_t, fabric->topo->cable_count),
+		.cables = g_array_new(false, false, sizeof(uint32_t)),
+		.fd = -1,
+	};
+	if (!choose_cables(capture, options->links, error) ||
+	    !compile_filter(capture, options->filter, error) ||
+	    !open_file(capture, options->path, error) || !open_sink(capture, options, error)) {
+		capture_free(capture);
+		return NULL;
+	}
+	if (options->once)
+		capture->recorded = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+							  (GDestroyNotify)g_bytes_unref, NULL);
+	hooks->context = capture;
+	hooks->packet = record_packet;
+	hooks->flow_control = options->link_packets ? record_flow_control : NULL;
+	return capture;
+}
+
+bool sim_capture_end(struct sim_capture *capture, uint64_t *packets, GError **error)
+{
+	struct world_hooks *hooks = &capture->fabric->virtual.world.hooks;
+	struct capture_totals totals;
+	bool is_whole = capture_sink_close(capture->sink, &totals, error);
+
+	*hooks = (struct world_hooks){ .log = hooks->log };
+	*packets = totals.packets;
+	capture_free(capture);
+	return is_whole;
+}

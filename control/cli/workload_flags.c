@@ -27,6 +27,7 @@ const struct flag flag_hosts = {
 	.type = FLAG_TEXT,
 	.value_name = "SET",
 	.help = "The ranks, in order, such as h[1-8], leaf1 or pod:1,rail:0 (default: every adapter)",
+	.key = "hosts",
 };
 
 const struct flag flag_groups = {
@@ -34,6 +35,7 @@ const struct flag flag_groups = {
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "Deal the ranks out in turn into N groups, which all run the workload at once",
+	.key = "groups",
 	.min = 1,
 	.max = TOPO_MAX_NODES,
 };
@@ -43,6 +45,7 @@ const struct flag flag_group_size = {
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "The same, with N consecutive ranks in each group",
+	.key = "group_size",
 	.min = 2,
 	.max = TOPO_MAX_NODES,
 };
@@ -61,6 +64,7 @@ const struct flag flag_chunk = {
 	.type = FLAG_SIZE,
 	.value_name = "BYTES",
 	.help = "The longest message (default: up to 128K in a collective, else 1G)",
+	.key = "chunk",
 	.min = 1,
 	.max = 1 << 30,
 };
@@ -101,6 +105,7 @@ const struct flag flag_transport_timeout = {
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "Send again after 4.096 us times 2 to the power N, as NCCL_IB_TIMEOUT (default: 16)",
+	.key = "timeout",
 	.min = 1,
 	.max = 31,
 };

@@ -15,7 +15,7 @@ struct shard {
 	struct ucma **rdma_cms;	   /* by host */
 	GPtrArray *interfaces;
 	GPtrArray *managers;
-	GHashTable *traffic_runs;
+	GHashTable *traffic_runs, *workloads; /* by shard_run_key() */
 	struct tap *taps[TAP_NUMBERS];
 };
 
@@ -31,6 +31,11 @@ typedef json_t *shard_handler(struct shard_call *call, GError **error);
 static inline json_int_t number_at(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
+}
+
+static inline void *shard_run_key(const struct shard_call *call)
+{
+	return GUINT_TO_POINTER(number_at(call->request, "id"));
 }
 
 static inline uint32_t shard_node_index(const struct shard *shard, unsigned position)
@@ -65,6 +70,9 @@ shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shar
 /* verbs.c */
 bool shard_start_verbs(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_qps;
+/* workload.c */
+shard_handler shard_workload_open, shard_workload_join, shard_workload_start, shard_workload_rest,
+	shard_workload_results, shard_workload_close;
 /* waking.c */
 shard_handler shard_wake, shard_is_joining;
 void shard_report_sought(void *context, const struct in6_addr *ip);

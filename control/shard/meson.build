@@ -9,4 +9,6 @@ supervisor_sources += files(
   'traffic.c',
   'verbs.c',
   'waking.c',
+  'workload.c',
+  'workload_messages.c',
 )

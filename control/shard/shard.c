@@ -36,6 +36,12 @@ static const struct {
 	{ "traffic-start", shard_traffic_start },
 	{ "traffic-tally", shard_traffic_tally },
 	{ "traffic-close", shard_traffic_close },
+	{ "workload-open", shard_workload_open },
+	{ "workload-join", shard_workload_join },
+	{ "workload-start", shard_workload_start },
+	{ "workload-rest", shard_workload_rest },
+	{ "workload-results", shard_workload_results },
+	{ "workload-close", shard_workload_close },
 };
 
 static json_t *dispatch(struct shard_call *call, GError **error)
@@ -117,6 +123,7 @@ int shard_main(const struct shard_plan *plan)
 		.managers = g_ptr_array_new(),
 		.traffic_runs =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+		.workloads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 
 	if (!set_up(&shard, &error)) {

@@ -1,14 +1,9 @@
 /* A shard's part in a run of built-in traffic. Several runs, each with an "id", can overlap. */
 #include "control/shard/internal.h"
 
-static void *run_key(const struct shard_call *call)
-{
-	return GUINT_TO_POINTER(number_at(call->request, "id"));
-}
-
 static GPtrArray *find_run(const struct shard_call *call)
 {
-	return g_hash_table_lookup(call->shard->traffic_runs, run_key(call));
+	return g_hash_table_lookup(call->shard->traffic_runs, shard_run_key(call));
 }
 
 /* Opens each of "ports", and returns the [LID, QPN] of each. */
@@ -19,7 +14,7 @@ json_t *shard_traffic_open(struct shard_call *call, GError **error)
 	json_t *end;
 	size_t i;
 
-	g_hash_table_insert(call->shard->traffic_runs, run_key(call), run);
+	g_hash_table_insert(call->shard->traffic_runs, shard_run_key(call), run);
 	json_array_foreach(json_object_get(call->request, "ports"), i, end) {
 		struct traffic *traffic = traffic_open(shard_port(call->shard, end));
 
@@ -88,7 +83,7 @@ json_t *shard_traffic_tally(struct shard_call *call, GError **error)
 
 json_t *shard_traffic_close(struct shard_call *call, GError **error)
 {
-	g_hash_table_remove(call->shard->traffic_runs, run_key(call));
+	g_hash_table_remove(call->shard->traffic_runs, shard_run_key(call));
 	return NULL;
 }
 

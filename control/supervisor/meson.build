@@ -27,4 +27,5 @@ supervisor_sources += files(
   'traffic.c',
   'traffic_call.c',
   'waking.c',
+  'workload.c',
 )

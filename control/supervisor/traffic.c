@@ -49,7 +49,7 @@ static void run_free(void *data)
 	json_decref(run->order.context);
 }
 
-static uint64_t count_drops(struct fabric *fabric)
+uint64_t traffic_count_drops(struct fabric *fabric)
 {
 	g_autoptr(json_t) counts = processes_call(fabric, json_pack("{ss}", "call", "drops"));
 	uint64_t sum = 0;
@@ -120,7 +120,7 @@ static json_t *judge(struct run *run, GError **error)
 	if (!tally->is_sending && tally->received >= tally->sent)
 		return describe_outcome(run, false);
 	if (tally->received == received_before)
-		run->drops = count_drops(run->fabric);
+		run->drops = traffic_count_drops(run->fabric);
 	if (progress(run) != before) {
 		run->still_polls = 0;
 		run->moved_ps = now_ps;
@@ -264,7 +264,7 @@ static bool begin(struct run *run, GError **error)
 
 	g_autoptr(json_t) targets = list_targets(run, addresses);
 
-	run->drops = run->drops_before = count_drops(run->fabric);
+	run->drops = run->drops_before = traffic_count_drops(run->fabric);
 	run->moved_ps = clock_fabric_ps(run->fabric->origin_ns);
 	for (unsigned i = 0; i < run->processes->len; i++)
 		ask_to_send(run, run->processes->pdata[i], json_array_get(groups, i), targets,

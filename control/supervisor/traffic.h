@@ -19,3 +19,6 @@ struct traffic_order {
 
 /* Unless it fails, it answers the call when the run is over. The ports must have been refreshed. */
 bool traffic_run(const struct api_call *call, const struct traffic_order *order, GError **error);
+
+/* Of all ports, and of every kind. */
+uint64_t traffic_count_drops(struct fabric *fabric);

@@ -1,12 +1,12 @@
-/* The call "traffic": from its arguments to an order. */
+/* The call "traffic": from its arguments to an order for datagrams, or to a workload over RC. */
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/partitions.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/traffic.h"
+#include "control/supervisor/workload.h"
+#include "control/workload/rank_set.h"
 #include "topo/lookup.h"
-
-#define SIZE_MAX_BYTES (UINT64_C(1) << 40)
 
 static bool takes_part(const struct fabric *fabric, struct topo_end end, uint16_t pkey)
 {
@@ -50,31 +50,79 @@ static bool last_host_port(const struct fabric *fabric, uint16_t pkey, struct to
 			   "the fabric has no cabled host to send traffic in that partition");
 }
 
+static const char *optional_text(const struct api_call *call, const char *key)
+{
+	return json_string_value(json_object_get(call->request, key));
+}
+
+/* The members of the partition among "hosts", or among all adapters. */
+static bool add_set(GArray *ranks, const struct api_call *call, uint16_t pkey, GError **error)
+{
+	g_autoptr(GArray) set =
+		rank_set_parse(call->fabric->topo, optional_text(call, "hosts"), error);
+
+	for (unsigned i = 0; set && i < set->len; i++)
+		if (takes_part(call->fabric, g_array_index(set, struct topo_end, i), pkey))
+			g_array_append_val(ranks, g_array_index(set, struct topo_end, i));
+	return set != NULL;
+}
+
+static bool add_pair(GArray *ranks, const struct api_call *call, uint16_t pkey, GError **error)
+{
+	struct topo_end ends[2];
+
+	if (!api_port(call, "src", &ends[0], error) || !api_port(call, "dst", &ends[1], error))
+		return false;
+	if (api_has(call, "partition") &&
+	    !partitions_sender_entry(call->fabric, ends[0], pkey, error))
+		return false;
+	g_array_append_vals(ranks, ends, 2);
+	return true;
+}
+
+/* Without "hosts", datagrams go between the hosts of the victim's subnet. */
+static bool add_subnet(GArray *ranks, const struct api_call *call, struct traffic_order *order,
+		       GError **error)
+{
+	const struct topo *topo = call->fabric->topo;
+	struct topo_end victim = { 0 };
+
+	if (api_has(call, "dst") ? !api_port(call, "dst", &victim, error)
+				 : !last_host_port(call->fabric, order->pkey, &victim, error))
+		return false;
+	if (topo->nodes[victim.node].host == TOPO_NONE)
+		return error_input(error, "%s is not a host; name one",
+				   topo->nodes[victim.node].name);
+	order->pattern.victim = add_hosts(ranks, call->fabric, victim, order->pkey);
+	return true;
+}
+
+static bool find_victim(const GArray *ranks, const struct api_call *call, unsigned *victim,
+			GError **error)
+{
+	g_autofree char *name = NULL;
+
+	*victim = ranks->len - 1;
+	if (!api_has(call, "dst"))
+		return true;
+	name = api_node_name(call, "dst", error);
+	return name && rank_set_find(call->fabric->topo, (const struct topo_end *)ranks->data,
+				     ranks->len, name, victim, error);
+}
+
 static bool choose_ranks(const struct api_call *call, struct traffic_order *order, GArray *ranks,
 			 GError **error)
 {
-	const struct topo *topo = call->fabric->topo;
-	struct pattern *pattern = &order->pattern;
-	struct topo_end ends[2] = { 0 };
+	if (api_has(call, "src"))
+		return add_pair(ranks, call, order->pkey, error);
+	if (!api_has(call, "hosts"))
+		return add_subnet(ranks, call, order, error);
+	return add_set(ranks, call, order->pkey, error) &&
+	       find_victim(ranks, call, &order->pattern.victim, error);
+}
 
-	if (pattern->kind == PATTERN_PAIR) {
-		if (!api_port(call, "src", &ends[0], error) ||
-		    !api_port(call, "dst", &ends[1], error))
-			return false;
-		if (api_has(call, "partition") &&
-		    !partitions_sender_entry(call->fabric, ends[0], order->pkey, error))
-			return false;
-		g_array_append_vals(ranks, ends, 2);
-	} else {
-		if (api_has(call, "dst") ? !api_port(call, "dst", ends, error)
-					 : !last_host_port(call->fabric, order->pkey, ends, error))
-			return false;
-		if (topo->nodes[ends->node].host == TOPO_NONE)
-			return error_input(error, "%s is not a host; name one",
-					   topo->nodes[ends->node].name);
-		pattern->victim = add_hosts(ranks, call->fabric, ends[0], order->pkey);
-	}
-	pattern->rank_count = ranks->len;
+static bool check_count(const GArray *ranks, GError **error)
+{
 	return ranks->len > 1 ||
 	       error_input(error, "traffic needs two hosts in one subnet and partition");
 }
@@ -85,7 +133,7 @@ static bool read_order(const struct api_call *call, struct traffic_order *order,
 	uint64_t shift = 1;
 
 	if (!name || !pattern_parse(name, &order->pattern.kind, error) ||
-	    !api_integer(call, "size", TRAFFIC_SIZE_MIN, SIZE_MAX_BYTES, &order->size, error) ||
+	    !api_integer(call, "size", TRAFFIC_SIZE_MIN, WORKLOAD_SIZE_MAX, &order->size, error) ||
 	    !api_integer(call, "count", 1, INT64_MAX, &order->count, error) ||
 	    !partitions_argument(call, &order->pkey, &order->sl, error) ||
 	    !api_integer(call, "sl", 0, IB_SL_COUNT - 1, &order->sl, error) ||
@@ -99,20 +147,81 @@ static bool read_order(const struct api_call *call, struct traffic_order *order,
 	return true;
 }
 
+static bool send_datagrams(const struct api_call *call, GArray *ranks, GError **error)
+{
+	struct traffic_order order = { 0 };
+
+	if (!read_order(call, &order, error) || !choose_ranks(call, &order, ranks, error) ||
+	    !check_count(ranks, error))
+		return false;
+	if (order.pattern.kind == PATTERN_SHIFT && order.pattern.shift % ranks->len == 0)
+		return error_input(error, "a shift of %u sends each host to itself; choose 1 to %u",
+				   order.pattern.shift, ranks->len - 1);
+	order.pattern.rank_count = ranks->len;
+	order.ranks = (const struct topo_end *)ranks->data;
+	ports_refresh(call->fabric);
+	return traffic_run(call, &order, error);
+}
+
+/* The workload itself checks the ranges. */
+static bool read_options(const struct api_call *call, struct workload_options *options,
+			 GError **error)
+{
+	const struct {
+		const char *key;
+		uint64_t *value;
+	} numbers[] = {
+		{ "size", &options->size },
+		{ "count", &options->count },
+		{ "chunk", &options->chunk },
+		{ "groups", &options->groups },
+		{ "group_size", &options->group_size },
+		{ "seed", &options->seed },
+		{ "shift", &options->shift },
+		{ "sl", &options->sl },
+		{ "timeout", &options->timeout },
+	};
+
+	*options = (struct workload_options){
+		.name = api_text(call, "pattern", error),
+		.flows_text = optional_text(call, "flows_text"),
+		.flows_name = optional_text(call, "flows_name"),
+		.checks = true,
+	};
+	if (!options->name || !partitions_argument(call, &options->pkey, &options->sl, error))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+		if (!api_integer(call, numbers[i].key, 0, INT64_MAX, numbers[i].value, error))
+			return false;
+	return true;
+}
+
+static bool run_workload(const struct api_call *call, GArray *ranks, GError **error)
+{
+	bool is_pair = api_has(call, "src");
+	struct workload_options options;
+	g_autofree char *victim = NULL;
+
+	if (!read_options(call, &options, error) ||
+	    !(is_pair ? add_pair : add_set)(ranks, call, options.pkey, error) ||
+	    !check_count(ranks, error))
+		return false;
+	if (!is_pair && api_has(call, "dst")) {
+		options.victim = victim = api_node_name(call, "dst", error);
+		if (!victim)
+			return false;
+	}
+	ports_refresh(call->fabric);
+	return workload_launch(call, ranks, &options, error);
+}
+
 json_t *api_traffic(struct api_call *call, GError **error)
 {
 	g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct topo_end));
-	struct traffic_order order = { 0 };
 
-	if (!read_order(call, &order, error) || !choose_ranks(call, &order, ranks, error))
-		return NULL;
-	if (order.pattern.kind == PATTERN_SHIFT && order.pattern.shift % ranks->len == 0) {
-		error_input(error, "a shift of %u sends each host to itself; choose 1 to %u",
-			    order.pattern.shift, ranks->len - 1);
-		return NULL;
-	}
-	order.ranks = (const struct topo_end *)ranks->data;
-	ports_refresh(call->fabric);
-	traffic_run(call, &order, error);
+	if (g_strcmp0(optional_text(call, "transport"), "rc") == 0)
+		run_workload(call, ranks, error);
+	else
+		send_datagrams(call, ranks, error);
 	return NULL;
 }

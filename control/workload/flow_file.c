@@ -1,8 +1,9 @@
 #include "control/workload/flow_file.h"
 
 #include "control/api/quantity.h"
+#include "control/workload/rank_set.h"
 #include "dataplane/wire/headers.h"
-#include "topo/lookup.h"
+#include "topo/error.h"
 #include "topo/names.h"
 #include "topo/number.h"
 
@@ -49,7 +50,7 @@ static const struct heading {
 
 struct reader {
 	const struct workload *workload;
-	uint32_t *rank_of; /* by node, counting from 1 */
+	GHashTable *ranks; /* by the names met so far */
 	enum column order[COLUMNS];
 	unsigned column_count;
 	const char *start_unit;
@@ -129,20 +130,19 @@ static bool read_rank(const struct reader *reader, const char *name, uint32_t *r
 {
 	const struct workload *workload = reader->workload;
 	size_t digits = strspn(name, TOPO_DIGITS);
-	struct topo_end end;
+	void *known;
 
 	if (!name[digits] && digits <= RANK_DIGITS_MAX)
 		return topo_parse_number(name, "rank", 0, workload->rank_count - 1, rank, error);
-	if (!topo_find_port(workload->topo, name, &end, error))
+	if (g_hash_table_lookup_extended(reader->ranks, name, NULL, &known)) {
+		*rank = GPOINTER_TO_UINT(known);
+		return true;
+	}
+	if (!rank_set_find(workload->topo, workload->ranks, workload->rank_count, name, rank,
+			   error))
 		return false;
-	if (workload->topo->nodes[end.node].host == TOPO_NONE)
-		return topo_fail(error, "%s is not a host; name a host or its adapter", name);
-	*rank = reader->rank_of[end.node] - 1;
-	if (*rank == TOPO_NONE)
-		return topo_fail(error, "%s is not one of the ranks; add it to --hosts", name);
-	return !strchr(name, ':') || workload->ranks[*rank].port == end.port ||
-	       topo_fail(error, "the rank of %s is on port %u; choose its port with --hosts", name,
-			 workload->ranks[*rank].port);
+	g_hash_table_insert(reader->ranks, (char *)name, GUINT_TO_POINTER(*rank));
+	return true;
 }
 
 static bool read_size(const char *text, uint64_t *bytes, GError **error)
@@ -228,16 +228,12 @@ bool flow_file_read(const struct workload *workload, GArray *flows, GError **err
 {
 	const char *name = workload->options.flows_name;
 	g_autofree char *text = g_strdup(workload->options.flows_text);
-	g_autofree uint32_t *rank_of = g_new0(uint32_t, workload->topo->node_count);
-	struct reader reader = { workload,
-				 rank_of,
-				 { SOURCE, DESTINATION, SIZE, START, SL },
-				 COLUMNS,
-				 .start_unit = "" };
+	g_autoptr(GHashTable) ranks = topo_name_table_new();
+	struct reader reader = {
+		workload, ranks, { SOURCE, DESTINATION, SIZE, START, SL }, COLUMNS, .start_unit = ""
+	};
 	char *rest = text;
 
-	for (unsigned rank = 0; rank < workload->rank_count; rank++)
-		rank_of[workload->ranks[rank].node] = rank + 1;
 	for (unsigned line = 1; rest; line++)
 		if (!read_line(&reader, strsep(&rest, "\n"), flows, error))
 			return topo_fail_at(error, name, line);

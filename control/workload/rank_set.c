@@ -162,3 +162,18 @@ GArray *rank_set_parse(const struct topo *topo, const char *set, GError **error)
 	g_free(choice.rails);
 	return ranks;
 }
+
+/* A host's name stands for the first of its adapters that is a rank. */
+bool rank_set_find(const struct topo *topo, const struct topo_end *ranks, unsigned count,
+		   const char *name, unsigned *rank, GError **error)
+{
+	g_autoptr(GArray) ends = topo_find_ports(topo, name, error);
+
+	if (!ends)
+		return false;
+	for (unsigned i = 0; i < ends->len; i++)
+		for (*rank = 0; *rank < count; ++*rank)
+			if (topo_end_equal(ranks[*rank], g_array_index(ends, struct topo_end, i)))
+				return true;
+	return topo_fail(error, "%s is not one of the ranks; name a host that is in --hosts", name);
+}

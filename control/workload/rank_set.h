@@ -12,3 +12,7 @@
  * adapter, once: in the order of the list, then by host, then by adapter.
  */
 GArray *rank_set_parse(const struct topo *topo, const char *set, GError **error);
+
+/* The rank of the adapter that `name` stands for. */
+bool rank_set_find(const struct topo *topo, const struct topo_end *ranks, unsigned count,
+		   const char *name, unsigned *rank, GError **error);

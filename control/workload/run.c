@@ -166,6 +166,14 @@ const struct workload_results *run_results(struct workload_run *run)
 	return run->results;
 }
 
+uint64_t run_received_packets(const struct workload_run *run)
+{
+	uint64_t sums[TRANSPORT_COUNTERS];
+
+	sum_counters(run, sums);
+	return sums[TRANSPORT_RECEIVED_PACKETS];
+}
+
 double run_progress(struct workload_run *run)
 {
 	uint64_t sums[TRANSPORT_COUNTERS];

@@ -27,8 +27,9 @@ void run_start(struct workload_run *run, ps_t start_ps);
 /* Whether no rank here has anything to send, or to be acknowledged. It costs next to nothing. */
 bool run_is_idle(const struct workload_run *run);
 
-/* So far. Both look at every open queue pair, so they are not for every step. */
+/* So far. These three look at every open queue pair, so they are not for every step. */
 const struct workload_results *run_results(struct workload_run *run);
+uint64_t run_received_packets(const struct workload_run *run);
 /* From 0 to 1, by the packets that have arrived. */
 double run_progress(struct workload_run *run);
 

@@ -3,8 +3,8 @@
 #include "control/assembly/nodes.h"
 #include "control/workload/flow_file.h"
 #include "control/workload/kind.h"
+#include "control/workload/rank_set.h"
 #include "dataplane/transport/transport.h"
-#include "topo/lookup.h"
 
 #define BYTES_MAX (UINT64_C(1) << 60)
 #define CHECKED_BYTES_MAX (UINT64_C(4) << 30)
@@ -72,20 +72,13 @@ static bool form_groups(struct workload *workload, GError **error)
 static bool find_victim(struct workload *workload, GError **error)
 {
 	const char *name = workload->options.victim;
-	struct topo_end end;
+	unsigned rank = workload->rank_count - 1;
 
-	workload->victim = workload->group_size - 1;
-	if (!name)
-		return true;
-	if (!topo_find_port(workload->topo, name, &end, error))
+	if (name && !rank_set_find(workload->topo, workload->ranks, workload->rank_count, name,
+				   &rank, error))
 		return false;
-	for (unsigned rank = 0; rank < workload->rank_count; rank++)
-		if (workload->ranks[rank].node == end.node) {
-			workload->victim = workload_member(workload, rank).index;
-			return true;
-		}
-	return error_input(error, "%s is not one of the ranks; name a host that is in --hosts",
-			   name);
+	workload->victim = workload_member(workload, rank).index;
+	return true;
 }
 
 static uint64_t default_chunk(const struct workload *workload)
@@ -192,10 +185,15 @@ static bool plan_flows(struct workload *workload, GError **error)
 	return true;
 }
 
-static bool check_subnets(const struct workload *workload, GError **error)
+static bool check_ends(const struct workload *workload, GError **error)
 {
 	const struct topo *topo = workload->topo;
 
+	for (unsigned rank = 0; rank < workload->rank_count; rank++)
+		if (topo->nodes[workload->ranks[rank].node].type == TOPO_SWITCH)
+			return error_input(error,
+					   "%s is a switch, and only hosts send and receive data",
+					   topo->nodes[workload->ranks[rank].node].name);
 	for (unsigned i = 0; i < workload->flow_count; i++) {
 		struct topo_end from = workload->ranks[workload->flows[i].from];
 		struct topo_end to = workload->ranks[workload->flows[i].to];
@@ -217,7 +215,7 @@ static bool plan(struct workload *workload, GError **error)
 		return false;
 	fill_defaults(workload);
 	return check_sizes(workload, error) && check_settings(workload, error) &&
-	       plan_flows(workload, error) && check_subnets(workload, error);
+	       plan_flows(workload, error) && check_ends(workload, error);
 }
 
 struct workload *workload_create(const struct topo *topo, const GArray *ranks,

@@ -31,7 +31,7 @@ static char *enter(struct channel *channel, const struct state_dir *dir, const c
 		return NULL;
 	if (!member_is_true(host, "managed"))
 		display_notice("no subnet manager has given %s a LID, so it reaches no other host; "
-			       "to start one, bring the fabric up with --sm builtin",
+			       "`ibemu sm start HOST` starts one",
 			       member_text(host, "host"));
 	if (member_is_true(host, "has_guest"))
 		display_notice(

@@ -82,7 +82,7 @@ static void show_routes(const json_t *report)
 	if (!json_array_size(switches))
 		display_notice("the fabric has no running switch, and only switches have tables");
 	else if (!json_array_size(unicast))
-		display_notice("no switch has a route; a subnet manager (`ibemu up --sm builtin`) "
+		display_notice("no switch has a route; a subnet manager (`ibemu sm start HOST`) "
 			       "sets them");
 	display_table(stdout, WORDS("switch", "lid", "port", "destination"), unicast);
 	if (json_array_size(multicast))

@@ -213,13 +213,15 @@ void admin_call_clear(struct admin_call *call)
 	g_clear_pointer(&call->wanted, g_array_unref);
 }
 
-/* A standby has no subnet, and before there are routes no answer could arrive. */
+/* A standby has no subnet, and before there are routes no answer could arrive. A request with a
+ * wrong key gets none either. */
 static void receive(struct mad_client *client, const struct mad_message *request)
 {
 	struct sm *sm = owner_of(client, struct sm, client);
-	const be64_t key = htobe64(SM_KEY);
+	be64_t key;
 
-	if (!sm->subnet)
+	memcpy(&key, request->mad.sa.sm_key, sizeof(key));
+	if (!sm->subnet || (key && be64toh(key) != SM_KEY))
 		return;
 
 	struct admin_call call = {
@@ -227,7 +229,7 @@ static void receive(struct mad_client *client, const struct mad_message *request
 		.subnet = sm->subnet,
 		.request = request,
 		.components = be64toh(request->mad.sa.comp_mask),
-		.is_trusted = !memcmp(request->mad.sa.sm_key, &key, sizeof(key)),
+		.is_trusted = key != 0,
 		.records = g_byte_array_new(),
 	};
 

@@ -9,8 +9,9 @@ struct admin_call;
 struct admin_table {
 	uint16_t attribute, record_size;
 	void (*list)(struct admin_call *call, const struct sm_port *port);
-	bool is_by_port;	/* it is called for all ports, and not only for end ports */
-	uint16_t smp_attribute; /* that has to be read for each record, if any */
+	bool is_by_port;	 /* it is called for all ports, and not only for end ports */
+	uint16_t smp_attribute;	 /* that has to be read for each record, if any */
+	uint8_t port_components; /* that count only for a switch: an adapter's LID names its port */
 	const uint16_t *fields;
 };
 

@@ -63,12 +63,13 @@ static struct sm_group *free_mlid(struct sm_groups *groups, unsigned mlid_count)
 	return groups->lowest_free < mlid_count ? group_at(groups, groups->lowest_free) : NULL;
 }
 
-/* ff1s:a01b, the signature of an MGID that the administrator chose, then the subnet's prefix. */
+/* The scope and the signature, then the subnet's prefix and a serial number. */
 static void invent_mgid(const struct sm_groups *groups, struct umad_sa_mcmember_record *record)
 {
 	const be64_t prefix = htobe64(IB_GID_PREFIX_DEFAULT);
 	const uint8_t head[] = { IB_MGID_FIRST_BYTE,
-				 0x10 | bits_get(record->scope_state, MCM_SCOPE), 0xa0, 0x1b };
+				 0x10 | bits_get(record->scope_state, MCM_SCOPE),
+				 SM_MGID_SIGNATURE >> 8, SM_MGID_SIGNATURE & UINT8_MAX };
 	uint32_t serial = be16toh(record->mlid);
 
 	memcpy(record->mgid, head, sizeof(head));
@@ -123,9 +124,14 @@ static void end_if_deserted(struct sm_groups *groups, struct sm_group *group)
 		MIN(groups->lowest_free, (unsigned)group->mlid - IB_LID_MULTICAST_BASE);
 }
 
+struct sm_member *sm_group_member(const struct sm_group *group, uint64_t guid)
+{
+	return g_hash_table_lookup(group->members, &guid);
+}
+
 unsigned sm_group_join_state(const struct sm_group *group, uint64_t guid)
 {
-	const struct sm_member *member = g_hash_table_lookup(group->members, &guid);
+	const struct sm_member *member = sm_group_member(group, guid);
 
 	return member ? member->join_state : 0;
 }
@@ -139,11 +145,14 @@ void sm_group_set_join_state(struct sm_groups *groups, struct sm_group *group, u
 		return;
 	group->full_members -= !!(before & SM_JOIN_FULL);
 	group->full_members += !!(join_state & SM_JOIN_FULL);
-	g_hash_table_remove(group->members, &guid);
-	if (join_state) {
+	if (!join_state) {
+		g_hash_table_remove(group->members, &guid);
+	} else if (before) {
+		sm_group_member(group, guid)->join_state = join_state;
+	} else {
 		struct sm_member *member = g_new(struct sm_member, 1);
 
-		*member = (struct sm_member){ guid, join_state };
+		*member = (struct sm_member){ .guid = guid, .join_state = join_state };
 		g_hash_table_insert(group->members, &member->guid, member);
 	}
 	mark_stale(groups, group);
@@ -163,11 +172,15 @@ void sm_group_restore(struct sm_groups *groups, const struct umad_sa_mcmember_re
 		group->exists = group->is_permanent = true;
 		group->record = *record;
 		group->record.scope_state &= MCM_SCOPE;
+		group->record.proxy_join = 0;
 		memset(group->record.portgid, 0, sizeof(group->record.portgid));
 		g_hash_table_insert(groups->by_mgid, group->record.mgid, group);
 	}
-	if (guid && group == sm_group_find(groups, record->mgid))
-		sm_group_set_join_state(groups, group, guid, record->scope_state & MCM_JOIN_STATE);
+	if (!guid || !(record->scope_state & MCM_JOIN_STATE) ||
+	    group != sm_group_find(groups, record->mgid))
+		return;
+	sm_group_set_join_state(groups, group, guid, record->scope_state & MCM_JOIN_STATE);
+	sm_group_member(group, guid)->is_proxied = record->proxy_join & SM_PROXY_JOIN;
 }
 
 /* A port that is back in Init has lost its link in between, and will join again. */

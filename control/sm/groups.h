@@ -6,6 +6,8 @@
 #include "topo/policy.h"
 
 enum {
+	SM_PROXY_JOIN = 0x80,
+	SM_MGID_SIGNATURE = 0xa01b, /* of those that the administrator chooses */
 	SM_JOIN_FULL =
 		UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER | UMAD_SA_MCM_JOIN_STATE_SEND_ONLY_FULL_MEMBER,
 	SM_JOIN_RECEIVES = UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER | UMAD_SA_MCM_JOIN_STATE_NON_MEMBER,
@@ -14,6 +16,7 @@ enum {
 struct sm_member {
 	uint64_t guid;
 	unsigned join_state;
+	bool is_proxied; /* another port joined for it, so another may leave for it */
 };
 
 /* One MLID. It outlasts its group, because the switches must still be told that it is free. */
@@ -50,7 +53,9 @@ struct sm_group *sm_group_find(const struct sm_groups *groups, const uint8_t *mg
 struct sm_group *sm_group_create(struct sm_groups *groups, const struct sm_subnet *subnet,
 				 const struct umad_sa_mcmember_record *record);
 
-/* 0 for a port that is not a member. */
+/* NULL for a port that is not a member. */
+struct sm_member *sm_group_member(const struct sm_group *group, uint64_t guid);
+/* 0 for such a port. */
 unsigned sm_group_join_state(const struct sm_group *group, uint64_t guid);
 /* A group ends when its last full member leaves, unless it is permanent. */
 void sm_group_set_join_state(struct sm_groups *groups, struct sm_group *group, uint64_t guid,

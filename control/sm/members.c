@@ -4,6 +4,9 @@
 #define HAS(component) UMAD_SA_MCM_COMP_MASK_##component
 
 enum {
+	/* In an MGID's second byte. */
+	MGID_RESERVED_FLAGS = 0xe0,
+	MGID_SCOPE = 0x0f,
 	NEEDED_TO_JOIN = HAS(PORT_GID) | HAS(JOIN_STATE),
 	NEEDED_TO_CREATE = HAS(QKEY) | HAS(PKEY) | HAS(SL) | HAS(FLOW_LABEL) | HAS(TCLASS),
 };
@@ -37,8 +40,9 @@ static bool group_matches(const struct admin_call *call, const member_record *as
 
 /* `port` may be NULL. */
 static bool add_member(struct admin_call *call, const struct sm_group *group,
-		       const struct sm_port *port, unsigned join_state)
+		       const struct sm_port *port)
 {
+	const struct sm_member *member = port ? sm_group_member(group, port->guid) : NULL;
 	member_record record = group->record;
 
 	if (port) {
@@ -46,7 +50,10 @@ static bool add_member(struct admin_call *call, const struct sm_group *group,
 
 		memcpy(record.portgid, &gid, sizeof(gid));
 	}
-	bits_set(&record.scope_state, MCM_JOIN_STATE, join_state);
+	if (member) {
+		bits_set(&record.scope_state, MCM_JOIN_STATE, member->join_state);
+		record.proxy_join = member->is_proxied ? SM_PROXY_JOIN : 0;
+	}
 	return admin_add_record(call, &record);
 }
 
@@ -65,12 +72,8 @@ static void add_every_member(struct admin_call *call, const struct sm_group *gro
 {
 	g_autoptr(GList) guids = g_list_sort(g_hash_table_get_keys(group->members), compare_guids);
 
-	for (const GList *link = guids; link; link = link->next) {
-		uint64_t guid = *(const uint64_t *)link->data;
-
-		add_member(call, group, sm_find_port(call->subnet, guid),
-			   sm_group_join_state(group, guid));
-	}
+	for (const GList *link = guids; link; link = link->next)
+		add_member(call, group, sm_find_port(call->subnet, *(const uint64_t *)link->data));
 }
 
 /* A group's members are told only to a request that names one, or that is trusted. */
@@ -94,12 +97,23 @@ uint16_t admin_find_groups(struct admin_call *call)
 		if (call->is_trusted && !port && g_hash_table_size(group->members))
 			add_every_member(call, group);
 		else
-			add_member(call, group, port, join_state);
+			add_member(call, group, port);
 	}
 	return UMAD_STATUS_SUCCESS;
 }
 
-/* A port joins and leaves only for itself. */
+static const struct sm_port *requester(const struct admin_call *call)
+{
+	return sm_find_lid(call->subnet, call->request->peer.lid);
+}
+
+/* A port may act for another only within a partition of its own. */
+static bool may_act_in(const struct admin_call *call, const member_record *asked, be16_t pkey)
+{
+	return requester(call) && sm_port_pkey(call->sm, requester(call), be16toh(pkey)) &&
+	       sm_port_pkey(call->sm, named_port(call, asked), be16toh(pkey));
+}
+
 static uint16_t check_member(const struct admin_call *call, const member_record *asked)
 {
 	const struct sm_port *port = named_port(call, asked);
@@ -108,8 +122,6 @@ static uint16_t check_member(const struct admin_call *call, const member_record 
 		return SA_STATUS(INSUF_COMPS);
 	if (!port || port->node->is_switch)
 		return SA_STATUS(INVALID_GID);
-	if (port != sm_find_lid(call->subnet, call->request->peer.lid))
-		return SA_STATUS(REQ_DENIED);
 	if (!(asked->scope_state & MCM_JOIN_STATE))
 		return SA_STATUS(REQ_INVALID);
 	return sm_can_hold_answer(call->sm) ? UMAD_STATUS_SUCCESS : SA_STATUS(NO_RESOURCES);
@@ -140,18 +152,28 @@ static member_record new_record(const struct admin_call *call, const member_reco
 	return record;
 }
 
+/* Zero asks the administrator to choose. The link-local MGIDs with its signature are its own. */
+static bool is_creatable(const uint8_t *mgid)
+{
+	static const uint8_t any_mgid[sizeof(union ib_gid)];
+
+	if (mgid[0] != IB_MGID_FIRST_BYTE)
+		return !memcmp(mgid, any_mgid, sizeof(any_mgid));
+	if (mgid[1] & MGID_RESERVED_FLAGS)
+		return false;
+	return (mgid[2] << 8 | mgid[3]) != SM_MGID_SIGNATURE ||
+	       (mgid[1] & MGID_SCOPE) != UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL;
+}
+
 static uint16_t create(struct admin_call *call, const member_record *asked, struct sm_group **group)
 {
-	static const uint8_t any_mgid[sizeof(asked->mgid)];
 	member_record record = new_record(call, asked);
 
 	if (!(asked->scope_state & SM_JOIN_FULL))
 		return SA_STATUS(REQ_INVALID);
 	if (!admin_has(call, NEEDED_TO_CREATE))
 		return SA_STATUS(INSUF_COMPS);
-	if ((asked->mgid[0] != IB_MGID_FIRST_BYTE &&
-	     memcmp(asked->mgid, any_mgid, sizeof(any_mgid)) != 0) ||
-	    !sm_port_pkey(call->sm, named_port(call, asked), be16toh(asked->pkey)) ||
+	if (!is_creatable(asked->mgid) || !may_act_in(call, asked, asked->pkey) ||
 	    !(record.mtu & SA_VALUE) || !(record.rate & SA_VALUE))
 		return SA_STATUS(REQ_INVALID);
 	*group = sm_group_create(&call->sm->groups, call->subnet, &record);
@@ -165,7 +187,7 @@ static uint16_t find_or_create(struct admin_call *call, const member_record *ask
 	if (!*group)
 		return create(call, asked, group);
 	if (!group_matches(call, asked, *group) ||
-	    !sm_port_pkey(call->sm, named_port(call, asked), be16toh((*group)->record.pkey)) ||
+	    !may_act_in(call, asked, (*group)->record.pkey) ||
 	    sm_link_mtu_code(named_port(call, asked)) < bits_get((*group)->record.mtu, SA_VALUE))
 		return SA_STATUS(REQ_INVALID);
 	return UMAD_STATUS_SUCCESS;
@@ -193,16 +215,18 @@ uint16_t admin_join(struct admin_call *call)
 	if (status)
 		return status;
 
-	unsigned join_state =
-		sm_group_join_state(group, port->guid) | (asked.scope_state & MCM_JOIN_STATE);
+	unsigned held = sm_group_join_state(group, port->guid);
 
-	sm_group_set_join_state(&call->sm->groups, group, port->guid, join_state);
-	add_member(call, group, port, join_state);
+	sm_group_set_join_state(&call->sm->groups, group, port->guid,
+				held | (asked.scope_state & MCM_JOIN_STATE));
+	if (!held)
+		sm_group_member(group, port->guid)->is_proxied = port != requester(call);
+	add_member(call, group, port);
 	call->changed_group = true;
 	return UMAD_STATUS_SUCCESS;
 }
 
-/* The answer has the join states that were given up. */
+/* The answer has the join states that are left. */
 uint16_t admin_leave(struct admin_call *call)
 {
 	const member_record asked = read_request(call);
@@ -214,13 +238,17 @@ uint16_t admin_leave(struct admin_call *call)
 	if (status)
 		return status;
 
-	unsigned held = group ? sm_group_join_state(group, port->guid) : 0;
-	unsigned given_up = held & asked.scope_state;
+	const struct sm_member *member = group ? sm_group_member(group, port->guid) : NULL;
+	unsigned given_up = asked.scope_state & MCM_JOIN_STATE;
 
-	if (!given_up)
+	if (!member || given_up & ~member->join_state)
 		return SA_STATUS(REQ_INVALID);
-	add_member(call, group, port, given_up);
-	sm_group_set_join_state(&call->sm->groups, group, port->guid, held & ~given_up);
+	if (port != requester(call) &&
+	    !(member->is_proxied && may_act_in(call, &asked, group->record.pkey)))
+		return SA_STATUS(REQ_DENIED);
+	sm_group_set_join_state(&call->sm->groups, group, port->guid,
+				member->join_state & ~given_up);
+	add_member(call, group, port);
 	call->changed_group = true;
 	return UMAD_STATUS_SUCCESS;
 }

@@ -103,11 +103,13 @@ const struct admin_table admin_subnet_tables[] = {
 	  .smp_attribute = UMAD_SM_ATTR_MCAST_FT, FIELDS(16, 4, 3, 9) },
 	{ UMAD_SA_ATTR_SLVL_REC, offsetof(struct ib_table_record, data) + IB_SL_COUNT / 2,
 	  admin_list_sl_to_vl, .is_by_port = true, .smp_attribute = UMAD_SM_ATTR_SLVL_TABLE,
-	  FIELDS(16, 8, 8) },
+	  .port_components = 1 << 1 | 1 << 2, FIELDS(16, 8, 8) },
 	{ UMAD_SA_ATTR_VL_ARB_REC, sizeof(struct ib_table_record), admin_list_arbitration,
-	  .is_by_port = true, .smp_attribute = UMAD_SM_ATTR_VL_ARB_TABLE, FIELDS(16, 8, 8) },
+	  .is_by_port = true, .smp_attribute = UMAD_SM_ATTR_VL_ARB_TABLE, .port_components = 1 << 1,
+	  FIELDS(16, 8, 8) },
 	{ UMAD_SA_ATTR_PKEY_TABLE_REC, sizeof(struct ib_table_record), admin_list_pkeys,
-	  .is_by_port = true, .smp_attribute = UMAD_SM_ATTR_PKEY_TABLE, FIELDS(16, 16, 8) },
+	  .is_by_port = true, .smp_attribute = UMAD_SM_ATTR_PKEY_TABLE, .port_components = 1 << 2,
+	  FIELDS(16, 16, 8) },
 	{ UMAD_SA_ATTR_GUID_INFO_REC, sizeof(struct ib_table_record), admin_list_guids,
 	  .smp_attribute = UMAD_SM_ATTR_GUID_INFO,
 	  FIELDS(16, 8, 8, 32, 64, 64, 64, 64, 64, 64, 64, 64) },
@@ -140,13 +142,17 @@ static const struct sm_port *resolve_lid(struct admin_call *call, size_t offset)
 	return end;
 }
 
-/* Every one of these records starts with a LID. */
+/* Every one of these records starts with a LID. P_Keys are told only to those who are trusted. */
 uint16_t admin_find_in_subnet(struct admin_call *call)
 {
 	const GPtrArray *ends = call->subnet->end_ports;
 	const struct sm_port *named = resolve_lid(call, 0);
 
+	if (call->table->attribute == UMAD_SA_ATTR_PKEY_TABLE_REC && !call->is_trusted)
+		return SA_STATUS(REQ_INVALID);
 	call->fields = call->table->fields;
+	if (admin_has(call, RECORD_HAS_LID) && named && !named->node->is_switch)
+		call->components &= ~(uint64_t)call->table->port_components;
 	if (call->table->attribute == UMAD_SA_ATTR_LINK_REC)
 		resolve_lid(call, offsetof(struct ib_link_record, to_lid));
 	if (!admin_has(call, RECORD_HAS_LID))

@@ -82,7 +82,7 @@ uint16_t admin_register_service(struct admin_call *call)
 	if (!admin_has(call, SERVICE_HAS_LEASE))
 		record.lease_s = UINT32_MAX;
 	admin_keep_service(call->sm, &record);
-	admin_add_record(call, &record);
+	add_service(call, service_at(call->sm, (unsigned)index_of(call->sm, &record)));
 	return UMAD_STATUS_SUCCESS;
 }
 

@@ -118,7 +118,7 @@ static bool check_active(const struct fabric *fabric, struct topo_end end, GErro
 	if (!fabric->options.manager)
 		return error_failed(error,
 				    "no subnet manager is running, so %s is not active; "
-				    "start the fabric with `ibemu up --sm builtin`",
+				    "`ibemu sm start HOST` starts one",
 				    name.text);
 	return error_failed(error, "no subnet manager has activated %s; see `ibemu logs`",
 			    name.text);

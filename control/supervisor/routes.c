@@ -129,9 +129,8 @@ static json_t *describe_broken(const struct fabric *fabric, const struct route_g
 	g_autoptr(GString) reason = g_string_new(route_outcome_text(pair->outcome));
 
 	if (!fabric->options.manager)
-		g_string_assign(
-			reason,
-			"no subnet manager is running; start one with `ibemu up --sm builtin`");
+		g_string_assign(reason,
+				"no subnet manager is running; `ibemu sm start HOST` starts one");
 	else if (pair->fault.kind == ROUTE_SWITCH)
 		g_string_append_printf(
 			reason, ", at %s",

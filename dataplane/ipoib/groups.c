@@ -320,13 +320,17 @@ void groups_clear(struct ipoib *ipoib)
 {
 	for (struct group *group = TAILQ_FIRST(&ipoib->groups.all), *next; group; group = next) {
 		bool is_asking = sa_is_pending(&group->destination.query);
-		unsigned states = group->granted | (is_asking ? group->joining : 0);
+		unsigned granted = group->granted;
+		unsigned asked = is_asking ? group->joining & ~granted : 0;
 		union ib_gid mgid = mgid_of(group);
 
 		next = TAILQ_NEXT(group, link);
 		destroy(group);
-		if (states)
-			sa_leave(&ipoib->mad, NULL, &mgid, states);
+		/* Apart, because a leave is refused whole if it names a state that is not held. */
+		if (asked)
+			sa_leave(&ipoib->mad, NULL, &mgid, asked);
+		if (granted)
+			sa_leave(&ipoib->mad, NULL, &mgid, granted);
 	}
 	g_hash_table_unref(ipoib->groups.by_key);
 }

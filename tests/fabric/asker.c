@@ -111,6 +111,7 @@ int asker_sa(struct asker *asker, uint8_t method, uint16_t attribute, uint64_t c
 	union mad mad;
 
 	mad_init(&mad, UMAD_CLASS_SUBN_ADM, method, attribute);
+	memcpy(mad.sa.sm_key, &asker->sm_key, sizeof(asker->sm_key));
 	mad.sa.comp_mask = htobe64(components);
 	memcpy(mad.sa.data, record, size);
 	return asker_ask(asker, mad, asker->client.port->settings.sm_lid);

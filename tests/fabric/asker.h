@@ -8,6 +8,7 @@ struct asker {
 	struct lab *lab;
 	struct mad_client client;
 	struct mad_request request;
+	be64_t sm_key; /* that asker_sa() shows */
 	bool is_answered;
 	union mad response;
 	GBytes *body; /* of the response, if that came by RMPP */

@@ -63,13 +63,9 @@ static struct ib_inform_info interest_in(uint16_t trap_number)
 
 static int inform(struct subscriber *subscriber, struct ib_inform_info info, uint64_t sm_key)
 {
-	const be64_t key = htobe64(sm_key);
-	union mad mad;
-
-	mad_init(&mad, UMAD_CLASS_SUBN_ADM, UMAD_METHOD_SET, UMAD_ATTR_INFORM_INFO);
-	memcpy(mad.sa.sm_key, &key, sizeof(key));
-	memcpy(mad.sa.data, &info, sizeof(info));
-	return asker_ask(subscriber->asker, mad, subscriber->client.port->settings.sm_lid);
+	subscriber->asker->sm_key = htobe64(sm_key);
+	return asker_sa(subscriber->asker, UMAD_METHOD_SET, UMAD_ATTR_INFORM_INFO, 0, &info,
+			sizeof(info));
 }
 
 /* Exactly these have come since the last call, in this order. */

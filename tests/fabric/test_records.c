@@ -1,4 +1,5 @@
 /* The administrator's records, and what partitions and QoS leave in them and in the ports. */
+#include "control/sm/election.h"
 #include "dataplane/base/rng.h"
 #include "dataplane/wire/multipath.h"
 #include "tests/fabric/asker.h"
@@ -29,9 +30,27 @@ static void tables_are_whole(void **state)
 	struct asker *asker = asker_open(lab, "h9");
 
 	manage(lab);
+	assert_int_equal(
+		asker_sa(asker, UMAD_SA_METHOD_GET_TABLE, UMAD_SA_ATTR_PKEY_TABLE_REC, 0, "", 0),
+		SA_STATUS(REQ_INVALID));
+	asker->sm_key = htobe64(SM_KEY + 1);
+	assert_int_equal(asker_sa(asker, UMAD_METHOD_GET, UMAD_ATTR_CLASS_PORT_INFO, 0, "", 0),
+			 ASKER_TIMED_OUT);
+	asker->sm_key = htobe64(SM_KEY);
 	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
 		assert_int_equal(asker_count(asker, (uint16_t)counts[i][0], 0, "", 0),
 				 counts[i][1]);
+	lab_destroy(lab);
+}
+
+static void table_arrives_at_the_greatest_slowdown(void **state)
+{
+	struct lab *lab = lab_create("fat-tree:k=4");
+	struct asker *asker = asker_open(lab, "h9");
+
+	manage(lab);
+	lab->fabric.world.driver.slowdown = 1e9;
+	assert_int_equal(asker_count(asker, UMAD_SA_ATTR_NODE_REC, 0, "", 0), 36);
 	lab_destroy(lab);
 }
 
@@ -68,7 +87,7 @@ static void components_narrow_a_table(void **state)
 static void service_lasts_for_its_lease_or_until_it_is_deleted(void **state)
 {
 	const uint64_t identity = SERVICE_HAS_ID | SERVICE_HAS_GID;
-	struct ib_service_record record = { .lease_s = htobe32(2) };
+	struct ib_service_record record = { .lease_s = htobe32(2), .key = { 9 } };
 	struct lab *lab = lab_create("single");
 	struct asker *asker = asker_open(lab, "h2");
 
@@ -76,6 +95,7 @@ static void service_lasts_for_its_lease_or_until_it_is_deleted(void **state)
 	assert_int_equal(asker_sa(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC,
 				  identity | SERVICE_HAS_LEASE, &record, sizeof(record)),
 			 0);
+	assert_int_equal(((struct ib_service_record *)asker->response.sa.data)->key[0], 0);
 	record.id = htobe64(7);
 	assert_int_equal(asker_sa(asker, UMAD_METHOD_SET, UMAD_SA_ATTR_SERVICE_REC, identity,
 				  &record, sizeof(record)),
@@ -232,6 +252,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(tables_are_whole),
+		cmocka_unit_test(table_arrives_at_the_greatest_slowdown),
 		cmocka_unit_test(components_narrow_a_table),
 		cmocka_unit_test(service_lasts_for_its_lease_or_until_it_is_deleted),
 		cmocka_unit_test(paths_and_joins_keep_to_partitions),

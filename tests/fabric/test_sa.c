@@ -179,7 +179,16 @@ static void wrong_joins_are_refused_with_their_reason(void **state)
 	assert_int_equal(join(asker, &(union ib_gid){ 0 }, FULL, &traits), SA_ANSWERED);
 	assert_memory_equal(asker->answer.gid.raw, "\xff\x12\xa0\x1b", 4);
 	assert_int_equal(asker->answer.sl, 9);
-	assert_int_equal(asker_ask(asker_open(lab, "h1"), asker->query.request.message.mad, 1),
+
+	const union ib_gid chosen = asker->answer.gid;
+
+	leave(asker, &chosen, FULL | SEND_ONLY);
+	assert_int_equal(asker->query.status, SA_STATUS(REQ_INVALID));
+
+	union mad leave_for_another = asker->query.request.message.mad;
+
+	leave_for_another.sa.data[offsetof(struct umad_sa_mcmember_record, scope_state)] = FULL;
+	assert_int_equal(asker_ask(asker_open(lab, "h1"), leave_for_another, 1),
 			 SA_STATUS(REQ_DENIED));
 	lab_destroy(lab);
 }

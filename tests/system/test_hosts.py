@@ -110,7 +110,7 @@ def test_without_a_manager_links_are_up_and_commands_say_what_is_missing(ibemu):
         ibemu("traffic", "h1", "h2", status=1),
     ):
         assert "subnet manager" in result.stdout + result.stderr
-        assert "--sm" in result.stdout + result.stderr
+        assert "ibemu sm start" in result.stdout + result.stderr
 
 
 def test_a_host_beyond_the_reach_of_a_directed_route_is_named(ibemu):

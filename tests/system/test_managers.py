@@ -119,8 +119,9 @@ RECORDS = {
     "GIR": ("GUIDInfo Record dump", 8),
     "PR": ("PathRecord dump", 64),
     "PIR 1": ("PortInfoRecord dump", 1),
-    "PKTR 1": ("PKeyTableRecord dump", 1),
+    "--smkey 1 PKTR 1": ("PKeyTableRecord dump", 1),
     "VLAR 1": ("VLArbTableRecord dump", 2),
+    "VLAR 1/0/1": ("VLArbTableRecord dump", 1),
     "SL2VL 1": ("SL2VLTableRecord dump", 1),
     "SR": ("ServiceRecord dump", 0),
     "-s": ("PortInfoRecord dump", 1),
@@ -132,3 +133,10 @@ def test_saquery_gets_every_kind_of_record(ibemu):
     for words, (heading, count) in RECORDS.items():
         output = ibemu.on("h3", "/usr/sbin/saquery", *words.split()).stdout
         assert output.count(heading) == count, words + output
+
+
+def test_osmtest_passes_against_the_built_in_administrator(ibemu):
+    # It expects a group of 300 Gb/s to be refused, so the links must be slower.
+    ibemu("up", "single:hosts=3,speed=QDR")
+    for flow in "cvm":
+        assert '" PASS' in ibemu.on("h2", "/usr/sbin/osmtest", "-f", flow, "-l", "log").stdout

@@ -89,9 +89,10 @@ def test_a_real_partitions_conf_works(ibemu):
     ibemu.ping_each("h1", ["h2", "h2-DMZ", "h2-private0", "h2-private1", "h2-ipoib"])
 
 
-def test_two_service_levels_share_a_paced_link_by_their_weights(ibemu):
-    # In one process, no sender can fall behind the switch for want of a core.
-    up(ibemu, WEIGHTS, "--slowdown", 10000, "--pack", "all")
+# A sender in a process of its own may wait for a core. Slower links let its buffer outlast that.
+@pytest.mark.parametrize("pack, slowdown", [("all", 10000), (1, 30000)])
+def test_two_service_levels_share_a_paced_link_by_their_weights(ibemu, pack, slowdown):
+    up(ibemu, WEIGHTS, "--slowdown", slowdown, "--pack", pack)
     light = ibemu.start("traffic", "--json", "h1", "h3", "--sl", 1, "--duration", "60s")
     heavy = ibemu.start("traffic", "--json", "h2", "h3", "--sl", 2, "--duration", "60s")
 

@@ -39,6 +39,7 @@ struct adapter *adapter_create(struct driver *driver, const struct node_identity
 		.receive = receive,
 		.refill = send_refill,
 		.port_changed = port_changed,
+		.scout = adapter_scout,
 		.destroy = destroy,
 	};
 	struct adapter *adapter = g_new0(struct adapter, 1);

@@ -3,6 +3,12 @@
 
 #include "dataplane/adapter/qp.h"
 
+/* The low bits of a queue pair's number are its slot in the adapter's table. */
+enum {
+	QP_SLOT_BITS = 16,
+	QP_SLOT_COUNT = 1 << QP_SLOT_BITS,
+};
+
 struct attachment {
 	union ib_gid mgid;
 	struct qp *qp;
@@ -19,3 +25,5 @@ void send_clear(struct adapter_port *end);
 /* Gives waiting queue pairs their turns, while the port has room. */
 void send_refill(struct port *port);
 void send_leave_line(struct qp *qp);
+
+void adapter_scout(struct scout *scout, const struct port *port, const struct pkt *pkt);

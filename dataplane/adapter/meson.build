@@ -7,6 +7,7 @@ dataplane_sources += files(
   'rmpp_receive.c',
   'rmpp_send.c',
   'sa_client.c',
+  'scouting.c',
   'send.c',
   'ud.c',
 )

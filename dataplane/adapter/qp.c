@@ -6,8 +6,6 @@
  * closed queue pair does not reach the next one in its slot.
  */
 enum {
-	SLOT_BITS = 16,
-	SLOT_COUNT = 1 << SLOT_BITS,
 	FIRST_SLOT = 0x10,
 	GENERATIONS = 0xff, /* one short of all, which keeps clear of the multicast QPN */
 };
@@ -16,7 +14,7 @@ static unsigned first_generation(const struct adapter *adapter)
 {
 	node_foreach_port(port, &adapter->node)
 		if (adapter_port_of(port)->outside)
-			return QP_OUTSIDE_LIMIT >> SLOT_BITS;
+			return QP_OUTSIDE_LIMIT >> QP_SLOT_BITS;
 	return 0;
 }
 
@@ -26,12 +24,12 @@ static bool take_number(struct adapter *adapter, struct qp *qp)
 
 	while (slot < adapter->qps->len && adapter->qps->pdata[slot])
 		slot++;
-	if (slot == SLOT_COUNT)
+	if (slot == QP_SLOT_COUNT)
 		return false;
 	if (slot >= adapter->qps->len)
 		g_ptr_array_set_size(adapter->qps, (int)slot + 1);
 	adapter->qps->pdata[slot] = qp;
-	qp->number = (first + adapter->qps_made++ % (GENERATIONS - first)) << SLOT_BITS | slot;
+	qp->number = (first + adapter->qps_made++ % (GENERATIONS - first)) << QP_SLOT_BITS | slot;
 	return true;
 }
 
@@ -75,7 +73,7 @@ void qp_close(struct qp *qp)
 	else if (qp->number == QP_OUTSIDE)
 		adapter_port_of(qp->port)->outside = NULL;
 	else
-		adapter_of(qp->port->node)->qps->pdata[qp->number % SLOT_COUNT] = NULL;
+		adapter_of(qp->port->node)->qps->pdata[qp->number % QP_SLOT_COUNT] = NULL;
 }
 
 void qp_move(struct qp *qp, struct port *port)
@@ -102,7 +100,8 @@ struct qp *qp_find(const struct adapter_port *end, uint32_t number)
 		return end->special[number];
 
 	const GPtrArray *qps = adapter_of(end->port->node)->qps;
-	struct qp *qp = number % SLOT_COUNT < qps->len ? qps->pdata[number % SLOT_COUNT] : NULL;
+	struct qp *qp =
+		number % QP_SLOT_COUNT < qps->len ? qps->pdata[number % QP_SLOT_COUNT] : NULL;
 
 	return qp && qp->number == number && qp->port == end->port ? qp : NULL;
 }

@@ -11,6 +11,8 @@ struct qp_ops {
 	void (*receive_done)(struct qp *qp);
 	/* Its turn has come, after qp_send_begin() refused or qp_wait_turn(). */
 	void (*send)(struct qp *qp);
+	/* Optional: scouts for receive() of `pkt` or, if that is NULL, for send(). */
+	void (*scout)(struct scout *scout, const struct qp *qp, const struct pkt *pkt);
 };
 
 struct qp {

@@ -8,5 +8,6 @@ dataplane_sources += files(
   'output.c',
   'port.c',
   'queue.c',
+  'scouting.c',
   'training.c',
 )

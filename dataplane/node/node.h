@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "dataplane/base/scout.h"
 #include "dataplane/link/port.h"
 #include "dataplane/node/driver.h"
 
@@ -33,6 +34,8 @@ struct node_ops {
 	void (*refill)(struct port *port);
 	/* Optional. `events` is a set of enum port_event. */
 	void (*port_changed)(struct port *port, unsigned events);
+	/* Scouts for receive() of `pkt` or, if that is NULL, for refill(); see base/scout.h. */
+	void (*scout)(struct scout *scout, const struct port *port, const struct pkt *pkt);
 	void (*destroy)(struct node *node);
 };
 

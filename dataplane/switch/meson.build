@@ -1,5 +1,6 @@
 dataplane_sources += files(
   'management.c',
   'relay.c',
+  'scouting.c',
   'switch.c',
 )

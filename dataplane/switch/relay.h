@@ -4,3 +4,4 @@
 #include "dataplane/switch/switch.h"
 
 void relay_receive(struct port *input, const struct pkt *pkts, unsigned count);
+void relay_scout(struct scout *scout, const struct port *input, const struct pkt *pkt);

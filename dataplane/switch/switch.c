@@ -27,6 +27,7 @@ struct ib_switch *switch_create(struct driver *driver, const struct node_identit
 	static const struct node_ops ops = {
 		.receive = relay_receive,
 		.port_changed = port_changed,
+		.scout = relay_scout,
 		.destroy = destroy,
 	};
 	struct ib_switch *sw = g_new0(struct ib_switch, 1);

@@ -75,4 +75,6 @@ void queue_pair_reset(struct queue_pair *pair);
 /* False if the completion queue has overrun. */
 bool queue_pair_complete(struct queue_pair *pair, struct ibv_wc *wc, bool is_solicited);
 
+void queue_pair_scout(struct scout *scout, const struct qp *qp, const struct pkt *pkt);
+
 void transport_unring(struct queue_pair *pair);

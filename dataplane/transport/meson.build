@@ -10,6 +10,7 @@ dataplane_sources += files(
   'replies.c',
   'requests.c',
   'responder.c',
+  'scouting.c',
   'send_queue.c',
   'transport.c',
 )

@@ -202,7 +202,8 @@ bool queue_pair_open(struct queue_pair *pair, const struct queue_pair_setup *set
 {
 	static const struct qp_ops ops = { .receive = receive,
 					   .receive_done = receive_done,
-					   .send = take_turn };
+					   .send = take_turn,
+					   .scout = queue_pair_scout };
 
 	if (!check_setup(setup, error))
 		return false;

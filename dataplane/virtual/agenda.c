@@ -51,7 +51,7 @@ static struct event_line *take_spare_line(struct agenda *agenda)
 
 	if (line) {
 		agenda->spare = g_steal_pointer(&line->next);
-		line->head = 0;
+		line->head = line->scouted = 0;
 		return line;
 	}
 	agenda->heap = g_renew(struct agenda_entry, agenda->heap, ++agenda->capacity);
@@ -105,6 +105,7 @@ void agenda_pop(struct agenda *agenda)
 	struct event_line *line = agenda->heap[0].line;
 
 	line->head++;
+	line->scouted -= line->scouted > 0;
 	if (!--line->count) {
 		close_line(agenda, line);
 		replace_first(agenda, agenda->heap[--agenda->count]);

@@ -19,7 +19,7 @@ struct event {
 	ps_t when_ps;
 	struct port *port;
 	union {
-		struct pkt pkt;
+		struct pkt pkt; /* of EVENT_SENT, its bytes may be gone */
 		struct flow_control update;
 	};
 };
@@ -28,6 +28,7 @@ struct event {
 struct event_line {
 	struct event *ring;
 	unsigned mask, head, count;
+	unsigned scouted; /* how many of the first events a scout has been ahead of */
 	enum event_kind kind;
 	uint64_t rank; /* stands for both; of two heads that are due together, the higher goes first
 			*/
@@ -62,7 +63,7 @@ static inline ps_t agenda_deadline(const struct agenda *agenda)
 }
 
 /* The line whose head is the earliest event. */
-static inline const struct event_line *agenda_first_line(const struct agenda *agenda)
+static inline struct event_line *agenda_first_line(const struct agenda *agenda)
 {
 	return agenda->heap[0].line;
 }

@@ -32,6 +32,9 @@ static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
 /* Moves a hollow packet to a buffer that has all its bytes. */
 void world_fill(struct node *node, struct pkt *pkt);
 
+/* Fetches what the first events of a line will touch. */
+void world_scout(struct world *world, struct event_line *line);
+
 /* Puts whatever a ready port has for its cable on it. */
 void wire_serve(struct world *world, struct port *port);
 void wire_handle(struct world *world, enum event_kind kind, const struct event *event);

@@ -67,7 +67,7 @@ static void send_packet(struct world *world, struct port *port, struct pkt *pkt)
 
 	world->packet_hops++;
 	wire->is_busy = true;
-	add_event(world, EVENT_SENT, port, busy_ps);
+	add_event(world, EVENT_SENT, port, busy_ps)->pkt = *pkt;
 	if (likely(!is_lost(&world->hooks, port, pkt))) {
 		ps_t delay_ps = (cuts_through ? 0 : busy_ps) + reach_ps(world, wire);
 
@@ -201,6 +201,7 @@ void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t
 		ends[side]->driver_state = &cable->wires[side];
 		ends[side]->cable = link;
 	}
+	world->cable_count++;
 	LIST_INSERT_HEAD(&world->cables, cable, link);
 	measure_credit_loop(world, cable);
 	train(a, b);
@@ -214,5 +215,6 @@ void world_disconnect(struct port *port)
 
 	take_down(port);
 	port->driver_state = wire->to->driver_state = NULL;
+	world_of(port->node)->cable_count--;
 	LIST_REMOVE(cable, link);
 }

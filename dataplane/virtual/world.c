@@ -1,6 +1,13 @@
 #include "dataplane/node/hollow.h"
 #include "dataplane/virtual/internal.h"
 
+/* Scouting pays only in a fabric that outgrows the cache, and with events whose waits can overlap.
+ */
+enum {
+	SCOUT_CABLES_MIN = 512,
+	SCOUT_EVENTS_MIN = 4,
+};
+
 struct pending_job {
 	struct timer timer;
 	struct world *world;
@@ -124,10 +131,13 @@ ps_t world_next_event_ps(struct world *world)
 
 static void run_event(struct world *world)
 {
-	const struct event_line *line = agenda_first_line(&world->agenda);
+	struct event_line *line = agenda_first_line(&world->agenda);
 	const struct event event = *event_line_at(line, 0);
 	enum event_kind kind = line->kind;
 
+	if (!line->scouted && line->count >= SCOUT_EVENTS_MIN &&
+	    world->cable_count >= SCOUT_CABLES_MIN)
+		world_scout(world, line);
 	agenda_pop(&world->agenda);
 	wire_handle(world, kind, &event);
 }

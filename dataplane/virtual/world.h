@@ -39,6 +39,7 @@ struct world {
 
 	struct agenda agenda;
 	LIST_HEAD(, cable_wires) cables;
+	unsigned cable_count;
 	/* Whether any two links have trained to different rates. */
 	bool has_mixed_rates;
 	unsigned last_rate_mbps;

@@ -1,0 +1,22 @@
+/* What a packet touches of a port, for a scout. */
+#pragma once
+
+#include "dataplane/base/scout.h"
+#include "dataplane/node/node.h"
+
+static inline void port_fetch(const struct port *port, unsigned vl)
+{
+	scout_fetch(port);
+	scout_fetch(&port->hold);
+	scout_fetch(&port->counters);
+	scout_fetch(&port->lanes[MIN(vl, PORT_DATA_VLS)]);
+}
+
+/* These are steps on a port that has been fetched. `pkt` gives the VL. */
+
+/* It is about to take `pkt` from its cable. */
+void port_scout_receiving(struct scout *scout, const void *port, const struct pkt *pkt);
+/* It is about to queue `pkt`, and perhaps to send it. */
+void port_scout_queueing(struct scout *scout, const void *port, const struct pkt *pkt);
+/* It is about to end the sending of any packet, and to send its next. */
+void port_scout_sending(struct scout *scout, const void *port, const struct pkt *pkt);

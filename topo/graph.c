@@ -7,7 +7,6 @@
 enum {
 	PULL_RADIUS = 16,
 	PULL_LOOKS = 1 << 25,
-	PULL_STRIDE = 61, /* spreads the switches that are heard first over the fabric */
 };
 
 struct topo_graph *topo_graph_new(uint32_t count, uint32_t max_links)
@@ -63,6 +62,22 @@ uint32_t *topo_new_indices(size_t count)
 	return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
 }
 
+/* Boyer and Moore's vote. */
+uint32_t topo_majority(const uint32_t *votes, unsigned count)
+{
+	uint32_t leader = TOPO_NONE;
+	unsigned lead = 0, total = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		if (lead == 0)
+			leader = votes[i];
+		lead = votes[i] == leader ? lead + 1 : lead - 1;
+	}
+	for (unsigned i = 0; i < count; i++)
+		total += votes[i] == leader;
+	return 2 * total > count ? leader : TOPO_NONE;
+}
+
 uint32_t topo_graph_search(const struct topo_graph *graph, uint32_t *queue, uint32_t count,
 			   uint32_t *distance, uint32_t radius)
 {
@@ -112,10 +127,9 @@ static int32_t *measure_pull(const struct topo_graph *graph)
 	g_autofree uint32_t *queue = topo_new_indices(graph->count);
 	uint32_t looks = 0;
 
-	for (uint32_t first = 0; first < PULL_STRIDE; first++)
-		for (uint32_t far = first; far < graph->count; far += PULL_STRIDE)
-			if (graph->weights[far] && looks < PULL_LOOKS)
-				looks += add_pull(graph, far, pull, queue, distance);
+	topo_foreach_scattered(far, graph)
+		if (graph->weights[far] && looks < PULL_LOOKS)
+			looks += add_pull(graph, far, pull, queue, distance);
 	return pull;
 }
 
@@ -168,21 +182,23 @@ uint32_t *topo_graph_tiers(const struct topo_graph *graph)
 	return tiers;
 }
 
-static int compare_tiers(const void *left, const void *right, void *data)
+static int compare_keys(const void *left, const void *right, void *data)
 {
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const uint32_t *tiers = data;
+	const uint32_t *keys = data;
 
-	return tiers[a] != tiers[b] ? (int)tiers[a] - (int)tiers[b] : (int)a - (int)b;
+	if (keys[a] != keys[b])
+		return keys[a] < keys[b] ? -1 : 1;
+	return (int)a - (int)b;
 }
 
-uint32_t *topo_graph_by_tier(const struct topo_graph *graph, const uint32_t *tiers)
+uint32_t *topo_graph_order(const struct topo_graph *graph, const uint32_t *keys)
 {
 	uint32_t *order = topo_new_indices(graph->count);
 
 	for (uint32_t sw = 0; sw < graph->count; sw++)
 		order[sw] = sw;
-	qsort_r(order, graph->count, sizeof(*order), compare_tiers, (void *)tiers);
+	qsort_r(order, graph->count, sizeof(*order), compare_keys, (void *)keys);
 	return order;
 }
 
@@ -232,7 +248,7 @@ static void count_leaves(const struct topo_graph *graph, const uint32_t *tiers,
 
 char *topo_graph_misfit(const struct topo_graph *graph, const uint32_t *tiers)
 {
-	g_autofree uint32_t *upwards = topo_graph_by_tier(graph, tiers);
+	g_autofree uint32_t *upwards = topo_graph_order(graph, tiers);
 	g_autofree uint32_t *below = g_new0(uint32_t, graph->count);
 	g_autofree uint64_t *masks = g_new0(uint64_t, graph->count);
 	uint32_t leaf_count = 0, most = 0;

@@ -12,11 +12,15 @@ typedef struct topo_graph {
 	uint32_t *cables;     /* by link; only from topo_graph_of() */
 } topo_graph;
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is the name being declared. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name being declared. */
 #define topo_foreach_link(link, graph, vertex) \
 	for (uint32_t link = (graph)->first_link[vertex], \
 		      link##_end = (graph)->first_link[(vertex) + 1]; \
 	     link < link##_end; link++)
+/* Each vertex once, in an order of which any start is a fair sample. */
+#define topo_foreach_scattered(vertex, graph) \
+	for (uint32_t vertex##_first = 0; vertex##_first < 61; vertex##_first++) \
+		for (uint32_t vertex = vertex##_first; vertex < (graph)->count; vertex += 61)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* All zero, for the caller to fill. */
@@ -28,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(topo_graph, topo_graph_free)
 
 /* An array of TOPO_NONE. */
 uint32_t *topo_new_indices(size_t count);
+/* The index that more than half of the votes are for, or TOPO_NONE. */
+uint32_t topo_majority(const uint32_t *votes, unsigned count);
 
 /*
  * Breadth-first search. `queue` holds `count` vertices whose `distance` is set; each vertex up to
@@ -39,8 +45,8 @@ uint32_t topo_graph_search(const struct topo_graph *graph, uint32_t *queue, uint
 /* By vertex, its distance from the nearest leaf. */
 uint32_t *topo_graph_tiers(const struct topo_graph *graph);
 
-/* The vertices by rising tier. */
-uint32_t *topo_graph_by_tier(const struct topo_graph *graph, const uint32_t *tiers);
+/* The vertices by rising key, such as their tier. */
+uint32_t *topo_graph_order(const struct topo_graph *graph, const uint32_t *keys);
 
 /* By vertex, a label that it shares with all that links between tiers join to it. */
 uint32_t *topo_graph_parts(const struct topo_graph *graph, const uint32_t *tiers);

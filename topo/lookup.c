@@ -243,3 +243,12 @@ GArray *topo_find_ports(const struct topo *topo, const char *name, GError **erro
 	}
 	return g_steal_pointer(&ends);
 }
+
+struct topo_link_name topo_link_name(const struct topo_link *link)
+{
+	struct topo_link_name name;
+
+	g_snprintf(name.text, sizeof(name.text), "%uX %s", link->width,
+		   topo_speed_name(link->speed));
+	return name;
+}

@@ -32,9 +32,22 @@ uint32_t topo_node_by_guid(const struct topo *topo, uint64_t guid);
 /* The name of a node's host if it has one, else its own. */
 const char *topo_owner_name(const struct topo *topo, uint32_t node);
 
+/* An adapter inside a switch, which no host owns. */
+static inline bool topo_is_aggregation_node(const struct topo_node *node)
+{
+	return node->type == TOPO_ADAPTER && node->host == TOPO_NONE;
+}
+
 struct topo_port_name {
 	char text[TOPO_MAX_NAME + sizeof("/ib63:254")];
 };
 
 /* "leaf1:3" or "h1/ib0:1", by value: printf("%s", topo_port_name(topo, end).text). */
 struct topo_port_name topo_port_name(const struct topo *topo, struct topo_end end);
+
+struct topo_link_name {
+	char text[sizeof("12X FDR10")];
+};
+
+/* "4X NDR", by value. */
+struct topo_link_name topo_link_name(const struct topo_link *link);

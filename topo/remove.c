@@ -1,5 +1,6 @@
 /* Taking cables and nodes out of a draft. Indices stay put until the gaps are closed. */
 #include "topo/draft.h"
+#include "topo/lookup.h"
 
 static void unplug(struct topo *topo, struct topo_end end)
 {
@@ -32,11 +33,6 @@ static void remove_host(struct topo *topo, struct topo_host *host)
 	g_clear_pointer(&host->adapters, g_free);
 }
 
-static bool is_aggregation_node(const struct topo_node *node)
-{
-	return node->type == TOPO_ADAPTER && node->host == TOPO_NONE && node->port_count == 1;
-}
-
 /* An aggregation node is part of its switch, and goes when the switch does. */
 static void unplug_all(struct topo *topo, const GArray *ends, bool node_goes)
 {
@@ -48,7 +44,7 @@ static void unplug_all(struct topo *topo, const GArray *ends, bool node_goes)
 		if (peer == TOPO_NONE)
 			continue;
 		unplug(topo, end);
-		if (node_goes && is_aggregation_node(&topo->nodes[peer]))
+		if (node_goes && topo_is_aggregation_node(&topo->nodes[peer]))
 			remove_node(topo, peer);
 	}
 }

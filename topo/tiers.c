@@ -94,22 +94,6 @@ static void find_pods(struct topo_tiers *tiers, const struct topo *topo,
 	}
 }
 
-/* The value that more than half of the votes have, or TOPO_NONE (Boyer and Moore's method). */
-static uint32_t majority(const uint32_t *votes, unsigned count)
-{
-	uint32_t leader = TOPO_NONE;
-	unsigned lead = 0, total = 0;
-
-	for (unsigned i = 0; i < count; i++) {
-		if (lead == 0)
-			leader = votes[i];
-		lead = votes[i] == leader ? lead + 1 : lead - 1;
-	}
-	for (unsigned i = 0; i < count; i++)
-		total += votes[i] == leader;
-	return 2 * total > count ? leader : TOPO_NONE;
-}
-
 /* The tiers below must have theirs already. */
 static uint32_t rail_of_switch(const struct topo_tiers *tiers, const struct topo *topo, uint32_t sw)
 {
@@ -126,7 +110,7 @@ static uint32_t rail_of_switch(const struct topo_tiers *tiers, const struct topo
 		else if (tiers->tier[peer.node] < tiers->tier[sw])
 			votes[count++] = tiers->rail[peer.node];
 	}
-	return majority(votes, count);
+	return topo_majority(votes, count);
 }
 
 static void find_rails(struct topo_tiers *tiers, const struct topo *topo, const uint32_t *upwards)
@@ -149,7 +133,7 @@ struct topo_tiers *topo_tiers_new(const struct topo *topo)
 	tiers->rail = topo_new_indices(topo->node_count);
 	tiers->host_pod = topo_new_indices(topo->host_count);
 
-	g_autofree uint32_t *upwards = topo_graph_by_tier(graph, tiers->tier);
+	g_autofree uint32_t *upwards = topo_graph_order(graph, tiers->tier);
 
 	for (uint32_t i = 0; i < topo->node_count; i++) {
 		if (topo->nodes[i].type == TOPO_SWITCH)

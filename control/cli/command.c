@@ -1,6 +1,7 @@
 #include "control/cli/command.h"
 
 #include "control/cli/sim.h"
+#include "control/cli/topo_check.h"
 #include "topo/names.h"
 
 const struct command *const commands[] = {
@@ -29,6 +30,8 @@ const struct command *const commands[] = {
 	&command_vm_attach,
 	&command_guest_agent,
 	&command_guest_service,
+	&command_topo_check,
+	&command_topo_diff,
 	&command_sim,
 	&command_doctor,
 	&command_help,

@@ -15,9 +15,9 @@
 #include "topo/management.h"
 #include "topo/routes.h"
 
-const char *const launch_topologies[] = {
-	"fat-tree", "leaf-spine", "single", "chain", "ring", NULL
-};
+const char *const launch_topologies[] = { "fat-tree", "leaf-spine", "three-tier", "single",
+					  "chain",    "ring",	    "h200-2k",	  "h100-10k",
+					  "xdr-144",  NULL };
 
 const struct flag flag_sm = {
 	.name = "sm",

@@ -7,7 +7,7 @@ subdir('workload')
 subdir('assembly')
 subdir('sim')
 
-control_needs = [topo, dataplane, capture, jansson]
+control_needs = [topo, dataplane, capture, jansson, meson.get_compiler('c').find_library('m')]
 control = declare_dependency(
   dependencies: control_needs,
   link_with: static_library('control', control_sources, dependencies: control_needs),

@@ -24,6 +24,7 @@ cli_sources = files(
   'opensm.c',
   'opensm_files.c',
   'opensm_policy.c',
+  'output_file.c',
   'paths.c',
   'policy_flags.c',
   'program.c',

@@ -1,22 +1,36 @@
 #include "control/cli/sim.h"
 
 #include <signal.h>
-#include <unistd.h>
 
 #include "control/cli/capture.h"
 #include "control/cli/display.h"
 #include "control/cli/launch.h"
+#include "control/cli/output_file.h"
 #include "control/cli/progress.h"
 #include "control/cli/sim_changes.h"
 #include "control/cli/sim_show.h"
 #include "control/cli/topology.h"
 #include "control/cli/workload_flags.h"
+#include "control/sim/acceptance.h"
 #include "control/sim/capture.h"
+#include "control/sim/page.h"
 #include "control/sim/report.h"
 
 enum {
 	DEFAULT_TOP = 5,
 	LONGEST_SWITCH_LATENCY_US = 100,
+};
+
+static const struct flag flag_acceptance = {
+	.name = "acceptance",
+	.help = "Instead of one workload, run the checklist of a GPU cluster, and pass or fail each item",
+};
+
+static const struct flag flag_html = {
+	.name = "html",
+	.type = FLAG_PATH,
+	.value_name = "FILE",
+	.help = "Also write the report, with plots, as one HTML file",
 };
 
 static const struct flag flag_switch_latency = {
@@ -71,6 +85,10 @@ static const struct flag flag_details = {
 	.help = "Also report every flow and every link, and in JSON the data of the plots",
 };
 
+#define CAPTURE_REFINEMENTS \
+	&flag_link, &flag_filter, &flag_snaplen, &flag_packets, &flag_once, &flag_link_packets
+#define CAPTURE_FLAGS &flag_write, CAPTURE_REFINEMENTS, &flag_capture
+
 /* One call of the command, as far as it has got. */
 struct simulation {
 	const struct call *call;
@@ -100,9 +118,7 @@ static bool captures_to_stdout(const struct call *call)
 
 static bool check_capture(const struct call *call, GError **error)
 {
-	const struct flag *refinement =
-		first_given(call, FLAGS(&flag_link, &flag_filter, &flag_snaplen, &flag_packets,
-					&flag_once, &flag_link_packets));
+	const struct flag *refinement = first_given(call, FLAGS(CAPTURE_REFINEMENTS));
 
 	if (refinement && !call_has(call, &flag_write))
 		return call_fail(call, error, "--%s goes with -w FILE", refinement->name);
@@ -115,11 +131,31 @@ static bool check_capture(const struct call *call, GError **error)
 	return true;
 }
 
-static bool check_mode(const struct call *call, GError **error)
+static bool check_acceptance(const struct call *call, GError **error)
 {
+	const struct flag *const *others =
+		FLAGS(WORKLOAD_FLAGS, CAPTURE_FLAGS, &flag_at, &flag_top, &flag_details);
+
+	for (; *others; others++)
+		if (*others != &flag_workload_size && call_has(call, *others))
+			return call_fail(
+				call, error,
+				"--acceptance chooses its own workloads, and does not go with --%s",
+				(*others)->name);
+	return call_value(call, &flag_workload_size)->integer % sizeof(uint32_t) == 0 ||
+	       error_input(error,
+			   "all-reduce works on 32-bit integers; make --size a multiple of 4");
+}
+
+static bool check_call(const struct call *call, GError **error)
+{
+	if (call_has(call, &flag_html) && !output_file_check(call_text(call, &flag_html), error))
+		return false;
+	if (call_has(call, &flag_acceptance))
+		return check_acceptance(call, error);
 	if (call_has(call, &flag_workload) || call_has(call, &flag_flows))
 		return check_capture(call, error);
-	return call_fail(call, error, "sim needs --workload NAME or --flows FILE");
+	return call_fail(call, error, "sim needs --workload NAME, --flows FILE or --acceptance");
 }
 
 static bool use_cable_length(struct topo *topo, const char *text, GError **error)
@@ -233,6 +269,24 @@ static void print(const struct call *call, const json_t *report, void (*show)(co
 		show(report);
 }
 
+/* Frees `page`. */
+static bool write_page(const struct call *call, char *page, GError **error)
+{
+	g_autofree char *text = page;
+
+	return output_file_write(call_text(call, &flag_html), text, error);
+}
+
+static bool plot_result(const struct simulation *sim, GError **error)
+{
+	if (!call_has(sim->call, &flag_html))
+		return true;
+
+	g_autoptr(json_t) report = make_report(sim, true);
+
+	return write_page(sim->call, sim_page(report), error);
+}
+
 static bool report_result(struct simulation *sim, GError **error)
 {
 	g_autoptr(json_t) report = make_report(sim, false);
@@ -242,7 +296,7 @@ static bool report_result(struct simulation *sim, GError **error)
 	if (missed && !sim->result->failure)
 		display_notice("warning: the workload ended before %u --at command%s came due",
 			       missed, display_plural(missed));
-	if (!end_capture(sim, error))
+	if (!plot_result(sim, error) || !end_capture(sim, error))
 		return false;
 	if (sim->result->failure)
 		g_propagate_error(error, g_error_copy(sim->result->failure));
@@ -257,6 +311,36 @@ static bool run_workload(struct simulation *sim, GError **error)
 	sim->result = sim_run(sim->fabric, sim->workload, sim->script, error);
 	progress_hide(&sim->progress);
 	return sim->result && report_result(sim, error);
+}
+
+static bool judge_checklist(const json_t *report, GError **error)
+{
+	const json_t *items = json_object_get(report, "items"), *item;
+	size_t failed = 0, i;
+
+	json_array_foreach(items, i, item)
+		failed += !member_is_true(item, "passed");
+	return !failed || error_failed(error, "the fabric fails %zu of %zu items", failed,
+				       json_array_size(items));
+}
+
+static bool run_acceptance(struct simulation *sim, GError **error)
+{
+	const struct flag_value *size = call_value(sim->call, &flag_workload_size);
+	g_autoptr(json_t) report = NULL;
+
+	if (bring_up(sim, error))
+		report = sim_acceptance(sim->fabric,
+					size->text ? size->integer : SIM_ACCEPTANCE_SIZE, error);
+	progress_hide(&sim->progress);
+	if (!report)
+		return false;
+	json_object_set_new(report, "topology", channel_text(sim->source));
+	print(sim->call, report, sim_show_checklist);
+	if (call_has(sim->call, &flag_html) &&
+	    !write_page(sim->call, sim_checklist_page(report), error))
+		return false;
+	return judge_checklist(report, error);
 }
 
 static void simulation_clear(struct simulation *sim)
@@ -274,7 +358,8 @@ static int simulate(const struct call *call, GError **error)
 {
 	struct simulation sim = { .call = call };
 	bool succeeded =
-		check_mode(call, error) && read_design(&sim, error) && run_workload(&sim, error);
+		check_call(call, error) && read_design(&sim, error) &&
+		(call_has(call, &flag_acceptance) ? run_acceptance : run_workload)(&sim, error);
 
 	simulation_clear(&sim);
 	progress_obey_signal();
@@ -289,17 +374,17 @@ const struct command command_sim = {
 		"Runs the same switches, adapters and subnet manager as `up`, in one process under a "
 		"simulated clock. It needs no fabric to be up, and no root. A rank is one adapter. "
 		"The same command gives the same report and the same capture.\n"
-		"Exits with 1 if a flow fails, if data is wrong, or on deadlock. Ctrl-C reports on "
+		"Exits with 1 if a flow fails, if data is wrong, on deadlock, or if an acceptance item fails. Ctrl-C reports on "
 		"what has run so far.",
-	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M\n"
+	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M --html ring.html\n"
+		   "ibemu sim h100-10k:mini --acceptance\n"
 		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"
 		   "ibemu sim --workload incast -w incast.pcapng --link h16",
-	.flags = FLAGS(WORKLOAD_FLAGS, &flag_routing, &flag_routes, &flag_adaptive,
-		       &flag_congestion_control, &flag_hoq_life, &flag_sm_host, &flag_standby,
-		       &flag_partitions, &flag_node_name_map, &flag_switch_latency,
-		       &flag_cable_length, &flag_at, &flag_write, &flag_link, &flag_filter,
-		       &flag_snaplen, &flag_packets, &flag_once, &flag_link_packets, &flag_capture,
-		       &flag_top, &flag_details, &flag_json, &flag_help),
+	.flags = FLAGS(WORKLOAD_FLAGS, &flag_acceptance, &flag_routing, &flag_routes,
+		       &flag_adaptive, &flag_congestion_control, &flag_hoq_life, &flag_sm_host,
+		       &flag_standby, &flag_partitions, &flag_node_name_map, &flag_switch_latency,
+		       &flag_cable_length, &flag_at, CAPTURE_FLAGS, &flag_html, &flag_top,
+		       &flag_details, &flag_json, &flag_help),
 	.max_operands = 1,
 	.operand_type = OPERAND_TOPOLOGY,
 	.operand_words = launch_topologies,

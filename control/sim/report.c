@@ -56,6 +56,9 @@ static void add_settings(json_t *report, const struct sim_result *result)
 			  (double)result->settings.switch_latency_ps / PS_PER_NS, "seed",
 			  (json_int_t)workload->options.seed, "sl", (int)workload->options.sl,
 			  "bring_up_us", microseconds(result->bring_up_ps)));
+	json_object_set_new(report, "adaptive", json_boolean(workload->topo->sm.policy.adaptive));
+	json_object_set_new(report, "congestion_control",
+			    json_boolean(workload->topo->sm.policy.congestion_control));
 }
 
 static void add_drops(json_t *report, const struct sim_result *result)

@@ -1,5 +1,6 @@
 #include "control/supervisor/managers.h"
 
+#include "control/assembly/managers.h"
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/opensms.h"
@@ -39,21 +40,13 @@ static bool start_on(struct fabric *fabric, uint32_t host, unsigned priority, GE
 
 bool managers_start_all(struct fabric *fabric, GError **error)
 {
-	const struct topo *topo = fabric->topo;
+	g_autoptr(GArray) places = assembly_managers(fabric->topo);
 
-	for (uint32_t subnet = 0; !fabric->options.opensm && subnet < topo->subnet_count;
-	     subnet++) {
-		struct topo_end end = assembly_manager_port(topo, subnet);
+	for (unsigned i = 0; i < places->len; i++) {
+		struct manager_place place = g_array_index(places, struct manager_place, i);
 
-		if (end.node != TOPO_NONE &&
-		    !start_at(fabric, end, topo_master_priority(topo), error))
-			return false;
-	}
-	for (unsigned i = 0; i < topo->sm.standbys->len; i++) {
-		struct topo_standby standby =
-			g_array_index(topo->sm.standbys, struct topo_standby, i);
-
-		if (!start_on(fabric, standby.host, standby.priority, error))
+		if ((place.is_standby || !fabric->options.opensm) &&
+		    !start_at(fabric, place.end, place.priority, error))
 			return false;
 	}
 	return true;

@@ -35,6 +35,7 @@ fabric_tests = [
   'roce_pressure',
   'roce_wire',
   'sa',
+  'sim',
   'sm',
   'tap_port',
   'ucma',

@@ -1,0 +1,297 @@
+#include "control/sim/page.h"
+
+#include <stdint.h>
+
+#include "control/api/channel.h"
+#include "control/sim/html.h"
+
+/* Reports count in microseconds; a page chooses what suits the run. */
+struct time_unit {
+	const char *name;
+	double us;
+};
+
+static struct time_unit unit_for(double us)
+{
+	return us >= 2e6   ? (struct time_unit){ "s", 1e6 }
+	       : us >= 2e3 ? (struct time_unit){ "ms", 1e3 }
+			   : (struct time_unit){ "µs", 1 };
+}
+
+static double number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static void add_size(GString *page, double bytes)
+{
+	g_autofree char *size = g_format_size_full((uint64_t)bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+	if (bytes > 0)
+		markup_append(page, ", %s each", size);
+}
+
+static void add_settings(GString *page, const json_t *report)
+{
+	markup_append(page, "<p>%s ranks", html_number(number(report, "ranks")).text);
+	if (number(report, "groups") > 1)
+		markup_append(page, " in %s groups", html_number(number(report, "groups")).text);
+	add_size(page, number(report, "size"));
+	markup_append(page,
+		      " · %s switches of %g ns · %s routes%s%s · seed %" JSON_INTEGER_FORMAT
+		      "%s</p>\n",
+		      html_number(number(report, "switches")).text,
+		      number(report, "switch_latency_ns"), text(report, "routing"),
+		      json_is_true(json_object_get(report, "adaptive")) ? ", adaptive" : "",
+		      json_is_true(json_object_get(report, "congestion_control"))
+			      ? " · congestion control"
+			      : "",
+		      json_integer_value(json_object_get(report, "seed")),
+		      json_is_true(json_object_get(report, "checked")) ? " · data checked" : "");
+	if (text(report, "failure"))
+		markup_append(page, "<p class='bad'>%s</p>\n", text(report, "failure"));
+}
+
+static void add_figure(GString *page, const char *name, double value, const char *unit)
+{
+	markup_append(page, "<div><dt>%s</dt><dd>%s <small>%s</small></dd></div>\n", name,
+		      html_number(value).text, unit);
+}
+
+static void add_time(GString *page, const char *name, double us)
+{
+	add_figure(page, name, us / unit_for(us).us, unit_for(us).name);
+}
+
+static void add_figures(GString *page, const json_t *report)
+{
+	const json_t *latency = json_object_get(report, "latency_us");
+
+	g_string_append(page, "<dl>\n");
+	add_time(page, text(report, "failure") ? "Ended after" : "Completion time",
+		 number(report, "time_us"));
+	add_figure(page, "Algorithm bandwidth", number(report, "algbw_gbps"), "Gb/s");
+	add_figure(page, "Bus bandwidth", number(report, "busbw_gbps"), "Gb/s");
+	add_time(page, "Latency, 99%", number(latency, "p99"));
+	add_figure(page, "Packets", number(report, "packets"), "");
+	add_figure(page, "Drops", number(report, "drops"), "");
+	g_string_append(page, "</dl>\n");
+}
+
+static void add_plot(GString *page, const char *title, const char *note, const struct plot *plot)
+{
+	html_begin_section(page, title, note, false);
+	plot_curve(page, plot);
+	html_end_section(page);
+}
+
+static GArray *points_new(void)
+{
+	return g_array_new(false, false, sizeof(struct plot_point));
+}
+
+static void add_point(GArray *points, double x, double y)
+{
+	g_array_append_vals(points, &(struct plot_point){ x, y }, 1);
+}
+
+/* A sample is a mean over its interval, and so a step. */
+static GArray *steps_over_time(const json_t *timeline, const char *key, double scale,
+			       struct time_unit unit)
+{
+	GArray *points = points_new();
+	const json_t *sample;
+	double start = 0;
+	size_t i;
+
+	json_array_foreach(timeline, i, sample) {
+		add_point(points, start, scale * number(sample, key));
+		start = number(sample, "time_us") / unit.us;
+		add_point(points, start, scale * number(sample, key));
+	}
+	return points;
+}
+
+static GArray *mark_events(const json_t *events, struct time_unit unit)
+{
+	GArray *marks = g_array_new(false, false, sizeof(struct plot_mark));
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(events, i, event) {
+		const struct plot_mark mark = { number(event, "time_us") / unit.us, (unsigned)i + 1,
+						text(event, "event") };
+
+		g_array_append_val(marks, mark);
+	}
+	return marks;
+}
+
+static void add_timelines(GString *page, const json_t *report, const json_t *plots)
+{
+	const json_t *timeline = json_object_get(plots, "timeline");
+	struct time_unit unit = unit_for(number(report, "time_us"));
+	g_autofree char *label = g_strdup_printf("time (%s)", unit.name);
+	g_autoptr(GArray) rates = steps_over_time(timeline, "gbps", 1, unit);
+	g_autoptr(GArray) stalls = steps_over_time(timeline, "stalled", 100, unit);
+	g_autoptr(GArray) marks = mark_events(json_object_get(report, "events"), unit);
+
+	add_plot(page, "Throughput", "What the average rank receives, headers included.",
+		 &(struct plot){ label, "Gb/s", "busy", .limit = number(plots, "port_gbps"),
+				 .limit_label = "line rate", .points = rates, .marks = marks });
+	add_plot(page, "Back-pressure", "Ranks that have data to send, and no credit for it.",
+		 &(struct plot){ label, "% of ranks", "stalled", .y_max = 100, .points = stalls,
+				 .marks = marks });
+}
+
+/* Each of the sorted `values` is a step of equal width, from 0 to 100%. */
+static GArray *steps_over_percent(const json_t *values, double scale)
+{
+	GArray *points = points_new();
+	double width = 100.0 / (double)MAX(json_array_size(values), 1);
+	const json_t *value;
+	size_t i;
+
+	json_array_foreach(values, i, value) {
+		add_point(points, (double)i * width, scale * json_number_value(value));
+		add_point(points, (double)(i + 1) * width, scale * json_number_value(value));
+	}
+	return points;
+}
+
+static void add_latencies(GString *page, const json_t *report, const json_t *plots)
+{
+	const json_t *marks = json_object_get(report, "latency_us");
+	struct time_unit unit = unit_for(number(marks, "max"));
+	g_autoptr(GArray) points =
+		steps_over_percent(json_object_get(plots, "latency_us"), 1 / unit.us);
+	g_autofree char *note =
+		g_strdup_printf("Until acknowledged. Median %s, 90%% %s, 99.9%% %s, worst %s %s.",
+				html_number(number(marks, "p50") / unit.us).text,
+				html_number(number(marks, "p90") / unit.us).text,
+				html_number(number(marks, "p999") / unit.us).text,
+				html_number(number(marks, "max") / unit.us).text, unit.name);
+
+	add_plot(page, "Message latency", points->len ? note : "No message was acknowledged.",
+		 &(struct plot){ "% of messages, quickest first", unit.name, "busy", .x_max = 100,
+				 .points = points });
+}
+
+static void add_flows(GString *page, const json_t *report, const json_t *plots)
+{
+	const json_t *marks = json_object_get(report, "flow_gbps");
+	g_autoptr(GArray) points = steps_over_percent(json_object_get(plots, "flow_gbps"), 1);
+	g_autofree char *note = g_strdup_printf(
+		"Payload of %s flows. Slowest %s, mean %s, fastest %s Gb/s.",
+		html_number(number(report, "flows")).text, html_number(number(marks, "min")).text,
+		html_number(number(marks, "mean")).text, html_number(number(marks, "max")).text);
+
+	add_plot(page, "Flow rates", note,
+		 &(struct plot){ "% of flows, slowest first", "Gb/s", "busy", .x_max = 100,
+				 .limit = number(plots, "port_gbps"), .limit_label = "line rate",
+				 .points = points });
+}
+
+static void add_links(GString *page, const json_t *links, const char *title, const char *note,
+		      const char *key)
+{
+	html_begin_section(page, title, json_array_size(links) ? note : "None.", false);
+	if (json_array_size(links))
+		html_table(page,
+			   HTML_COLUMNS({ "From", "from", HTML_NAME }, { "To", "to", HTML_NAME },
+					{ "Gb/s", "gbps", HTML_NUMBER },
+					{ "Share of the time", key, HTML_BAR }),
+			   links);
+	html_end_section(page);
+}
+
+/* Nothing is added if there are no rows. */
+static void add_table(GString *page, const json_t *rows, const char *title, const char *note,
+		      const struct html_column *columns)
+{
+	if (!json_array_size(rows))
+		return;
+	html_begin_section(page, title, note, true);
+	html_table(page, columns, rows);
+	html_end_section(page);
+}
+
+static void add_tiers(GString *page, const json_t *report)
+{
+	add_table(
+		page, json_object_get(report, "tiers"), "Links by tier",
+		"In the order that a packet meets them. Each picture has the tier's links side by "
+		"side, worst first, and is full where a link spent the whole run that way.",
+		HTML_COLUMNS({ "From", "from", HTML_TEXT }, { "To", "to", HTML_TEXT },
+			     { "Links", "links", HTML_NUMBER }, { "Used", "used", HTML_NUMBER },
+			     { "Busy sending", "busy_profile", HTML_STRIP },
+			     { "Mean", "busy_mean", HTML_PERCENT },
+			     { "Most", "busy_max", HTML_PERCENT },
+			     { "Stalled without credit", "stalled_profile", HTML_STRIP },
+			     { "Mean", "stalled_mean", HTML_PERCENT },
+			     { "Most", "stalled_max", HTML_PERCENT }));
+}
+
+static void add_incidents(GString *page, const json_t *report)
+{
+	g_autoptr(json_t) events = json_deep_copy(json_object_get(report, "events"));
+	json_t *event;
+	size_t i;
+
+	json_array_foreach(events, i, event)
+		json_object_set_new(event, "number", json_integer((json_int_t)i + 1));
+	add_table(
+		page, events, "Events", "Numbered as in the plots over time.",
+		HTML_COLUMNS({ "", "number", HTML_NUMBER }, { "Time (µs)", "time_us", HTML_NUMBER },
+			     { "Event", "event", HTML_TEXT }, { "Logged by", "node", HTML_NAME }));
+	add_table(page, json_object_get(report, "drops_by_name"), "Drops",
+		  "Packets that a switch or an adapter discarded.",
+		  HTML_COLUMNS({ "Packets", "packets", HTML_NUMBER }, { "Name", "name", HTML_NAME },
+			       { "Most at", "most_at", HTML_NAME },
+			       { "Because", "reason", HTML_TEXT }));
+	add_table(page, json_object_get(report, "faults"), "Faults",
+		  "What each saw on its cable, and how often it struck.",
+		  HTML_COLUMNS(
+			  { "Port", "port", HTML_NAME }, { "Peer", "peer", HTML_NAME },
+			  { "Action", "action", HTML_TEXT }, { "Share", "share", HTML_PERCENT },
+			  { "Packets", "packets", HTML_NUMBER }, { "Hits", "hits", HTML_NUMBER }));
+}
+
+char *sim_page(const json_t *report)
+{
+	const json_t *plots = json_object_get(report, "plots");
+	g_autofree char *title =
+		g_strdup_printf("%s on %s", text(report, "workload"), text(report, "topology"));
+	GString *page = html_begin(title, text(report, "outcome"), !text(report, "failure"));
+
+	add_settings(page, report);
+	add_figures(page, report);
+	add_timelines(page, report, plots);
+	add_latencies(page, report, plots);
+	add_flows(page, report, plots);
+	add_tiers(page, report);
+	add_links(page, json_object_get(report, "hottest_links"), "Hottest links",
+		  "Busy sending, in one direction.", "busy");
+	add_links(page, json_object_get(report, "stalled_links"), "Most stalled links",
+		  "Waiting for credit: the bottleneck lies further on.", "stalled");
+	add_incidents(page, report);
+	return html_end(page);
+}
+
+char *sim_checklist_page(const json_t *report)
+{
+	bool passed = json_is_true(json_object_get(report, "passed"));
+	g_autofree char *title = g_strdup_printf("Acceptance of %s", text(report, "topology"));
+	GString *page = html_begin(title, passed ? "passed" : "failed", passed);
+
+	add_table(page, json_object_get(report, "items"), "Checklist",
+		  "Times are fabric time, in which computing routes takes none.",
+		  HTML_COLUMNS({ "Result", "passed", HTML_RESULT }, { "Item", "item", HTML_TEXT },
+			       { "Measured", "measured", HTML_TEXT }));
+	return html_end(page);
+}

@@ -1,0 +1,9 @@
+/* A report as one HTML file that needs no other file, no script and no network. */
+#pragma once
+
+#include <jansson.h>
+
+/* From sim_report(), with its plots. Free with g_free(). */
+char *sim_page(const json_t *report);
+/* From sim_acceptance(), with "topology" added. */
+char *sim_checklist_page(const json_t *report);

@@ -1,5 +1,6 @@
 /* Calls that read a shard's ports and tables. They send no packet, so they work in a deadlock. */
 #include "control/shard/internal.h"
+#include "dataplane/link/fault.h"
 #include "dataplane/switch/switch.h"
 #include "topo/lookup.h"
 
@@ -86,6 +87,19 @@ json_t *shard_counters(struct shard_call *call, GError **error)
 }
 
 /* One number: every drop in the shard. */
+/* What a faulty cable swallows is on no counter. */
+static uint64_t count_losses(const struct port *port)
+{
+	uint64_t sum = 0;
+
+	for (enum drop drop = DROP_NONE + 1; drop < DROP_COUNT; drop++)
+		sum += port->counters.drops[drop];
+	for (const struct fault *fault = port->faults; fault; fault = fault->next)
+		if (fault->action == FAULT_DROP)
+			sum += fault->hits;
+	return sum;
+}
+
 json_t *shard_drops(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
@@ -95,8 +109,7 @@ json_t *shard_drops(struct shard_call *call, GError **error)
 		const struct node *node = shard->nodes[shard_node_index(shard, i)];
 
 		for (unsigned number = 0; number <= node->identity.port_count; number++)
-			for (enum drop drop = DROP_NONE + 1; drop < DROP_COUNT; drop++)
-				sum += node->ports[number].counters.drops[drop];
+			sum += count_losses(&node->ports[number]);
 	}
 	return json_integer((json_int_t)sum);
 }

@@ -253,7 +253,6 @@ static void ask_for_paths_like(struct admin_call *call, const struct ib_multipat
 uint16_t admin_find_multiple_paths(struct admin_call *call)
 {
 	const struct ib_multipath_record *asked = multipath_in(call->request);
-	struct path_end ends[2 * UINT8_MAX];
 
 	if (!admin_has(call, MULTIPATH_HAS_COUNTS))
 		return SA_STATUS(INSUF_COMPS);
@@ -263,16 +262,22 @@ uint16_t admin_find_multiple_paths(struct admin_call *call)
 	unsigned sources = asked->source_count, destinations = asked->destination_count;
 
 	for (unsigned i = 0; i < sources + destinations; i++)
-		if (!find_end(call->subnet, &asked->gids[i], NULL, &ends[i]))
+		if (!sm_find_gid(call->subnet, &asked->gids[i]))
 			return SA_STATUS(INVALID_GID);
 	ask_for_paths_like(call, asked);
 
 	unsigned wanted = paths_wanted(call);
 	unsigned each = MAX(wanted / (sources * destinations), 1);
 
-	for (unsigned i = 0; i < sources * destinations && call->record_count < wanted; i++)
-		if (!add_paths(call, ends[i % sources],
-			       ends[sources + (i % sources + i / sources) % destinations], each))
+	for (unsigned i = 0; i < sources * destinations && call->record_count < wanted; i++) {
+		unsigned source = i % sources;
+		unsigned destination = sources + (source + i / sources) % destinations;
+		struct path_end from = { .port = sm_find_gid(call->subnet, &asked->gids[source]) };
+		struct path_end to = { .port = sm_find_gid(call->subnet,
+							   &asked->gids[destination]) };
+
+		if (!add_paths(call, from, to, each))
 			break;
+	}
 	return UMAD_STATUS_SUCCESS;
 }

@@ -103,29 +103,18 @@ static void look_for_loop(struct sim_watchdog *watchdog)
 				look_from(watchdog, port);
 }
 
-static uint64_t count_packets(const struct sim_fabric *fabric)
-{
-	uint64_t packets = 0;
-
-	for (uint32_t node = 0; node < fabric->topo->node_count; node++)
-		node_foreach_port(port, fabric->virtual.nodes[node])
-			packets += port->counters.xmit_packets;
-	return packets;
-}
-
+/* Only a packet that moves can close a loop, so one search serves a whole quiet spell. */
 static void look(struct timer *timer)
 {
 	struct sim_watchdog *watchdog = owner_of(timer, struct sim_watchdog, timer);
-	uint64_t packets = count_packets(watchdog->fabric);
+	uint64_t packet_hops = watchdog->fabric->virtual.world.packet_hops;
+	bool is_quiet = packet_hops == watchdog->packet_hops;
 
-	if (packets == watchdog->packets) {
+	if (is_quiet && watchdog->period_ps == watchdog->window_ps)
 		look_for_loop(watchdog);
-		watchdog->period_ps =
-			MAX(watchdog->window_ps, MIN(2 * watchdog->period_ps, PERIOD_MAX_PS));
-	} else {
-		watchdog->period_ps = watchdog->window_ps;
-	}
-	watchdog->packets = packets;
+	watchdog->period_ps =
+		is_quiet ? MIN(2 * watchdog->period_ps, PERIOD_MAX_PS) : watchdog->window_ps;
+	watchdog->packet_hops = packet_hops;
 	if (!watchdog->loop)
 		timer_start(sim_fabric_timers(watchdog->fabric), timer,
 			    sim_fabric_now(watchdog->fabric) + watchdog->period_ps);
@@ -141,7 +130,7 @@ void sim_watchdog_start(struct sim_watchdog *watchdog, struct sim_fabric *fabric
 		.fabric = fabric,
 		.timer.fire = look,
 		.window_ps = WINDOW_BASE_PS + 2 * (longest_ps + fabric->settings.switch_latency_ps),
-		.packets = UINT64_MAX,
+		.packet_hops = UINT64_MAX,
 	};
 	look(&watchdog->timer);
 }

@@ -7,7 +7,7 @@ struct sim_watchdog {
 	struct sim_fabric *fabric;
 	struct timer timer;
 	ps_t window_ps, period_ps;
-	uint64_t packets; /* sent by all ports, as of the last look */
+	uint64_t packet_hops; /* as of the last look */
 	/*
 	 * NULL until there is a deadlock. Then switch output ports (struct topo_end), each waiting
 	 * for credit that only the next can free, and the last for the first.

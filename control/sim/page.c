@@ -57,10 +57,14 @@ static void add_settings(GString *page, const json_t *report)
 		markup_append(page, "<p class='bad'>%s</p>\n", text(report, "failure"));
 }
 
+/* A time or a rate of 0 was not measured. */
 static void add_figure(GString *page, const char *name, double value, const char *unit)
 {
-	markup_append(page, "<div><dt>%s</dt><dd>%s <small>%s</small></dd></div>\n", name,
-		      html_number(value).text, unit);
+	if (value > 0 || !*unit)
+		markup_append(page, "<div><dt>%s</dt><dd>%s <small>%s</small></dd></div>\n", name,
+			      html_number(value).text, unit);
+	else
+		markup_append(page, "<div><dt>%s</dt><dd>–</dd></div>\n", name);
 }
 
 static void add_time(GString *page, const char *name, double us)
@@ -171,13 +175,13 @@ static void add_latencies(GString *page, const json_t *report, const json_t *plo
 	g_autoptr(GArray) points =
 		steps_over_percent(json_object_get(plots, "latency_us"), 1 / unit.us);
 	g_autofree char *note =
-		g_strdup_printf("Until acknowledged. Median %s, 90%% %s, 99.9%% %s, worst %s %s.",
+		g_strdup_printf("Median %s, 90%% %s, 99.9%% %s, worst %s %s.",
 				html_number(number(marks, "p50") / unit.us).text,
 				html_number(number(marks, "p90") / unit.us).text,
 				html_number(number(marks, "p999") / unit.us).text,
 				html_number(number(marks, "max") / unit.us).text, unit.name);
 
-	add_plot(page, "Message latency", points->len ? note : "No message was acknowledged.",
+	add_plot(page, "Message latency, until acknowledged", note,
 		 &(struct plot){ "% of messages, quickest first", unit.name, "busy", .x_max = 100,
 				 .points = points });
 }
@@ -272,8 +276,10 @@ char *sim_page(const json_t *report)
 	add_settings(page, report);
 	add_figures(page, report);
 	add_timelines(page, report, plots);
-	add_latencies(page, report, plots);
-	add_flows(page, report, plots);
+	if (number(report, "messages") > 0) {
+		add_latencies(page, report, plots);
+		add_flows(page, report, plots);
+	}
 	add_tiers(page, report);
 	add_links(page, json_object_get(report, "hottest_links"), "Hottest links",
 		  "Busy sending, in one direction.", "busy");

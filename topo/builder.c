@@ -93,17 +93,23 @@ static bool check_new_name(const struct topo_builder *builder, const char *name,
 			 place.line);
 }
 
+bool topo_check_node_count(unsigned count, GError **error)
+{
+	return count <= TOPO_MAX_NODES ||
+	       topo_fail(
+		       error,
+		       "more than %d switches and adapters, which is all that LIDs can number; make the fabric smaller",
+		       TOPO_MAX_NODES);
+}
+
 static bool check_room(const struct topo_builder *builder, const char *name, unsigned port_count,
 		       GError **error)
 {
 	if (port_count < 1 || port_count > TOPO_MAX_PORTS)
 		return topo_fail(error, "%s would have %u ports; a node has 1 to %d", name,
 				 port_count, TOPO_MAX_PORTS);
-	if (builder->topo->node_count == TOPO_MAX_NODES)
-		return topo_fail(
-			error,
-			"more than %d switches and adapters, which is all that LIDs can number; make the fabric smaller",
-			TOPO_MAX_NODES);
+	if (!topo_check_node_count(builder->topo->node_count + 1, error))
+		return false;
 	if (builder->total_ports + port_count > TOPO_MAX_TOTAL_PORTS)
 		return topo_fail(error, "more than %d ports in all; make the fabric smaller",
 				 TOPO_MAX_TOTAL_PORTS);

@@ -51,6 +51,8 @@ static inline struct topo_origin *topo_origin_of(const struct topo_builder *buil
 void topo_begin_file(struct topo_builder *builder, const char *name);
 void topo_warn(struct topo_builder *builder, struct topo_place place, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* For a reader to stop at once, before it has nodes to add. */
+bool topo_check_node_count(unsigned count, GError **error);
 /* A node that no host owns. Returns it, or TOPO_NONE. */
 uint32_t topo_add_node(struct topo_builder *builder, enum topo_node_type type, const char *name,
 		       unsigned port_count, GError **error);

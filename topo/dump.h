@@ -1,6 +1,7 @@
 /*
- * A dump as its lines have it, before they are checked against each other. dump_parse.c fills it,
- * dump_names.c names its nodes, and dump_reader.c builds from it. Private to topo/.
+ * A dump as its lines have it, before they are checked against each other. dump_parse.c or
+ * listing_reader.c fills it, dump_names.c names its nodes, and dump_reader.c builds from it.
+ * Private to topo/.
  */
 #pragma once
 
@@ -15,7 +16,8 @@ struct topo_dump_port {
 	unsigned number;
 	const char *peer_id;
 	unsigned peer_port;
-	uint64_t guid;
+	const char *peer_description; /* as this line has it, or NULL */
+	uint64_t guid, peer_guid;
 	unsigned lid, lmc;
 	enum topo_speed speed; /* or TOPO_UNKNOWN_SPEED */
 	unsigned width;	       /* or 0 */
@@ -58,7 +60,16 @@ static inline struct topo_dump_port *topo_dump_port(const struct topo_dump *dump
 	return &g_array_index(dump->ports, struct topo_dump_port, index);
 }
 
-bool topo_dump_parse(struct topo_dump *dump, const char *text, GError **error);
+/* dump_reader.c: builds from what `parse` finds in `text`. */
+bool topo_dump_read(struct topo_builder *builder,
+		    bool (*parse)(struct topo_dump *dump, const char *text, GError **error),
+		    const char *text, GError **error);
 
-/* Sets each record's `name` and `device`. */
+/* dump_parse.c: what the lines of a dump and of a listing have in common. */
+bool topo_dump_parse_lid(const char *text, unsigned *lid, GError **error);
+bool topo_dump_check_port_count(unsigned count, GError **error);
+bool topo_dump_fail_broken(const char *line, GError **error);
+bool topo_dump_skip_line(struct topo_dump *dump, const char *line);
+
+/* dump_names.c: sets each record's `name` and `device`. */
 void topo_dump_name(struct topo_dump *dump);

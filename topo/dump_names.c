@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "topo/dump.h"
-#include "topo/name_map.h"
 #include "topo/names.h"
 #include "topo/pattern.h"
 
@@ -13,27 +12,18 @@ struct patterns {
 	GRegex *factory;
 };
 
-#define ADAPTER "^\\h*(\\S+)\\h+(HCA-\\d+|(?:mlx\\d|hfi1)_\\w+|(?:mthca|qib|ib[ops]?)\\d\\w*)\\h*$"
+#define ADAPTER "^\\h*(\\S+)\\h+(" TOPO_DEVICE_PATTERN ")\\h*$"
 /* The chips of a director switch share a name, and differ in their leaf or spine slot. */
 #define MANAGED_SWITCH "^MF0;([^:]*):(?:[^/]*(/[LS]\\d+)/)?"
 #define FACTORY \
 	"^(?=.*\\S\\h+\\S).*\\b(?:Mellanox|NVIDIA|Voltaire|QLogic|SilverStorm|Topspin|Cisco)\\b"
 
-/* Turns each run of other characters into one '-'. Returns NULL if no name comes of it. */
+/* Returns NULL if no name comes of it. */
 static const char *make_name(struct topo_dump *dump, const char *text)
 {
-	g_autoptr(GString) name = g_string_new(NULL);
+	g_autofree char *name = topo_name_from_text(text);
 
-	for (const char *c = text; *c; c++) {
-		if (g_ascii_isalnum(*c) || (name->len && strchr(TOPO_NAME_CHARACTERS, *c)))
-			g_string_append_c(name, *c);
-		else if (name->len && g_ascii_isalnum(name->str[name->len - 1]))
-			g_string_append_c(name, '-');
-	}
-	while (name->len && !g_ascii_isalnum(name->str[name->len - 1]))
-		g_string_truncate(name, name->len - 1);
-	return topo_check_name(name->str, NULL) ? g_string_chunk_insert(dump->strings, name->str)
-						: NULL;
+	return topo_check_name(name, NULL) ? g_string_chunk_insert(dump->strings, name) : NULL;
 }
 
 static bool has_host(const struct topo_dump_record *record)
@@ -41,19 +31,31 @@ static bool has_host(const struct topo_dump_record *record)
 	return record->type == TOPO_ADAPTER && !strcasestr(record->description, "Aggregation Node");
 }
 
+/* A map may give the adapters of a host one name. Their descriptions or ids then tell them apart.
+ */
+static const char *unnamed_device(struct topo_dump *dump, const struct patterns *patterns,
+				  const struct topo_dump_record *record)
+{
+	g_auto(GStrv) own =
+		record->alias ? topo_pattern_match(patterns->adapter, record->description) : NULL;
+	g_autofree char *device = g_strconcat(own ? own[2] : "", " ", record->id, NULL);
+
+	return record->alias ? g_string_chunk_insert(dump->strings, device) : "";
+}
+
 /* Sets the name that the record would like, or NULL. */
 static void propose(struct topo_dump *dump, const struct patterns *patterns,
 		    struct topo_dump_record *record)
 {
-	const char *mapped = topo_name_map_find(dump->builder->name_map, record->guid);
-	const char *text = mapped ?: record->typed ? record->id : record->description;
+	const char *text = record->alias ?: record->typed ? record->id : record->description;
 	g_auto(GStrv) adapter =
 		has_host(record) ? topo_pattern_match(patterns->adapter, text) : NULL;
 	g_auto(GStrv) managed = topo_pattern_match(patterns->managed_switch, text);
 	g_autofree char *chip = managed ? g_strconcat(managed[1], managed[2], NULL) : NULL;
 
 	if (has_host(record))
-		record->device = g_string_chunk_insert(dump->strings, adapter ? adapter[2] : "");
+		record->device = adapter ? g_string_chunk_insert(dump->strings, adapter[2])
+					 : unnamed_device(dump, patterns, record);
 	if (adapter || chip)
 		record->name = make_name(dump, adapter ? adapter[1] : chip);
 	else if (record->typed ||

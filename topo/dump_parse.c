@@ -8,16 +8,16 @@
  *   Ca 1 "H-e41d2d03005cf34c"  # "h1 HCA-1"
  *   [1](e41d2d03005cf34c) "S-0002c903007b78b0"[3]  # lid 3 lmc 0 "MF0;leaf1:..." lid 19 4xFDR
  */
+#include <inttypes.h>
 #include <string.h>
 
 #include "topo/dump.h"
+#include "topo/lines.h"
+#include "topo/name_map.h"
 #include "topo/names.h"
 #include "topo/number.h"
 #include "topo/pattern.h"
-
-enum {
-	MAX_LINE_SIZE = 4096
-};
+#include "topo/readers.h"
 
 enum pattern {
 	/* Whole lines, in the order that they are tried. */
@@ -31,6 +31,7 @@ enum pattern {
 	/* Parts of lines. */
 	GUID_ID = LINE_PATTERNS,
 	BARE_DESCRIPTION,
+	PEER_GUID,
 	SWITCH_LID,
 	PORT_LID,
 	RATE,
@@ -45,13 +46,16 @@ static const char *const sources[PATTERN_COUNT] = {
 	[PORT] = "^\\[(\\d+)\\]\\h*" EXTERNAL_PORT "(?:\\((?:0x)?([0-9a-f]{1,16})\\)\\h*)?"
 		 "\"([^\"]+)\"\\h*+(?:\\[(\\d+)\\]|(?!\\[))(.*)",
 	[RECORD] = "^(Switch|Ca|Hca|Rt)\\h*(\\d+)\\h*\"([^\"]+)\"(.*)",
-	[SETTING] = "^(vendid|devid|sysimgguid|(?:switch|h?ca|rt)guid|width|speed)s?\\h*=\\h*(\\w+)"
-		    "(?:\\(([0-9a-f]{1,16})\\))?",
+	[SETTING] =
+		"^(vendid|devid|sysimgguid|(?:switch|h?ca|rt)guid|width|(?:ext)?speed)s?\\h*=\\h*(\\w+)"
+		"(?:\\(([0-9a-f]{1,16})\\))?",
 	[HEADING] = "^(?:Chassis\\h*\\d|Non-Chassis Nodes|Hostname:)",
 	[DIRECTIVE] = "^(?:include\\h*\"|module\\h*=|do\\h+\\w+\\h+\"|@\\h*\\[|\\w+guids?\\h*\\+)",
-	[BROKEN] = "^(?:\\[\\d+\\]|\\[\\d*$|(?:Switch|Ca|Hca|Rt)\\h*\\d)",
+	[BROKEN] = "^(?:\\[\\d+\\](?!\\h+\\d|[-+]?\\h+Done)|\\[\\d*$|(?:Switch|Ca|Hca|Rt)\\h*\\d)",
 	[GUID_ID] = "^[SHR]-([0-9a-f]{16})$",
-	[BARE_DESCRIPTION] = "#\\h*(.*?)\\h*(?:\\b(?:(?:enhanced|base) port 0|lid \\d)|$)",
+	[BARE_DESCRIPTION] =
+		"#\\h*(.*?)\\h*(?:\\b(?:(?:enhanced |base )?port 0 lid|(?:enhanced|base) port 0|lid \\d)|$)",
+	[PEER_GUID] = "^\\h*" EXTERNAL_PORT "\\(([0-9a-f]{1,16})\\)",
 	[SWITCH_LID] = "\\b" LID_AND_LMC,
 	[PORT_LID] = "^[^\"]*?\\b" LID_AND_LMC,
 	[RATE] = "\\b(\\d+x)([a-z]DR\\d*|[a-z]{1,2})?(?:\\h|$)",
@@ -61,8 +65,9 @@ static const char *const sources[PATTERN_COUNT] = {
 struct parser {
 	struct topo_dump *dump;
 	GRegex *patterns[PATTERN_COUNT];
-	struct topo_dump_record next;	/* what the settings so far say of the next record */
-	struct topo_dump_port defaults; /* from ibsim's width= and speed= */
+	struct topo_dump_record next;	 /* what the settings so far say of the next record */
+	uint64_t guids[TOPO_ROUTER + 1]; /* for the next record of each type */
+	struct topo_dump_port defaults;	 /* from ibsim's width= and speed= */
 };
 
 static GStrv match(const struct parser *parser, enum pattern pattern, const char *text)
@@ -96,16 +101,33 @@ static const char *after_quotes(const char *text)
 	return quote ? quote + 1 : text;
 }
 
-/* 0 and the permissive LID, 65535, both stand for "unassigned". */
+/* The text between the first and the last quote, or NULL. */
+static const char *keep_quoted(const struct parser *parser, const char *text)
+{
+	const char *first = strchr(text, '"'), *last = strrchr(text, '"');
+
+	return first != last ? g_string_chunk_insert_len(parser->dump->strings, first + 1,
+							 last - first - 1)
+			     : NULL;
+}
+
+/* The permissive LID, 65535, stands for "unassigned" too. */
+bool topo_dump_parse_lid(const char *text, unsigned *lid, GError **error)
+{
+	return strcmp(text, "65535") == 0 ||
+	       topo_parse_number(text, "lid", 0, TOPO_MAX_LID, lid, error);
+}
+
 static bool read_lid(const struct parser *parser, enum pattern pattern, const char *text,
 		     unsigned *lid, unsigned *lmc, GError **error)
 {
 	g_auto(GStrv) groups = match(parser, pattern, text);
 
-	if (!groups || strcmp(groups[1], "0") == 0 || strcmp(groups[1], "65535") == 0)
+	if (!groups)
 		return true;
-	return topo_parse_number(groups[1], "lid", 0, TOPO_MAX_LID, lid, error) &&
-	       (!*groups[2] || topo_parse_number(groups[2], "lmc", 0, TOPO_MAX_LMC, lmc, error));
+	return topo_dump_parse_lid(groups[1], lid, error) &&
+	       (!*lid || !*groups[2] ||
+		topo_parse_number(groups[2], "lmc", 0, TOPO_MAX_LMC, lmc, error));
 }
 
 /*
@@ -164,6 +186,22 @@ static bool read_rate(const struct parser *parser, const char *text, struct topo
 	return true;
 }
 
+bool topo_dump_check_port_count(unsigned count, GError **error)
+{
+	return count <= TOPO_MAX_TOTAL_PORTS ||
+	       topo_fail(error, "more than %d ports in all; keep one subnet to a file",
+			 TOPO_MAX_TOTAL_PORTS);
+}
+
+/* `rest` follows the far port's number. */
+static void read_peer(const struct parser *parser, const char *rest, struct topo_dump_port *port)
+{
+	g_auto(GStrv) groups = match(parser, PEER_GUID, rest);
+
+	port->peer_guid = groups ? g_ascii_strtoull(groups[1], NULL, 16) : 0;
+	port->peer_description = keep_quoted(parser, rest);
+}
+
 static bool read_port(struct parser *parser, char **groups, GError **error)
 {
 	struct topo_dump *dump = parser->dump;
@@ -178,6 +216,7 @@ static bool read_port(struct parser *parser, char **groups, GError **error)
 	port.record = dump->records->len - 1;
 	port.guid = g_ascii_strtoull(groups[2], NULL, 16);
 	port.peer_id = keep_id(parser, groups[3], NULL);
+	read_peer(parser, groups[5], &port);
 	record = topo_dump_record(dump, port.record);
 	if (!topo_parse_number(groups[1], "the port", 1, record->port_count, &port.number, error) ||
 	    !topo_parse_number(*groups[4] ? groups[4] : "1", "the far port", 1, TOPO_MAX_PORTS,
@@ -194,20 +233,26 @@ static bool read_port(struct parser *parser, char **groups, GError **error)
 				port.number, record->id, topo_dump_port(dump, i)->line);
 	g_array_append_val(dump->ports, port);
 	record->listed_ports++;
-	return true;
+	return topo_dump_check_port_count(dump->ports->len, error);
 }
 
 /* Old dumps have no quotes around it, and typed files may have none at all. */
 static const char *read_description(const struct parser *parser, const char *rest, const char *id)
 {
-	const char *first = strchr(rest, '"'), *last = strrchr(rest, '"');
-	g_auto(GStrv) groups = NULL;
+	const char *quoted = keep_quoted(parser, rest);
+	g_auto(GStrv) groups = quoted ? NULL : match(parser, BARE_DESCRIPTION, rest);
 
-	if (first && first != last)
-		return g_string_chunk_insert_len(parser->dump->strings, first + 1,
-						 last - first - 1);
-	groups = match(parser, BARE_DESCRIPTION, rest);
+	if (quoted)
+		return quoted;
 	return groups && *groups[1] ? keep(parser, groups[1]) : id;
+}
+
+/* Of "Switch", "switchguid", "Hca" and the like. */
+static enum topo_node_type type_of(const char *word)
+{
+	char initial = g_ascii_tolower(*word);
+
+	return initial == 's' ? TOPO_SWITCH : initial == 'r' ? TOPO_ROUTER : TOPO_ADAPTER;
 }
 
 static bool read_record(struct parser *parser, char **groups, GError **error)
@@ -216,17 +261,14 @@ static bool read_record(struct parser *parser, char **groups, GError **error)
 	struct topo_dump_record record = parser->next;
 	g_auto(GStrv) guid_id = match(parser, GUID_ID, groups[3]);
 
-	if (dump->records->len == TOPO_MAX_NODES)
-		return topo_fail(
-			error,
-			"more than %d nodes, which is all that LIDs can number; keep one subnet to a file",
-			TOPO_MAX_NODES);
+	if (!topo_check_node_count(dump->records->len + 1, error))
+		return false;
 	record.line = dump->builder->place.line;
-	record.type = topo_same_name(groups[1], "Switch") ? TOPO_SWITCH
-		      : topo_same_name(groups[1], "Rt")	  ? TOPO_ROUTER
-							  : TOPO_ADAPTER;
+	record.type = type_of(groups[1]);
+	record.guid = parser->guids[record.type];
 	record.id = keep_id(parser, groups[3], &record.guid);
 	record.typed = !guid_id;
+	record.alias = topo_name_map_find(dump->builder->name_map, record.guid);
 	record.description = read_description(parser, groups[4], record.id);
 	record.first_port = dump->ports->len;
 	if (!topo_parse_number(groups[2], "the number of ports", 1, TOPO_MAX_PORTS,
@@ -234,7 +276,18 @@ static bool read_record(struct parser *parser, char **groups, GError **error)
 	    !read_lid(parser, SWITCH_LID, after_quotes(groups[4]), &record.lid, &record.lmc, error))
 		return false;
 	g_array_append_val(dump->records, record);
-	/* A GUID is for one node, but ibsim's files set the vendor and device once for many. */
+	if (parser->guids[record.type] && parser->guids[record.type] != record.guid)
+		return topo_fail(
+			error,
+			"the GUID of \"%s\" is not the one that is set above it, 0x%" PRIx64
+			"; correct one of them",
+			record.id, parser->guids[record.type]);
+	/* ibsim counts on from a GUID that is set, and its files set the vendor and device for
+	 * many. */
+	parser->guids[record.type] =
+		record.typed && record.guid
+			? record.guid + 1 + (record.type == TOPO_SWITCH ? 0 : record.port_count)
+			: 0;
 	parser->next = (struct topo_dump_record){ .vendor_id = record.vendor_id,
 						  .device_id = record.device_id };
 	return true;
@@ -249,12 +302,12 @@ static bool read_setting(struct parser *parser, char **groups, GError **error)
 		return topo_parse_number(value, key, 0, 0xffffff, &next->vendor_id, error);
 	if (topo_same_name(key, "devid"))
 		return topo_parse_number(value, key, 0, UINT16_MAX, &next->device_id, error);
-	if (topo_same_name(key, "width") || topo_same_name(key, "speed"))
+	if (topo_same_name(key, "width") || strcasestr(key, "speed"))
 		return apply_mask(&parser->defaults, g_ascii_tolower(*key), value, error);
 	if (topo_same_name(key, "sysimgguid"))
 		return topo_parse_guid(value, &next->system_guid, error);
 	next->port_guid = g_ascii_strtoull(groups[3], NULL, 16);
-	return topo_parse_guid(value, &next->guid, error);
+	return topo_parse_guid(value, &parser->guids[type_of(key)], error);
 }
 
 /* Returns LINE_PATTERNS when none matches. */
@@ -268,16 +321,26 @@ static enum pattern classify(const struct parser *parser, const char *line, GStr
 	return LINE_PATTERNS;
 }
 
-static bool read_line(struct parser *parser, const char *line, GError **error)
+bool topo_dump_fail_broken(const char *line, GError **error)
 {
-	struct topo_builder *builder = parser->dump->builder;
+	return topo_fail(
+		error,
+		"cannot read '%s'; if it is cut short or wrapped, save the output of ibnetdiscover again",
+		line);
+}
+
+/* With -s, ibnetdiscover reports each node as it comes to it, and later lists them all. */
+bool topo_dump_skip_line(struct topo_dump *dump, const char *line)
+{
+	return (g_str_has_prefix(line, "DR path ") && strstr(line, " -> ")) ||
+	       topo_skip_line(dump->builder, line);
+}
+
+static bool read_line(void *context, char *line, GError **error)
+{
+	struct parser *parser = context;
 	g_auto(GStrv) groups = NULL;
 
-	if (!*line || *line == '#')
-		return true;
-	if (strlen(line) > MAX_LINE_SIZE)
-		return topo_fail(error, "the line is longer than %d bytes; were line ends lost?",
-				 MAX_LINE_SIZE);
 	switch (classify(parser, line, &groups)) {
 	case PORT:
 		return read_port(parser, groups, error);
@@ -293,43 +356,26 @@ static bool read_line(struct parser *parser, const char *line, GError **error)
 			"ibsim's '%s' is not supported; run ibnetdiscover on the simulator and give its output",
 			line);
 	case BROKEN:
-		return topo_fail(
-			error,
-			"cannot read '%s'; if it is cut short or wrapped, save the output of ibnetdiscover again",
-			line);
+		return topo_dump_fail_broken(line, error);
 	default:
-		topo_warn(builder, builder->place, "skipped '%s', which is no part of a topology",
-			  line);
-		return true;
+		return topo_dump_skip_line(parser->dump, line);
 	}
 }
 
-static bool read_lines(struct parser *parser, const char *text, GError **error)
-{
-	struct topo_place *place = &parser->dump->builder->place;
-
-	for (place->line = 1; *text; place->line++) {
-		size_t size = strcspn(text, "\n");
-		g_autofree char *line = g_strndup(text, size);
-
-		if (!text[size])
-			parser->dump->unended_line = place->line;
-		if (!read_line(parser, g_strstrip(line), error))
-			return false;
-		text += size + (text[size] == '\n');
-	}
-	return true;
-}
-
-bool topo_dump_parse(struct topo_dump *dump, const char *text, GError **error)
+static bool parse(struct topo_dump *dump, const char *text, GError **error)
 {
 	struct parser parser = { .dump = dump, .defaults.speed = TOPO_UNKNOWN_SPEED };
 	bool done;
 
-	for (unsigned i = 0; i < PATTERN_COUNT; i++)
-		parser.patterns[i] = topo_pattern_new(sources[i]);
-	done = read_lines(&parser, text, error);
-	for (unsigned i = 0; i < PATTERN_COUNT; i++)
-		g_regex_unref(parser.patterns[i]);
+	topo_patterns_new(parser.patterns, sources, PATTERN_COUNT);
+	done = topo_read_lines(dump->builder, text, read_line, &parser, error);
+	topo_patterns_free(parser.patterns, PATTERN_COUNT);
+	if (!g_str_has_suffix(text, "\n"))
+		dump->unended_line = dump->builder->place.line - 1;
 	return done;
+}
+
+bool topo_read_dump(struct topo_builder *builder, const char *text, GError **error)
+{
+	return topo_dump_read(builder, parse, text, error);
 }

@@ -5,7 +5,6 @@
 #include "topo/dump.h"
 #include "topo/lookup.h"
 #include "topo/names.h"
-#include "topo/readers.h"
 
 static bool index_records(const struct topo_dump *dump, GHashTable *by_id, GError **error)
 {
@@ -111,8 +110,8 @@ static bool fail_no_record(const struct topo_dump *dump, const struct topo_dump_
 }
 
 /* The other end's line for the same cable. */
-static const struct topo_dump_port *find_far_end(const struct topo_dump *dump, GHashTable *by_id,
-						 const struct topo_dump_port *port, GError **error)
+static struct topo_dump_port *find_far_end(const struct topo_dump *dump, GHashTable *by_id,
+					   const struct topo_dump_port *port, GError **error)
 {
 	const struct topo_dump_record *peer = g_hash_table_lookup(by_id, port->peer_id);
 	const char *id = topo_dump_record(dump, port->record)->id;
@@ -122,7 +121,7 @@ static const struct topo_dump_port *find_far_end(const struct topo_dump *dump, G
 		return NULL;
 	}
 	for (unsigned i = 0; i < peer->listed_ports; i++) {
-		const struct topo_dump_port *far = topo_dump_port(dump, peer->first_port + i);
+		struct topo_dump_port *far = topo_dump_port(dump, peer->first_port + i);
 
 		if (far->number != port->peer_port)
 			continue;
@@ -186,11 +185,36 @@ static bool add_cable(const struct topo_dump *dump, GHashTable *by_id,
 	if (port->line == dump->unended_line && !port->width && far->width &&
 	    !topo_dump_record(dump, port->record)->typed)
 		return topo_fail(error, "the file ends in the middle of this line; save it again");
-	if (far->line < port->line)
+	if (far->line < port->line || (far->line == port->line && far < port))
 		return true;
 	return topo_add_cable(
 		builder, end, end_of(dump, far),
 		agree_on_link(dump, port, far, topo_port_name(builder->topo, end).text), error);
+}
+
+/*
+ * Some things about an adapter show only in its peer's line: its port GUID in old dumps, and the
+ * name from ibnetdiscover's --node-name-map.
+ */
+static bool learn_from_peer(const struct topo_dump *dump, GHashTable *by_id,
+			    const struct topo_dump_port *port, GError **error)
+{
+	struct topo_dump_record *peer = g_hash_table_lookup(by_id, port->peer_id);
+	const char *called = port->peer_description;
+	struct topo_dump_port *far;
+
+	dump->builder->place.line = port->line;
+	far = find_far_end(dump, by_id, port, error);
+	if (!far || peer->type == TOPO_SWITCH || peer->typed)
+		return far != NULL;
+	if (port->peer_guid && far->guid && port->peer_guid != far->guid)
+		return topo_fail(error,
+				 "line %u gives the far port another GUID; correct one of them",
+				 far->line);
+	far->guid = far->guid ?: port->peer_guid;
+	if (!peer->alias && called && *called && strcmp(called, peer->description) != 0)
+		peer->alias = called;
+	return true;
 }
 
 static bool build(struct topo_dump *dump, GError **error)
@@ -199,6 +223,9 @@ static bool build(struct topo_dump *dump, GError **error)
 
 	if (!index_records(dump, by_id, error))
 		return false;
+	for (unsigned i = 0; i < dump->ports->len; i++)
+		if (!learn_from_peer(dump, by_id, topo_dump_port(dump, i), error))
+			return false;
 	topo_dump_name(dump);
 	if (!add_nodes(dump, error))
 		return false;
@@ -208,7 +235,9 @@ static bool build(struct topo_dump *dump, GError **error)
 	return true;
 }
 
-bool topo_read_dump(struct topo_builder *builder, const char *text, GError **error)
+bool topo_dump_read(struct topo_builder *builder,
+		    bool (*parse)(struct topo_dump *dump, const char *text, GError **error),
+		    const char *text, GError **error)
 {
 	g_autoptr(GArray) records = g_array_new(false, false, sizeof(struct topo_dump_record));
 	g_autoptr(GArray) ports = g_array_new(false, false, sizeof(struct topo_dump_port));
@@ -217,5 +246,5 @@ bool topo_read_dump(struct topo_builder *builder, const char *text, GError **err
 		.builder = builder, .records = records, .ports = ports, .strings = strings
 	};
 
-	return topo_dump_parse(&dump, text, error) && build(&dump, error);
+	return parse(&dump, text, error) && build(&dump, error);
 }

@@ -97,9 +97,10 @@ static char *decode(char *bytes, size_t size, GError **error)
 	const char *encoding = utf16_encoding((const unsigned char *)bytes, size);
 	g_autofree char *text = encoding ? from_utf16(bytes, encoding, &size) : bytes;
 
+	if (text)
+		text[size] = '\0';
 	if (!check_is_text(text, size, error))
 		return NULL;
-	text[size] = '\0';
 	make_plain(text);
 	return g_steal_pointer(&text);
 }

@@ -4,28 +4,40 @@
 
 #include "topo/generate.h"
 #include "topo/input.h"
+#include "topo/lines.h"
 #include "topo/name_map.h"
 #include "topo/readers.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-/* The first row whose pattern matches the start of any line decides. */
+#define YAML_KEY(keys) "[-{\\h]*+[\"']?(?:" keys ")[\"']?\\h*:"
+
+/* The first row that fits decides. A pattern fits if it matches the start of any line. */
 static const struct format {
 	const char *pattern;
+	bool (*fits)(const char *text);
 	bool (*read)(struct topo_builder *builder, const char *text, GError **error);
 	const char *refusal;
 } formats[] = {
-	{ "(Switch|Ca|Hca|Rt)\\h*\\d+\\h*\"", .read = topo_read_dump },
-	{ "(SW|CA|RT)\\h+\\d+\\h+\\d+\\h+0x",
-	  .refusal = "port listings from ibnetdiscover -p are not supported; run it without -p" },
-	{ "SwitchName\\h*=",
-	  .refusal = "Slurm's topology.conf is not supported; give the output of ibnetdiscover" },
-	{ "[-{\\h]*+[\"']?(ibemu|from|switches|hosts|links)[\"']?\\h*:", .read = topo_read_yaml },
+	{ YAML_KEY("ibemu") "\\h*+[\"']?\\d", .read = topo_read_pasted_yaml },
+	{ "[<>] (?:(?:Switch|Ca|Rt)\\h*\\d+\\h*\"|\\[\\d+\\].*\"[SHR]-)",
+	  .refusal = "this is a comparison of two dumps; give one of them" },
+	{ "(?:Switch|Ca|Hca|Rt)\\h*\\d+\\h*\"", .read = topo_read_dump },
+	{ "(?:SW|CA|RT)\\h*\\d+\\h+\\d+\\h+0x", .read = topo_read_listing },
+	{ "(?:Switch|Block|Ring)Name\\h*=", .read = topo_read_slurm },
+	{ "(?:Switch|Ca|Router)\\h*:\\h*0x",
+	  .refusal =
+		  "this list of nodes has no cables; run ibnetdiscover without -l, -H, -S or -R" },
+	{ "-\\h+topology\\h*:",
+	  .refusal =
+		  "Slurm's topology.yaml is not supported; give what 'scontrol show topology' prints" },
+	{ .fits = topo_is_sheet, .read = topo_read_sheet },
+	{ YAML_KEY("ibemu|from|switches|hosts|links"), .read = topo_read_pasted_yaml },
 };
 
 static bool has_line(const char *text, const char *pattern)
 {
-	g_autofree char *anchored = g_strconcat("^\\h*+", pattern, NULL);
+	g_autofree char *anchored = g_strconcat("(*LF)^\\h*+", pattern, NULL);
 
 	return g_regex_match_simple(anchored, text,
 				    G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
@@ -35,14 +47,15 @@ static bool read_any_format(struct topo_builder *builder, const char *text, GErr
 {
 	for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats);
 	     format++) {
-		if (!has_line(text, format->pattern))
+		if (format->fits ? !format->fits(text) : !has_line(text, format->pattern))
 			continue;
+		topo_warn_if_unended(builder, text);
 		return format->read ? format->read(builder, text, error)
 				    : topo_fail(error, "%s", format->refusal);
 	}
 	return topo_fail(
 		error,
-		"%s; give the output of ibnetdiscover, an ibsim net file, or YAML that starts with 'ibemu: 1'",
+		"%s; give the output of ibnetdiscover, an ibsim net file, Slurm's topology.conf, a cable list with the headings from,from_port,to,to_port, or YAML that starts with 'ibemu: 1'",
 		text[strspn(text, " \t\n")] ? "this is not a topology" : "the file is empty");
 }
 

@@ -138,6 +138,21 @@ bool topo_check_name(const char *name, GError **error)
 	return true;
 }
 
+char *topo_name_from_text(const char *text)
+{
+	GString *name = g_string_new(NULL);
+
+	for (const char *c = text; *c; c++) {
+		if (g_ascii_isalnum(*c) || (name->len && strchr(TOPO_NAME_CHARACTERS, *c)))
+			g_string_append_c(name, *c);
+		else if (name->len && g_ascii_isalnum(name->str[name->len - 1]))
+			g_string_append_c(name, '-');
+	}
+	while (name->len && !g_ascii_isalnum(name->str[name->len - 1]))
+		g_string_truncate(name, name->len - 1);
+	return g_string_free(name, false);
+}
+
 gboolean topo_same_name(const void *a, const void *b)
 {
 	return g_ascii_strcasecmp(a, b) == 0;

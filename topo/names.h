@@ -16,6 +16,9 @@ int topo_compare_names(const char *a, const char *b);
 /* Accepts what is safe as a host name, in /etc/hosts, as a file name and as an argument. */
 bool topo_check_name(const char *name, GError **error);
 
+/* Turns each run of what a name cannot hold into one '-'. The result may still be no name. */
+char *topo_name_from_text(const char *text);
+
 /* Letter case does not tell names apart, as in the resolver. */
 gboolean topo_same_name(const void *a, const void *b);
 

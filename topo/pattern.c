@@ -24,3 +24,15 @@ GStrv topo_pattern_match(const GRegex *pattern, const char *text)
 								    : g_strdup("");
 	return groups;
 }
+
+void topo_patterns_new(GRegex **patterns, const char *const *sources, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		patterns[i] = topo_pattern_new(sources[i]);
+}
+
+void topo_patterns_free(GRegex **patterns, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		g_regex_unref(patterns[i]);
+}

@@ -11,6 +11,17 @@ bool topo_read(struct topo_builder *builder, const char *spec_or_path, const cha
 	       GError **error);
 
 bool topo_read_yaml(struct topo_builder *builder, const char *text, GError **error);
+/* The same after prompts and fences are taken out, and tabs made spaces. */
+bool topo_read_pasted_yaml(struct topo_builder *builder, const char *text, GError **error);
 
 /* What ibnetdiscover prints, and the dialect of it that people type for ibsim. */
 bool topo_read_dump(struct topo_builder *builder, const char *text, GError **error);
+
+/* What `ibnetdiscover -p` prints. */
+bool topo_read_listing(struct topo_builder *builder, const char *text, GError **error);
+
+bool topo_read_slurm(struct topo_builder *builder, const char *text, GError **error);
+
+/* A cable list, which only its headings mark as one. */
+bool topo_is_sheet(const char *text);
+bool topo_read_sheet(struct topo_builder *builder, const char *text, GError **error);

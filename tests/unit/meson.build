@@ -27,6 +27,9 @@ unit_tests = [
   'topo_policy',
   'topo_random',
   'topo_routes',
+  'topo_saved',
+  'topo_sheet',
+  'topo_slurm',
   'topo_yaml',
 ]
 

@@ -163,7 +163,7 @@ static void a_wrong_document_names_its_line(void **state)
 		{ LAB "links: [h[1-2] -- sw1]\n", "quote the name" },
 		{ LAB "# é\nsm: {host: h[1]}\n",
 		  "t:5: invalid YAML (did not find expected ',' or '}'); inside" },
-		{ LAB "links:\n\t- h1 -- sw1\n", "indent with spaces" },
+		{ LAB "links:\n  - h2 -- sw1\n\t- h1 -- sw1\n", "indent with spaces" },
 		{ LAB "speed: 'NDR\nmtu: 256\n", "t:4: invalid YAML" },
 		{ LAB "speed: \xe9\n", "t:4: invalid YAML" },
 		{ LAB "links:\n- h1\xc2\xa0-- sw1\n", "t:5: retype the no-break spaces" },

@@ -86,7 +86,6 @@ json_t *shard_counters(struct shard_call *call, GError **error)
 	return rows;
 }
 
-/* One number: every drop in the shard. */
 /* What a faulty cable swallows is on no counter. */
 static uint64_t count_losses(const struct port *port)
 {
@@ -100,6 +99,7 @@ static uint64_t count_losses(const struct port *port)
 	return sum;
 }
 
+/* One number: every drop in the shard. */
 json_t *shard_drops(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;

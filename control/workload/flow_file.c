@@ -8,6 +8,7 @@
 #include "topo/number.h"
 
 #define BLANKS " \t"
+#define NOWHERE UINT_MAX
 #define FORMAT "SOURCE DESTINATION SIZE [START [SL]]"
 
 enum column {
@@ -20,7 +21,7 @@ enum column {
 };
 
 enum {
-	REQUIRED_COLUMNS = START,
+	SHORT_HEADING = 3, /* such as "id", which is near to anything */
 	START_MAX_S = 24 * 60 * 60,
 	RANK_DIGITS_MAX = 9, /* more may be a GUID */
 };
@@ -50,9 +51,9 @@ static const struct heading {
 
 struct reader {
 	const struct workload *workload;
-	GHashTable *ranks; /* by the names met so far */
-	enum column order[COLUMNS];
-	unsigned column_count;
+	GHashTable *ranks;	  /* by the names met so far */
+	unsigned places[COLUMNS]; /* among the fields of a line */
+	unsigned field_count;
 	const char *start_unit;
 	bool has_begun;
 };
@@ -67,6 +68,17 @@ static char *unquote(char *field)
 	return g_strstrip(field + 1);
 }
 
+/* Takes the next field off `rest`. Within double quotes, separators do not count. */
+static char *take_field(char **rest, const char *separators)
+{
+	char *field = *rest, *start = field + strspn(field, " ");
+	char *closing = *start == '"' ? strchr(start + 1, '"') : NULL;
+
+	*rest = closing ? closing : field;
+	strsep(rest, separators);
+	return unquote(field);
+}
+
 /* Cuts up a line in place. Only between commas or semicolons can a field be empty. */
 static GPtrArray *split(char *line)
 {
@@ -74,12 +86,12 @@ static GPtrArray *split(char *line)
 
 	line[strcspn(line, "#")] = '\0';
 
-	bool is_csv = strpbrk(line, ",;");
+	const char *separator = strchr(line, ';') ? ";" : strchr(line, ',') ? "," : NULL;
 
 	while (line) {
-		char *field = unquote(strsep(&line, is_csv ? ",;" : BLANKS));
+		char *field = take_field(&line, separator ? separator : BLANKS);
 
-		if (is_csv || (*field && !g_str_equal(field, "->")))
+		if (separator || (*field && !g_str_equal(field, "->")))
 			g_ptr_array_add(fields, field);
 	}
 	while (fields->len && !*(char *)fields->pdata[fields->len - 1])
@@ -98,32 +110,56 @@ static const struct heading *find_heading(const char *name)
 /* A flow has a size, so it cannot be taken for headings even if its hosts are "src" and "dst". */
 static bool is_headings(const GPtrArray *fields)
 {
-	for (unsigned i = 0; i < fields->len; i++)
+	bool has_heading = false;
+
+	for (unsigned i = 0; i < fields->len; i++) {
 		if (g_ascii_isdigit(*(char *)fields->pdata[i]))
 			return false;
-	return find_heading(fields->pdata[0]);
+		has_heading |= find_heading(fields->pdata[i]) != NULL;
+	}
+	return has_heading;
+}
+
+/* Other columns are passed over, but not one that looks like a slip for one of ours. */
+static bool check_other_heading(const char *name, GError **error)
+{
+	const char *names[G_N_ELEMENTS(headings) + 1] = { 0 };
+
+	for (unsigned i = 0; i < G_N_ELEMENTS(headings); i++)
+		names[i] = headings[i].name;
+
+	const char *nearest = g_str_has_prefix(name, "start") ? "start"
+			      : strlen(name) > SHORT_HEADING  ? topo_nearest_name(name, names)
+							      : NULL;
+
+	return !nearest ||
+	       topo_fail(error, "unknown column '%s'; did you mean '%s'?", name, nearest);
 }
 
 static bool read_headings(struct reader *reader, const GPtrArray *fields, GError **error)
 {
-	unsigned seen = 0, required = (1u << REQUIRED_COLUMNS) - 1;
-
+	for (enum column column = 0; column < COLUMNS; column++)
+		reader->places[column] = NOWHERE;
+	reader->field_count = fields->len;
 	for (unsigned i = 0; i < fields->len; i++) {
 		const struct heading *heading = find_heading(fields->pdata[i]);
 
-		if (!heading || seen & 1u << heading->column)
-			return topo_fail(error,
-					 "the column '%s' is unknown or repeated; the columns are "
-					 "source, destination, size, start and sl",
-					 (char *)fields->pdata[i]);
-		seen |= 1u << heading->column;
-		reader->order[i] = heading->column;
+		if (!heading && !check_other_heading(fields->pdata[i], error))
+			return false;
+		if (!heading)
+			continue;
+		if (reader->places[heading->column] != NOWHERE)
+			return topo_fail(error, "the column '%s' is there twice; keep one",
+					 heading->name);
+		reader->places[heading->column] = i;
 		if (heading->column == START)
 			reader->start_unit = heading->unit;
 	}
-	reader->column_count = fields->len;
-	return (seen & required) == required ||
-	       topo_fail(error, "the headings must name source, destination and size");
+	for (enum column column = 0; column <= SIZE; column++)
+		if (reader->places[column] == NOWHERE)
+			return topo_fail(error,
+					 "the headings must name source, destination and size");
+	return true;
 }
 
 static bool read_rank(const struct reader *reader, const char *name, uint32_t *rank, GError **error)
@@ -145,18 +181,35 @@ static bool read_rank(const struct reader *reader, const char *name, uint32_t *r
 	return true;
 }
 
-static bool read_size(const char *text, uint64_t *bytes, GError **error)
+/* Beyond what a flag takes: 2MiB, and a spreadsheet's 4096.0 or 2e6. */
+static bool parse_size(const char *text, uint64_t *bytes)
 {
 	bool is_binary = g_str_has_suffix(text, "iB");
 	g_autofree char *bare = g_strndup(text, strlen(text) - (is_binary ? strlen("iB") : 0));
+	double real;
 
-	return (quantity_parse_size(bare, bytes) && *bytes && *bytes <= WORKLOAD_SIZE_MAX) ||
+	if (quantity_parse_size(bare, bytes))
+		return true;
+	/* Some write a thousand as 1.000. */
+	if (g_str_has_suffix(text, ".000") || !quantity_parse_real(text, &real) ||
+	    real > (double)WORKLOAD_SIZE_MAX)
+		return false;
+	*bytes = (uint64_t)real;
+	return (double)*bytes == real;
+}
+
+static bool read_size(const char *text, uint64_t *bytes, GError **error)
+{
+	return (parse_size(text, bytes) && *bytes && *bytes <= WORKLOAD_SIZE_MAX) ||
 	       topo_fail(error,
 			 "cannot use the size '%s'; write 1 byte to 1024G, as in 4096, 64K or 2M",
 			 text);
 }
 
-/* Elsewhere a bare number is seconds, which in a file of flows would seldom be meant. */
+/*
+ * Elsewhere a bare number is seconds, which in a file of flows would seldom be meant. So only 0 may
+ * stand bare, and not the 000 that is left of a size written as 1,000.
+ */
 static bool read_start(const struct reader *reader, const char *text, ps_t *start_ps,
 		       GError **error)
 {
@@ -164,7 +217,7 @@ static bool read_start(const struct reader *reader, const char *text, ps_t *star
 	bool is_bare = quantity_parse_real(text, &number);
 	g_autofree char *whole = g_strconcat(text, is_bare ? reader->start_unit : "", NULL);
 
-	if ((is_bare && number > 0 && !*reader->start_unit) ||
+	if ((is_bare && (number > 0 || g_str_equal(text, "000")) && !*reader->start_unit) ||
 	    !quantity_parse_duration(whole, &seconds) || seconds > START_MAX_S)
 		return topo_fail(error,
 				 "cannot use the start '%s'; write up to 24h, with a unit, as in "
@@ -185,11 +238,12 @@ static bool read_flow(const struct reader *reader, const GPtrArray *fields,
 	const char *field[COLUMNS] = { 0 };
 	unsigned sl = (unsigned)reader->workload->options.sl;
 
-	if (fields->len > reader->column_count)
+	if (fields->len > reader->field_count)
 		return topo_fail(error, "'%s' is one field too many; write " FORMAT,
-				 (char *)fields->pdata[reader->column_count]);
-	for (unsigned i = 0; i < fields->len; i++)
-		field[reader->order[i]] = fields->pdata[i];
+				 (char *)fields->pdata[reader->field_count]);
+	for (enum column column = 0; column < COLUMNS; column++)
+		if (reader->places[column] < fields->len)
+			field[column] = fields->pdata[reader->places[column]];
 	if (!is_given(field[SOURCE]) || !is_given(field[DESTINATION]) || !is_given(field[SIZE]))
 		return topo_fail(error, "the flow lacks a field; write " FORMAT);
 	if (!read_rank(reader, field[SOURCE], &flow->from, error) ||
@@ -206,6 +260,10 @@ static bool read_flow(const struct reader *reader, const GPtrArray *fields,
 
 static bool read_line(struct reader *reader, char *line, GArray *flows, GError **error)
 {
+	/* Spreadsheets may announce their separator. */
+	if (g_str_has_prefix(line, "sep="))
+		return true;
+
 	g_autoptr(GPtrArray) fields = split(line);
 	bool is_first = !reader->has_begun;
 	struct workload_flow flow = { 0 };

@@ -11,6 +11,7 @@ from functools import partial
 import guests
 import managers
 import measures
+import paced
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Benchmark:
     at_most: float | None = None
 
     def verdict(self, figure: float) -> str:
+        if self.at_least is not None and self.at_most is not None:
+            is_met = self.at_least <= figure <= self.at_most
+            return f"{self.at_least:g} to {self.at_most:g}: {'met' if is_met else 'MISSED'}"
         if self.at_least is not None:
             return f">= {self.at_least:g}: {'met' if figure >= self.at_least else 'MISSED'}"
         if self.at_most is not None:
@@ -46,6 +50,11 @@ def latency(verb: str) -> Benchmark:
     )
 
 
+def agreement(name: str) -> Benchmark:
+    pattern = paced.PATTERNS[name]
+    return Benchmark(f"paced-{name}", "us", pattern.live_us, "sim", pattern.simulated_us, 0.9, 1.1)
+
+
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
@@ -60,6 +69,7 @@ BENCHMARKS = [
     latency("send"),
     latency("write"),
     Benchmark("guests", "MB/s", guests.fabric_write_mbps, *GUESTS_DIRECT, at_least=0.7),
+    *map(agreement, paced.PATTERNS),
     Benchmark("up", "s", measures.up_seconds, at_most=1),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),

@@ -40,9 +40,9 @@ def report(*command: object) -> Any:
 
 
 @contextlib.contextmanager
-def fabric() -> Iterator[None]:
-    """The default fabric, where h1 and h16 are five switches apart."""
-    output(IBEMU, "up")
+def fabric(*arguments: object) -> Iterator[None]:
+    """Without arguments, the default fabric, where h1 and h16 are five switches apart."""
+    output(IBEMU, "up", *arguments)
     try:
         yield
     finally:

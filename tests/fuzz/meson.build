@@ -7,6 +7,7 @@ topo_kit = declare_dependency(
 
 # Each fuzz_NAME.c, with what it needs. The `targets` file says how `./dev fuzz` runs them.
 fuzzers = {
+  'flows': control,
   'name_map': topo_kit,
   'partitions': topo_kit,
   'routes': topo_kit,

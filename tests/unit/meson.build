@@ -21,6 +21,7 @@ unit_tests = [
   'state_dir',
   'tap',
   'timer',
+  'workload_plans',
   'topo_dump',
   'topo_generators',
   'topo_names',

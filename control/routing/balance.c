@@ -108,7 +108,11 @@ static uint32_t bundle_of(const struct route_net *net, uint32_t sw, const struct
 	return from->tier < to->tier ? 2 * from->pod : 2 * to->pod + 1;
 }
 
-/* Returns whether any link is crowded. */
+/*
+ * Returns whether any link is crowded. None is that has no more paths than an end port's own cable.
+ * Where hosts are missing, links are idle and the share is low, and to spread the paths over those
+ * links would only spoil the pattern of d-mod-k.
+ */
 static bool set_limits(struct route_balance *balance)
 {
 	const struct route_net *net = balance->choices->net;
@@ -129,7 +133,8 @@ static bool set_limits(struct route_balance *balance)
 			uint32_t id = route_port_id(net->graph, sw, link->port);
 			uint32_t share = bundle->paths / MAX(bundle->link_count, 1);
 
-			balance->limits[id] = share + share / SLACK_DIVISOR;
+			balance->limits[id] =
+				MAX(share + share / SLACK_DIVISOR, net->graph->end_port_count);
 			crowded |= balance->paths[id] > balance->limits[id];
 		}
 	}

@@ -71,6 +71,19 @@ static void no_shift_shares_a_link_on_whole_trees(void **state)
 	}
 }
 
+static void a_nearly_empty_leaf_changes_no_other_route(void **state)
+{
+	g_autoptr(sketch) s = sketch_three_tiers(4, 8, 8);
+	g_auto(routed) whole = routed_sketch(s, ROUTE_FTREE);
+
+	g_array_set_size(s->hosts, s->hosts->len - 6);
+	g_auto(routed) r = routed_sketch(s, ROUTE_FTREE);
+	for (unsigned sw = 0; sw < s->switch_count; sw++)
+		for (unsigned host = 0; host < s->hosts->len; host++)
+			assert_int_equal(route_table(r.plan->tables, sw)[sketch_lid(s, host)],
+					 route_table(whole.plan->tables, sw)[sketch_lid(s, host)]);
+}
+
 static void balance_does_not_need_guids_in_order(void **state)
 {
 	for (uint64_t seed = 0; seed < 20; seed++) {
@@ -334,6 +347,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ftree_meets_the_lower_bound_on_the_default_tree),
 		cmocka_unit_test(no_shift_shares_a_link_on_whole_trees),
+		cmocka_unit_test(a_nearly_empty_leaf_changes_no_other_route),
 		cmocka_unit_test(balance_does_not_need_guids_in_order),
 		cmocka_unit_test(a_missing_cable_is_spread_over_the_others),
 		cmocka_unit_test(a_missing_cable_changes_few_blocks),

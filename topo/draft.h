@@ -86,6 +86,9 @@ GArray *topo_cabled_ports(const struct topo *topo, struct topo_target target);
 uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error);
 bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error);
 
+/* guids.c: what a node gets if it is given no GUID, and no other node or port has this one. */
+uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node);
+
 /* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, addresses.c. */
 void topo_find_subnets(struct topo_builder *builder);
 bool topo_assign_guids(struct topo_builder *builder, GError **error);

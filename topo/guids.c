@@ -55,7 +55,7 @@ static bool claim_given(const struct registry *registry, uint32_t index, GError 
 	return true;
 }
 
-static uint64_t guid_from_name(const struct topo *topo, uint32_t node)
+uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node)
 {
 	const char *name = topo_owner_name(topo, node);
 	const char *adapter = strstr(topo->nodes[node].name, "/ib");
@@ -90,7 +90,8 @@ static void make_missing(const struct registry *registry, uint32_t index)
 	struct topo_node *node = &topo->nodes[index];
 
 	if (!node->guid)
-		take_unused(registry, registry->nodes, &node->guid, guid_from_name(topo, index));
+		take_unused(registry, registry->nodes, &node->guid,
+			    topo_guid_from_name(topo, index));
 	if (!node->system_guid)
 		node->system_guid = node->guid;
 	if (node->type == TOPO_SWITCH && !node->ports[0].guid)

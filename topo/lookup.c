@@ -149,7 +149,8 @@ bool topo_find_target(const struct topo *topo, const char *name, struct topo_tar
 	g_autofree char *bare = NULL;
 	uint64_t guid;
 
-	if (!colon || topo_parse_guid(name, &guid, NULL))
+	/* A GUID in groups has several colons. */
+	if (!colon || (colon != strchr(name, ':') && topo_parse_guid(name, &guid, NULL)))
 		return find_bare(topo, name, target, error);
 	bare = g_strndup(name, (size_t)(colon - name));
 	return find_bare(topo, bare, target, error) &&

@@ -9,6 +9,7 @@
 #include "topo/names.h"
 #include "topo/number.h"
 #include "topo/range.h"
+#include "topo/yaml_words.h"
 
 uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error)
 {
@@ -65,12 +66,26 @@ bool topo_use_standbys(struct topo *topo, const char *text, GError **error)
 	return names != NULL;
 }
 
+static bool admit_guid(const struct topo_mention *member, const char *text, GError **error)
+{
+	uint64_t guid;
+
+	if (!topo_parse_guid(text + strspn(text, " "), &guid, error))
+		return false;
+	topo_partition_admit_port(member->partition, guid, member->membership);
+	return true;
+}
+
 static bool admit(struct topo *topo, const struct topo_mention *member, GError **error)
 {
-	if (topo_same_name(member->name, "all")) {
-		topo_partition_admit(member->partition, TOPO_ALL_ADAPTERS, member->membership);
-		return true;
+	for (enum topo_audience audience = 0; audience < TOPO_AUDIENCE_COUNT; audience++) {
+		if (topo_same_name(member->name, topo_yaml_audiences[audience])) {
+			topo_partition_admit(member->partition, audience, member->membership);
+			return true;
+		}
 	}
+	if (!g_ascii_strncasecmp(member->name, TOPO_YAML_ANY_PORT, strlen(TOPO_YAML_ANY_PORT)))
+		return admit_guid(member, member->name + strlen(TOPO_YAML_ANY_PORT), error);
 
 	g_autoptr(GArray) ends = topo_find_ports(topo, member->name, error);
 

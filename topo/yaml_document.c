@@ -9,6 +9,7 @@
 enum {
 	MAX_DEPTH = 16,
 	MAX_VALUES = 2000000,
+	MAX_BYTES = 4096,   /* of a description, which a range gives to each of its nodes */
 	MAX_ANCHORS = 1000, /* libyaml compares each with all before it */
 };
 
@@ -252,6 +253,63 @@ bool topo_yaml_number(struct topo_yaml *yaml, const yaml_node_t *node, const cha
 
 	return topo_yaml_text(yaml, node, "a number", &text, error) &&
 	       (!text || topo_parse_number(text, what, min, max, number, error));
+}
+
+bool topo_yaml_truth(struct topo_yaml *yaml, const yaml_node_t *node, bool *truth, GError **error)
+{
+	const char *text = NULL;
+
+	if (!topo_yaml_text(yaml, node, "true or false", &text, error))
+		return false;
+	if (!text)
+		return true;
+	*truth = topo_same_name(text, "true");
+	return *truth || topo_same_name(text, "false") ||
+	       topo_fail(error, "expected true or false, not '%s'", text);
+}
+
+static bool unescape(const char *text, GString *bytes, GError **error)
+{
+	for (const char *c = text; *c; c++) {
+		bool is_hex = c[0] == '\\' && c[1] == 'x' && g_ascii_isxdigit(c[2]) &&
+			      g_ascii_isxdigit(c[3]);
+		int byte =
+			is_hex ? g_ascii_xdigit_value(c[2]) << 4 | g_ascii_xdigit_value(c[3]) : 0;
+
+		if (*c == '\\' && !byte)
+			return topo_fail(
+				error,
+				"cannot read the escape at '%s'; write a byte as \\x01 to \\xff, and a backslash as \\x5c",
+				c);
+		g_string_append_c(bytes, (char)(byte ? byte : *c));
+		c += byte ? strlen("xNN") : 0;
+	}
+	return true;
+}
+
+bool topo_yaml_bytes(struct topo_yaml *yaml, const yaml_node_t *node, const char *what,
+		     char **bytes, GError **error)
+{
+	static const char *const keys[] = { "escaped", NULL };
+	bool is_escaped = node && node->type == YAML_MAPPING_NODE;
+	const yaml_node_t *value = is_escaped ? NULL : node;
+	g_autoptr(GString) result = NULL;
+	const char *text = NULL;
+
+	if ((is_escaped && !topo_yaml_fields(yaml, node, keys, &value, error)) ||
+	    !topo_yaml_text(yaml, value, what, &text, error))
+		return false;
+	if (!text)
+		return true;
+	result = g_string_new(is_escaped ? "" : text);
+	if (is_escaped && !unescape(text, result, error))
+		return false;
+	if (result->len > MAX_BYTES)
+		return topo_fail(error, "%s of %zu bytes is too long; shorten it to %d", what,
+				 result->len, MAX_BYTES);
+	g_free(*bytes);
+	*bytes = g_strdup(result->str);
+	return true;
 }
 
 GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GError **error)

@@ -37,6 +37,11 @@ bool topo_yaml_text(struct topo_yaml *yaml, const yaml_node_t *node, const char 
 		    const char **text, GError **error);
 bool topo_yaml_number(struct topo_yaml *yaml, const yaml_node_t *node, const char *what,
 		      unsigned min, unsigned max, unsigned *number, GError **error);
+bool topo_yaml_truth(struct topo_yaml *yaml, const yaml_node_t *node, bool *truth, GError **error);
+
+/* Replaces `*bytes` by plain text, or by that of {escaped: TEXT}, where \xNN is any byte. */
+bool topo_yaml_bytes(struct topo_yaml *yaml, const yaml_node_t *node, const char *what,
+		     char **bytes, GError **error);
 
 /* The names in a list such as h[1-16], or NULL. */
 GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
@@ -44,6 +49,9 @@ GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GErr
 /* yaml_nodes.c */
 bool topo_yaml_switches(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
 bool topo_yaml_hosts(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+/* Routers, or adapters that belong to no host. */
+bool topo_yaml_end_nodes(struct topo_yaml *yaml, const yaml_node_t *section,
+			 enum topo_node_type type, GError **error);
 
 /* yaml_links.c. The width comes first, since a rate means a speed only at a given width. */
 #define TOPO_YAML_LINK_KEYS "width", "speed", "mtu", "length"
@@ -60,4 +68,19 @@ bool topo_yaml_links(struct topo_yaml *yaml, const yaml_node_t *section, struct 
 /* yaml_policy.c */
 bool topo_yaml_standbys(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
 bool topo_yaml_partitions(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+
+/* yaml_groups.c */
+#define TOPO_YAML_GROUP_KEYS "mtu", "rate", "sl", "qkey", "traffic-class", "flow-label"
+enum {
+	TOPO_YAML_GROUP_KEY_COUNT = 6
+};
+
+/* Changes `group` by the `values` of TOPO_YAML_GROUP_KEYS. */
+bool topo_yaml_group(struct topo_yaml *yaml, const yaml_node_t *const *values,
+		     struct topo_group *group, GError **error);
+/* Appends a struct topo_group for each entry of `list`. */
+bool topo_yaml_groups(struct topo_yaml *yaml, const yaml_node_t *list, GArray *groups,
+		      GError **error);
+
+/* yaml_qos.c */
 bool topo_yaml_qos(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);

@@ -1,21 +1,23 @@
-/* The `switches` and `hosts` sections. */
+/* The sections that declare nodes: `switches`, `hosts`, `routers` and `aggregation-nodes`. */
 #include <string.h>
 
 #include "topo/number.h"
 #include "topo/yaml_document.h"
+#include "topo/yaml_words.h"
 
 enum {
-	DEFAULT_SWITCH_PORTS = 64,
-	MAX_DESCRIPTION = 64, /* the size of NodeDescription */
+	NODE_DESCRIPTION_SIZE = 64,
 	MAX_VENDOR_ID = 0xffffff,
 };
 
-/* What a switch and an adapter take. A host takes the same for its adapters, and `adapters`. */
+/* What every node takes. A host takes the same for its adapters, and `adapters`. */
 #define NODE_KEYS \
-	"ports", "guid", "lid", "lmc", "system-guid", "vendor-id", "device-id", "description"
+	"ports", "guid", "port-guid", "lid", "lmc", "system-guid", "vendor-id", "device-id", \
+		"description"
 enum {
 	PORTS,
 	GUID,
+	PORT_GUID,
 	LID,
 	LMC,
 	SYSTEM_GUID,
@@ -87,10 +89,15 @@ static bool read_port(struct topo_yaml *yaml, const yaml_node_t *entry, struct t
 static bool read_ports(struct topo_yaml *yaml, const yaml_node_t *const *values,
 		       struct topo_node *node, GError **error)
 {
+	struct topo_port *first = &node->ports[node->type == TOPO_SWITCH ? 0 : 1];
+
 	if (!is_list(values[PORTS]))
-		return read_lid(yaml, values[LID], values[LMC],
-				&node->ports[node->type == TOPO_SWITCH ? 0 : 1], error);
+		return read_guid(yaml, values[PORT_GUID], &first->guid, error) &&
+		       read_lid(yaml, values[LID], values[LMC], first, error);
 	topo_yaml_visit(yaml, values[PORTS]);
+	if (values[PORT_GUID])
+		return topo_fail(error,
+				 "port-guid stands beside a list of ports; move it in, as 'guid'");
 	if (values[LID] || values[LMC])
 		return topo_fail(error,
 				 "lid and lmc stand beside a list of ports; move them into it");
@@ -104,17 +111,12 @@ static bool read_ports(struct topo_yaml *yaml, const yaml_node_t *const *values,
 static bool read_description(struct topo_yaml *yaml, const yaml_node_t *value,
 			     struct topo_node *node, GError **error)
 {
-	const char *text = NULL;
-
-	if (!topo_yaml_text(yaml, value, "a description", &text, error))
+	if (!topo_yaml_bytes(yaml, value, "a description", &node->description, error))
 		return false;
-	if (!text)
-		return true;
-	if (strlen(text) > MAX_DESCRIPTION)
-		return topo_fail(error, "the description has %zu bytes; shorten it to %d",
-				 strlen(text), MAX_DESCRIPTION);
-	g_free(node->description);
-	node->description = g_strdup(text);
+	if (value && strlen(node->description) > NODE_DESCRIPTION_SIZE)
+		topo_warn(yaml->builder, yaml->builder->place,
+			  "the description of %s has %zu bytes; the fabric shows the first %d",
+			  node->name, strlen(node->description), NODE_DESCRIPTION_SIZE);
 	return true;
 }
 
@@ -137,25 +139,30 @@ static bool read_node(struct topo_yaml *yaml, const yaml_node_t *const *values, 
 	       read_ports(yaml, values, node, error);
 }
 
-/* One name of an entry in either section. */
+/* One name of an entry in a section. */
 struct declaration {
+	enum topo_node_type type;
 	const char *name;
 	const yaml_node_t *key;
 	const yaml_node_t *settings;
 };
 
-static bool declare_switch(struct topo_yaml *yaml, const struct declaration *declaration,
-			   GError **error)
+/* One that belongs to no host. */
+static bool declare_node(struct topo_yaml *yaml, const struct declaration *declaration,
+			 GError **error)
 {
 	const yaml_node_t *values[KEY_COUNT] = { 0 };
-	unsigned ports = DEFAULT_SWITCH_PORTS;
+	bool is_switch = declaration->type == TOPO_SWITCH;
+	unsigned ports = is_switch ? TOPO_DEFAULT_SWITCH_PORTS : 1;
 	uint32_t node;
 
 	if (!topo_yaml_fields(yaml, declaration->settings, node_keys, values, error) ||
-	    !topo_yaml_number(yaml, values[PORTS], "ports", 1, TOPO_MAX_PORTS, &ports, error))
+	    !(is_switch ? topo_yaml_number(yaml, values[PORTS], "ports", 1, TOPO_MAX_PORTS, &ports,
+					   error)
+			: read_count(yaml, values[PORTS], "ports", TOPO_MAX_PORTS, &ports, error)))
 		return false;
 	topo_yaml_visit(yaml, declaration->key);
-	node = topo_add_switch(yaml->builder, declaration->name, ports, error);
+	node = topo_add_node(yaml->builder, declaration->type, declaration->name, ports, error);
 	return node != TOPO_NONE && read_node(yaml, values, node, error);
 }
 
@@ -212,11 +219,12 @@ static bool declare_entry(struct topo_yaml *yaml, struct declaration declaration
 	return names != NULL;
 }
 
-static bool declare_section(struct topo_yaml *yaml, const yaml_node_t *section, declare_fn *declare,
-			    GError **error)
+static bool declare_section(struct topo_yaml *yaml, const yaml_node_t *section,
+			    enum topo_node_type type, declare_fn *declare, GError **error)
 {
 	for (size_t i = 0; i < topo_yaml_count(section); i++) {
 		struct declaration declaration = {
+			.type = type,
 			.key = topo_yaml_key(yaml, section, i),
 			.settings = topo_yaml_value(yaml, section, i),
 		};
@@ -231,12 +239,20 @@ bool topo_yaml_switches(struct topo_yaml *yaml, const yaml_node_t *section, GErr
 {
 	return topo_yaml_expect(yaml, section, YAML_MAPPING_NODE,
 				"indented lines such as 'leaf[1-4]: {ports: 8}'", error) &&
-	       declare_section(yaml, section, declare_switch, error);
+	       declare_section(yaml, section, TOPO_SWITCH, declare_node, error);
 }
 
 bool topo_yaml_hosts(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
 	return topo_yaml_expect(yaml, section, YAML_MAPPING_NODE,
 				"indented lines such as 'h[1-16]:'", error) &&
-	       declare_section(yaml, section, declare_host, error);
+	       declare_section(yaml, section, TOPO_ADAPTER, declare_host, error);
+}
+
+bool topo_yaml_end_nodes(struct topo_yaml *yaml, const yaml_node_t *section,
+			 enum topo_node_type type, GError **error)
+{
+	return topo_yaml_expect(yaml, section, YAML_MAPPING_NODE,
+				"indented lines such as 'node1: {ports: 2}'", error) &&
+	       declare_section(yaml, section, type, declare_node, error);
 }

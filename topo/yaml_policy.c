@@ -1,12 +1,8 @@
-/* The sections for the subnet manager: `partitions`, `qos`, and the standbys of `sm`. */
+/* The sections for the subnet manager: `partitions`, and the standbys of `sm`. */
+#include <string.h>
+
 #include "topo/names.h"
 #include "topo/yaml_document.h"
-
-enum {
-	DEFAULT_WEIGHT = 64,
-	MIN_MTU = 256,
-	MAX_MTU = 4096,
-};
 
 /* Names are looked up once the topology is whole. */
 static bool mention(struct topo_yaml *yaml, const yaml_node_t *node, GArray *mentions,
@@ -78,26 +74,56 @@ static struct topo_partition *declare(struct topo_yaml *yaml, const char *name,
 	return NULL;
 }
 
-static bool read_traits(struct topo_yaml *yaml, const yaml_node_t *const *values,
-			struct topo_partition *partition, GError **error)
+static bool read_ipoib(struct topo_yaml *yaml, const yaml_node_t *node,
+		       struct topo_partition *partition, GError **error)
 {
-	unsigned mtu = 0, sl = 0;
-	const char *ipoib = "true";
-
-	if (!topo_yaml_number(yaml, values[0], "mtu", MIN_MTU, MAX_MTU, &mtu, error))
+	partition->has_ipoib = true;
+	if (!topo_yaml_truth(yaml, node, &partition->has_ipoib, error))
 		return false;
-	if (mtu & (mtu - 1))
-		return topo_fail(error, "mtu is 256, 512, 1024, 2048 or 4096, not %u", mtu);
-	if (!topo_yaml_number(yaml, values[1], "sl", 0, TOPO_SL_COUNT - 1, &sl, error) ||
-	    !topo_yaml_text(yaml, values[2], "true or false", &ipoib, error))
-		return false;
-	partition->broadcast.mtu_code = (uint8_t)(mtu ? g_bit_storage(mtu / MIN_MTU) : 0);
-	partition->broadcast.sl = (uint8_t)sl;
-	partition->has_ipoib = topo_same_name(ipoib, "true");
-	if (!partition->has_ipoib && !topo_same_name(ipoib, "false"))
-		return topo_fail(error, "ipoib is true or false, not '%s'", ipoib);
 	return partition->has_ipoib || partition->pkey != TOPO_DEFAULT_PKEY ||
 	       topo_fail(error, "the default partition always has IPoIB; remove 'ipoib'");
+}
+
+/* Any name that partitions.conf can hold, since OpenSM is given it in such a file. */
+static bool read_name(struct topo_yaml *yaml, const yaml_node_t *node,
+		      struct topo_partition *partition, GError **error)
+{
+	if (!topo_yaml_bytes(yaml, node, "a name", &partition->name, error))
+		return false;
+	if (node && partition->pkey == TOPO_DEFAULT_PKEY)
+		return topo_fail(error, "the default partition keeps its name; remove 'name'");
+	return !strpbrk(partition->name, "=,:;#\r\n") ||
+	       topo_fail(error, "a partition's name cannot hold a line end or any of =,:;#");
+}
+
+static bool mention_members(struct topo_yaml *yaml, const yaml_node_t *limited,
+			    const yaml_node_t *full, struct topo_partition *partition,
+			    GError **error)
+{
+	struct topo_mention like = { .partition = partition, .membership = TOPO_LIMITED };
+
+	if (!mention_each(yaml, limited, yaml->builder->members, like, error))
+		return false;
+	like.membership = TOPO_FULL;
+	return mention_each(yaml, full, yaml->builder->members, like, error);
+}
+
+static bool read_overrides(struct topo_yaml *yaml, const yaml_node_t *list,
+			   struct topo_partition *partition, GError **error)
+{
+	static const char *const keys[] = { "limited", "members", NULL };
+
+	if (!topo_yaml_expect(yaml, list, YAML_SEQUENCE_NODE, "lines such as '- limited: h3'",
+			      error))
+		return false;
+	for (size_t i = 0; i < topo_yaml_count(list); i++) {
+		const yaml_node_t *values[2] = { 0 };
+
+		if (!topo_yaml_fields(yaml, topo_yaml_value(yaml, list, i), keys, values, error) ||
+		    !mention_members(yaml, values[0], values[1], partition, error))
+			return false;
+	}
+	return true;
 }
 
 /* Once the default partition lists anyone, the adapters that it leaves out are limited members. */
@@ -108,27 +134,33 @@ static bool read_partition(struct topo_yaml *yaml, const char *name, const yaml_
 		PKEY,
 		MEMBERS,
 		LIMITED,
-		TRAITS,
-		COUNT = TRAITS + 3
+		OVERRIDES,
+		NAME,
+		IPOIB,
+		GROUPS,
+		BROADCAST,
+		COUNT = BROADCAST + TOPO_YAML_GROUP_KEY_COUNT
 	};
 	static const char *const keys[] = {
-		"pkey", "members", "limited", "mtu", "sl", "ipoib", NULL
+		"pkey", "members", "limited", "overrides",
+		"name", "ipoib",   "groups",  TOPO_YAML_GROUP_KEYS,
+		NULL,
 	};
 	const yaml_node_t *values[COUNT] = { 0 };
-	GArray *members = yaml->builder->members;
 
 	if (!topo_check_name(name, error) || !topo_yaml_fields(yaml, node, keys, values, error))
 		return false;
 
 	struct topo_partition *partition = declare(yaml, name, values[PKEY], error);
-	const struct topo_mention full = { .partition = partition, .membership = TOPO_FULL };
-	const struct topo_mention limited = { .partition = partition, .membership = TOPO_LIMITED };
 
 	if (partition && partition->pkey == TOPO_DEFAULT_PKEY && values[MEMBERS])
 		topo_partition_admit(partition, TOPO_ALL_ADAPTERS, TOPO_LIMITED);
-	return partition && read_traits(yaml, values + TRAITS, partition, error) &&
-	       mention_each(yaml, values[LIMITED], members, limited, error) &&
-	       mention_each(yaml, values[MEMBERS], members, full, error);
+	return partition && read_name(yaml, values[NAME], partition, error) &&
+	       read_ipoib(yaml, values[IPOIB], partition, error) &&
+	       topo_yaml_group(yaml, values + BROADCAST, &partition->broadcast, error) &&
+	       topo_yaml_groups(yaml, values[GROUPS], partition->groups, error) &&
+	       mention_members(yaml, values[LIMITED], values[MEMBERS], partition, error) &&
+	       read_overrides(yaml, values[OVERRIDES], partition, error);
 }
 
 static bool read_conf(struct topo_yaml *yaml, const char *name, GError **error)
@@ -159,81 +191,5 @@ bool topo_yaml_partitions(struct topo_yaml *yaml, const yaml_node_t *section, GE
 				    &name, error) ||
 		    !read_partition(yaml, name, topo_yaml_value(yaml, section, i), error))
 			return false;
-	return true;
-}
-
-static bool read_mapping(struct topo_yaml *yaml, const yaml_node_t *node, struct topo_qos *qos,
-			 GError **error)
-{
-	if (!topo_yaml_expect(yaml, node, YAML_MAPPING_NODE,
-			      "a VL for each SL, such as {0: 0, 1: 1}", error))
-		return false;
-	for (size_t i = 0; i < topo_yaml_count(node); i++) {
-		unsigned sl = 0, vl = 0;
-
-		if (!topo_yaml_number(yaml, topo_yaml_key(yaml, node, i), "an SL", 0,
-				      TOPO_SL_COUNT - 1, &sl, error) ||
-		    !topo_yaml_number(yaml, topo_yaml_value(yaml, node, i), "a VL", 0,
-				      TOPO_DATA_VLS - 1, &vl, error))
-			return false;
-		qos->sl_to_vl[sl] = (uint8_t)vl;
-	}
-	return true;
-}
-
-static bool read_weights(struct topo_yaml *yaml, const yaml_node_t *node, struct topo_weight *table,
-			 GError **error)
-{
-	if (!topo_yaml_expect(yaml, node, YAML_MAPPING_NODE,
-			      "a weight for each VL, such as {0: 64, 1: 192}", error))
-		return false;
-	if (topo_yaml_count(node) > TOPO_DATA_VLS)
-		return topo_fail(error, "there are only %d VLs; give each one weight",
-				 TOPO_DATA_VLS);
-	for (size_t i = 0; i < topo_yaml_count(node); i++) {
-		unsigned vl = 0, blocks = 0;
-
-		if (!topo_yaml_number(yaml, topo_yaml_key(yaml, node, i), "a VL", 0,
-				      TOPO_DATA_VLS - 1, &vl, error) ||
-		    !topo_yaml_number(yaml, topo_yaml_value(yaml, node, i), "a weight", 0,
-				      UINT8_MAX, &blocks, error))
-			return false;
-		table[i] = (struct topo_weight){ (uint8_t)vl, (uint8_t)blocks };
-	}
-	return true;
-}
-
-/* What is left out is as on a new port. */
-bool topo_yaml_qos(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
-{
-	enum {
-		MAPPING,
-		HIGH,
-		LOW,
-		LIMIT,
-		COUNT
-	};
-	static const char *const keys[] = { "sl2vl", "high", "low", "high_limit", NULL };
-	struct topo_policy *policy = &yaml->builder->topo->sm.policy;
-	const yaml_node_t *values[COUNT] = { 0 };
-	struct topo_qos qos = { 0 };
-	unsigned limit = 0;
-
-	if (!section)
-		return true;
-	if (!topo_yaml_fields(yaml, section, keys, values, error))
-		return false;
-	for (unsigned sl = 0; sl < TOPO_SL_COUNT; sl++)
-		qos.sl_to_vl[sl] = sl % TOPO_DATA_VLS;
-	for (unsigned vl = 0; !values[LOW] && vl < TOPO_DATA_VLS; vl++)
-		qos.low[vl] = (struct topo_weight){ (uint8_t)vl, DEFAULT_WEIGHT };
-	if (!read_mapping(yaml, values[MAPPING], &qos, error) ||
-	    !read_weights(yaml, values[HIGH], qos.high, error) ||
-	    !read_weights(yaml, values[LOW], qos.low, error) ||
-	    !topo_yaml_number(yaml, values[LIMIT], "high_limit", 0, UINT8_MAX, &limit, error))
-		return false;
-	qos.high_limit = (uint8_t)limit;
-	g_free(policy->qos);
-	policy->qos = g_memdup2(&qos, sizeof(qos));
 	return true;
 }

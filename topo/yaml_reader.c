@@ -15,6 +15,8 @@ enum {
 	REMOVE,
 	SWITCHES,
 	HOSTS,
+	ROUTERS,
+	AGGREGATION_NODES,
 	LINKS,
 	SM,
 	PARTITIONS,
@@ -24,8 +26,19 @@ enum {
 };
 
 static const char *const keys[] = {
-	"ibemu", "from",       "remove", "switches",	      "hosts", "links",
-	"sm",	 "partitions", "qos",	 TOPO_YAML_LINK_KEYS, NULL,
+	"ibemu",
+	"from",
+	"remove",
+	"switches",
+	"hosts",
+	"routers",
+	"aggregation-nodes",
+	"links",
+	"sm",
+	"partitions",
+	"qos",
+	TOPO_YAML_LINK_KEYS,
+	NULL,
 };
 
 /* Goes to the line of `key` and returns its value, without minding the other keys. */
@@ -118,19 +131,6 @@ static bool read_routing(struct topo_yaml *yaml, const yaml_node_t *node, GError
 	return true;
 }
 
-static bool read_truth(struct topo_yaml *yaml, const yaml_node_t *node, bool *truth, GError **error)
-{
-	const char *text = NULL;
-
-	if (!topo_yaml_text(yaml, node, "true or false", &text, error))
-		return false;
-	if (!text)
-		return true;
-	*truth = topo_same_name(text, "true");
-	return *truth || topo_same_name(text, "false") ||
-	       topo_fail(error, "expected true or false, not '%s'", text);
-}
-
 static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
 	static const char *const sm_keys[] = { "host",	  "routing",  "priority",
@@ -152,8 +152,8 @@ static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError *
 	       topo_yaml_number(yaml, values[2], "priority", 0, TOPO_MAX_PRIORITY,
 				&builder->topo->sm.priority, error) &&
 	       topo_yaml_standbys(yaml, values[3], error) &&
-	       read_truth(yaml, values[4], &policy->adaptive, error) &&
-	       read_truth(yaml, values[5], &policy->congestion_control, error);
+	       topo_yaml_truth(yaml, values[4], &policy->adaptive, error) &&
+	       topo_yaml_truth(yaml, values[5], &policy->congestion_control, error);
 }
 
 static void warn_of_idle_settings(struct topo_yaml *yaml, const yaml_node_t *const *values)
@@ -183,6 +183,8 @@ static bool read_root(struct topo_yaml *yaml, const yaml_node_t *root, GError **
 	       read_from(yaml, values[FROM], error) && read_removals(yaml, values[REMOVE], error) &&
 	       topo_yaml_switches(yaml, values[SWITCHES], error) &&
 	       topo_yaml_hosts(yaml, values[HOSTS], error) &&
+	       topo_yaml_end_nodes(yaml, values[ROUTERS], TOPO_ROUTER, error) &&
+	       topo_yaml_end_nodes(yaml, values[AGGREGATION_NODES], TOPO_ADAPTER, error) &&
 	       topo_yaml_links(yaml, values[LINKS], link, error) &&
 	       read_sm(yaml, values[SM], error) &&
 	       topo_yaml_partitions(yaml, values[PARTITIONS], error) &&

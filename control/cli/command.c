@@ -2,6 +2,7 @@
 
 #include "control/cli/sim.h"
 #include "control/cli/topo_check.h"
+#include "control/cli/topo_write.h"
 #include "topo/names.h"
 
 const struct command *const commands[] = {
@@ -32,6 +33,9 @@ const struct command *const commands[] = {
 	&command_guest_service,
 	&command_topo_check,
 	&command_topo_diff,
+	&command_topo_convert,
+	&command_topo_draw,
+	&command_topo_cables,
 	&command_sim,
 	&command_doctor,
 	&command_help,

@@ -1,5 +1,7 @@
 #include "control/cli/topology.h"
 
+#include "control/cli/display.h"
+
 const struct flag flag_node_name_map = {
 	.name = "node-name-map",
 	.type = FLAG_PATH,
@@ -10,4 +12,13 @@ const struct flag flag_node_name_map = {
 struct topo *topology_load(const struct call *call, const char *source, GError **error)
 {
 	return topo_load_named(source, call_text(call, &flag_node_name_map), error);
+}
+
+struct topo *topology_load_aloud(const struct call *call, const char *source, GError **error)
+{
+	struct topo *topo = topology_load(call, source, error);
+
+	for (size_t i = 0; topo && topo->warnings[i]; i++)
+		display_notice("warning: %s", topo->warnings[i]);
+	return topo;
 }

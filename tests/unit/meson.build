@@ -31,6 +31,7 @@ unit_tests = [
   'topo_saved',
   'topo_sheet',
   'topo_slurm',
+  'topo_write',
   'topo_yaml',
 ]
 

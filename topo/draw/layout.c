@@ -1,0 +1,117 @@
+/* Tries levels of detail, from the most to the least, until the page can be read. */
+#include "topo/draw/layout.h"
+
+#include "topo/draw/sketch.h"
+
+enum {
+	MAX_BUNDLES = 640
+};
+
+static const struct {
+	enum topo_grouping switches, hosts;
+} levels[] = {
+	{ TOPO_GROUP_NONE, TOPO_GROUP_NONE },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_SWITCHES },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_COLUMN },
+	{ TOPO_GROUP_BY_COLUMN, TOPO_GROUP_BY_COLUMN },
+};
+
+static void clear_box(void *data)
+{
+	struct topo_box *box = data;
+
+	g_ptr_array_unref(box->members);
+	g_ptr_array_unref(box->texts);
+}
+
+static void clear_frame(void *frame)
+{
+	g_free(((struct topo_frame *)frame)->label);
+}
+
+static void clear_caption(void *data)
+{
+	struct topo_caption *caption = data;
+
+	g_free(caption->title);
+	g_free(caption->note);
+}
+
+static GArray *array_new(unsigned element_size, GDestroyNotify clear)
+{
+	GArray *array = g_array_new(false, false, element_size);
+
+	g_array_set_clear_func(array, clear);
+	return array;
+}
+
+static struct topo_layout *blank_layout(const struct topo *topo)
+{
+	struct topo_layout *layout = g_new(struct topo_layout, 1);
+
+	*layout = (struct topo_layout){
+		.boxes = array_new(sizeof(struct topo_box), clear_box),
+		.bundles = array_new(sizeof(struct topo_bundle), NULL),
+		.frames = array_new(sizeof(struct topo_frame), clear_frame),
+		.captions = array_new(sizeof(struct topo_caption), clear_caption),
+		.box_of = g_new(uint32_t, topo->node_count),
+	};
+	return layout;
+}
+
+void topo_layout_free(struct topo_layout *layout)
+{
+	g_array_unref(layout->boxes);
+	g_array_unref(layout->bundles);
+	g_array_unref(layout->frames);
+	g_array_unref(layout->captions);
+	g_free(layout->box_of);
+	g_free(layout);
+}
+
+/* The last level has few columns and few rows, and is taken whatever comes of it. */
+static bool draw(struct topo_sketch *sketch, bool is_last)
+{
+	struct topo_layout *layout = sketch->layout;
+
+	topo_sketch_columns(sketch);
+	/* A circle has room for one box of hosts at each switch. */
+	if (sketch->is_round)
+		sketch->hosts = TOPO_GROUP_BY_COLUMN;
+	if (!topo_sketch_boxes(sketch))
+		return false;
+	topo_sketch_bundles(sketch);
+	if (sketch->is_round) {
+		topo_sketch_circle(sketch);
+	} else {
+		topo_sketch_rows(sketch);
+		topo_sketch_captions(sketch);
+	}
+	if (!is_last && (layout->bundles->len > MAX_BUNDLES || layout->width > TOPO_MAX_PAGE_WIDTH))
+		return false;
+	topo_sketch_curves(sketch);
+	return true;
+}
+
+struct topo_layout *topo_layout_new(const struct topo *topo)
+{
+	g_autoptr(topo_order) order = topo_order_new(topo);
+	g_autofree uint32_t *column_of = g_new(uint32_t, topo->node_count);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+		g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+		struct topo_sketch sketch = {
+			.order = order,
+			.switches = levels[i].switches,
+			.hosts = levels[i].hosts,
+			.layout = blank_layout(topo),
+			.column_of = column_of,
+			.column_labels = labels,
+		};
+
+		if (draw(&sketch, i + 1 == G_N_ELEMENTS(levels)))
+			return sketch.layout;
+		topo_layout_free(sketch.layout);
+	}
+	g_assert_not_reached();
+}

@@ -1,0 +1,48 @@
+/* One attempt at a layout, at one level of detail, and its steps in order. Private to draw/. */
+#pragma once
+
+#include "topo/draw/layout.h"
+#include "topo/write/order.h"
+
+/* What nodes must share to be in one box. */
+enum topo_grouping {
+	TOPO_GROUP_NONE,
+	TOPO_GROUP_BY_SWITCHES,
+	TOPO_GROUP_BY_COLUMN,
+};
+
+/* Beyond this, a page scaled to a screen can no longer be read. */
+#define TOPO_MAX_PAGE_WIDTH 1900.0
+
+enum {
+	TOPO_MAX_BOXES = 400
+};
+
+struct topo_sketch {
+	const struct topo_order *order;
+	enum topo_grouping switches, hosts;
+	struct topo_layout *layout;
+
+	/* A column is a pod or, in a flat topology, a switch; or a run of them. */
+	uint32_t *column_of; /* by node */
+	uint32_t column_count;
+	GPtrArray *column_labels; /* empty if the columns get no frames */
+	bool is_round;		  /* they stand in a circle */
+};
+
+/* columns.c */
+void topo_sketch_columns(struct topo_sketch *sketch);
+/* boxes.c. Fails if there would be more than TOPO_MAX_BOXES. */
+bool topo_sketch_boxes(struct topo_sketch *sketch);
+/* bundles.c */
+void topo_sketch_bundles(struct topo_sketch *sketch);
+/* rows.c or circle.c */
+void topo_sketch_rows(struct topo_sketch *sketch);
+void topo_sketch_circle(struct topo_sketch *sketch);
+/* bundles.c */
+void topo_sketch_curves(struct topo_sketch *sketch);
+/* captions.c, for rows */
+void topo_sketch_captions(struct topo_sketch *sketch);
+
+/* boxes.c: makes it just large enough for its texts. */
+void topo_box_fit(struct topo_box *box);

@@ -4,7 +4,9 @@
 
 GRegex *topo_pattern_new(const char *pattern)
 {
-	GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+	/* Otherwise the byte 0x85, which is part of many characters in UTF-8, would end a line. */
+	GRegex *regex =
+		g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_NEWLINE_LF, 0, NULL);
 
 	assert(regex);
 	return regex;

@@ -134,7 +134,7 @@ static bool read_routing(struct topo_yaml *yaml, const yaml_node_t *node, GError
 static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
 	static const char *const sm_keys[] = { "host",	  "routing",  "priority",
-					       "standby", "adaptive", "congestion_control",
+					       "standby", "adaptive", "congestion-control",
 					       NULL };
 	struct topo_builder *builder = yaml->builder;
 	const yaml_node_t *values[G_N_ELEMENTS(sm_keys)] = { 0 };

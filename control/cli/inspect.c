@@ -77,6 +77,22 @@ static json_t *port_rows(const json_t *ports)
 	return rows;
 }
 
+/* Only of the ports that have seen any. */
+static void show_marks(const json_t *ports)
+{
+	g_autoptr(json_t) rows = json_array();
+	json_t *port;
+	size_t i;
+
+	json_array_foreach(ports, i, port)
+		if (member_integer(port, "xmit_fecn") || member_integer(port, "rcv_fecn") ||
+		    member_integer(port, "rcv_becn"))
+			json_array_append(rows, port);
+	if (json_array_size(rows))
+		puts("\nCongestion marks:");
+	display_table(stdout, WORDS("node", "port", "xmit_fecn", "rcv_fecn", "rcv_becn"), rows);
+}
+
 static void show_counters(const json_t *report)
 {
 	g_autoptr(json_t) ports = port_rows(json_object_get(report, "ports"));
@@ -89,6 +105,7 @@ static void show_counters(const json_t *report)
 		      WORDS("node", "port", "xmit_packets", "rcv_packets", "xmit_bytes",
 			    "rcv_bytes", "xmit_wait", "xmit_discards", "rcv_errors", "drops"),
 		      ports);
+	show_marks(ports);
 	json_array_foreach(json_object_get(report, "interfaces"), i, interface)
 		json_array_append_new(rows, interface_row(interface));
 	if (json_array_size(rows))

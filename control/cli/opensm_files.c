@@ -29,7 +29,28 @@ static bool write_file(const char *folder, const char *name, GString *text, GErr
 	       error_errno(error, "cannot write %s", path);
 }
 
-static GString *settings_text(const struct supervisor_options *options, const char *folder)
+/* What every link of the subnet can carry. */
+struct least_link {
+	unsigned mtu, rate_mbps;
+};
+
+static struct least_link least_link(const struct topo *topo, uint32_t subnet)
+{
+	struct least_link least = { IB_MTU_MAX, UINT_MAX };
+
+	for (uint32_t i = 0; i < topo->cable_count; i++) {
+		struct link_traits link = assembly_link(&topo->cables[i]);
+
+		if (topo_port_at(topo, topo->cables[i].ends[0])->subnet != subnet)
+			continue;
+		least.mtu = MIN(least.mtu, link.mtu);
+		least.rate_mbps = MIN(least.rate_mbps, link_rate_mbps(link.rate));
+	}
+	return least;
+}
+
+static GString *settings_text(const struct supervisor_options *options, uint32_t subnet,
+			      const char *folder)
 {
 	GString *text = g_string_new("force_log_flush TRUE\n");
 	unsigned life = lifetime_to_code(options->hoq_life_ps);
@@ -44,6 +65,8 @@ static GString *settings_text(const struct supervisor_options *options, const ch
 	g_string_append_printf(text, "sm_priority %u\n", topo_master_priority(options->topo));
 	if (options->topo->sm.policy.qos)
 		opensm_append_qos(text, options->topo->sm.policy.qos);
+	if (options->topo->sm.policy.congestion_control)
+		opensm_append_congestion_control(text, least_link(options->topo, subnet).rate_mbps);
 	return text;
 }
 
@@ -54,25 +77,17 @@ static GString *settings_text(const struct supervisor_options *options, const ch
 static GString *partitions_text(const struct topo *topo, uint32_t subnet)
 {
 	const unsigned usual_mbps = link_rate_mbps((struct link_rate){ LINK_SDR, 4 });
-	unsigned mtu = IB_MTU_MAX, rate = sa_rate_from_mbps(10000);
+	const struct least_link least = least_link(topo, subnet);
+	const struct topo_group limits = {
+		.mtu_code = (uint8_t)mtu_to_code(least.mtu),
+		.rate_code =
+			(uint8_t)sa_rate_from_mbps(least.rate_mbps < usual_mbps ? 2500 : 10000),
+	};
 	GString *text = g_string_new(NULL);
-
-	for (uint32_t i = 0; i < topo->cable_count; i++) {
-		struct link_traits link = assembly_link(&topo->cables[i]);
-
-		if (topo_port_at(topo, topo->cables[i].ends[0])->subnet != subnet)
-			continue;
-		mtu = MIN(mtu, link.mtu);
-		if (link_rate_mbps(link.rate) < usual_mbps)
-			rate = sa_rate_from_mbps(2500);
-	}
-
-	const struct topo_group limits = { .mtu_code = (uint8_t)mtu_to_code(mtu),
-					   .rate_code = (uint8_t)rate };
 
 	if (!topo->sm.policy.partitions)
 		g_string_printf(text, "Default=0x7fff, ipoib, mtu=%u, rate=%u : ALL=full;\n",
-				limits.mtu_code, rate);
+				limits.mtu_code, limits.rate_code);
 	for (unsigned i = 0; i < topo_partition_count(&topo->sm.policy); i++)
 		opensm_append_partition(text, topo->sm.policy.partitions->pdata[i], &limits);
 	return text;
@@ -83,6 +98,7 @@ bool opensm_write_files(const struct supervisor_options *options, uint32_t subne
 {
 	if (g_mkdir_with_parents(folder, 0700) < 0)
 		return error_errno(error, "cannot make %s", folder);
-	return write_file(folder, OPENSM_SETTINGS_FILE, settings_text(options, folder), error) &&
+	return write_file(folder, OPENSM_SETTINGS_FILE, settings_text(options, subnet, folder),
+			  error) &&
 	       write_file(folder, PARTITIONS_FILE, partitions_text(options->topo, subnet), error);
 }

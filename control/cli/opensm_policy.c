@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 
+#include "control/sm/congestion_plan.h"
 #include "dataplane/wire/sa.h"
 
 static void append_weights(GString *text, const char *key, const struct topo_weight *table)
@@ -23,6 +24,35 @@ void opensm_append_qos(GString *text, const struct topo_qos *qos)
 	g_string_append_c(text, '\n');
 	append_weights(text, "qos_vlarb_high", qos->high);
 	append_weights(text, "qos_vlarb_low", qos->low);
+}
+
+/* OpenSM gives all switches one victim mask, so it cannot single out the ports of hosts. */
+void opensm_append_congestion_control(GString *text, unsigned rate_mbps)
+{
+	const struct congestion_plan plan = congestion_plan_for(rate_mbps);
+
+	g_string_append_printf(text,
+			       "congestion_control TRUE\n"
+			       "cc_sw_cong_setting_control_map %#x\n"
+			       "cc_sw_cong_setting_threshold %u\n"
+			       "cc_sw_cong_setting_packet_size %u\n"
+			       "cc_sw_cong_setting_marking_rate %u\n"
+			       "cc_ca_cong_setting_control_map 0xffff\n",
+			       CC_HAS_THRESHOLD | CC_HAS_MARKING_RATE, plan.threshold,
+			       plan.packet_blocks, plan.marking_rate);
+	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
+		g_string_append_printf(text,
+				       "cc_ca_cong_setting_ccti_timer %u %u\n"
+				       "cc_ca_cong_setting_ccti_increase %u %u\n"
+				       "cc_ca_cong_setting_trigger_threshold %u %u\n",
+				       sl, plan.ccti_timer, sl, plan.ccti_increase, sl,
+				       plan.trigger_threshold);
+	g_string_append(text, "cc_cct");
+	for (unsigned i = 0; i < G_N_ELEMENTS(plan.table); i++)
+		g_string_append_printf(text, "%c%u:%u", i ? ',' : ' ',
+				       plan.table[i] >> CC_ENTRY_MULTIPLIER_BITS,
+				       plan.table[i] & CC_ENTRY_MULTIPLIER);
+	g_string_append_c(text, '\n');
 }
 
 static void append_traits(GString *text, const struct topo_group *group,

@@ -5,6 +5,8 @@
 
 /* Lines of opensm.conf. */
 void opensm_append_qos(GString *text, const struct topo_qos *qos);
+/* The built-in manager's settings, for a subnet whose slowest link has that rate. */
+void opensm_append_congestion_control(GString *text, unsigned rate_mbps);
 
 /* Lines of partitions.conf. No group gets more than `limits` has of MTU and rate. */
 void opensm_append_partition(GString *text, const struct topo_partition *partition,

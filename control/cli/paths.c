@@ -14,6 +14,17 @@ static bool is_delivered(const json_t *trace)
 	       !json_is_false(json_object_get(trace, "confirmed"));
 }
 
+static bool has_groups(const json_t *rows)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row)
+		if (json_object_get(row, "group"))
+			return true;
+	return false;
+}
+
 static void show_trace(const json_t *trace)
 {
 	const json_t *hops = json_object_get(trace, "hops");
@@ -22,7 +33,13 @@ static void show_trace(const json_t *trace)
 	display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
 		     member_integer(trace, "slid"), member_text(trace, "dst"),
 		     member_integer(trace, "dlid"), member_integer(trace, "sl"));
-	display_table(stdout, WORDS("switch", "in_port", "out_port", "vl", "next"), hops);
+	display_table(stdout,
+		      WORDS("switch", "in_port", "out_port", "vl", "next",
+			    has_groups(hops) ? "group" : NULL),
+		      hops);
+	if (has_groups(hops))
+		display_line(
+			"this is the static route; an RC packet may leave by any port of a group");
 	if (!member_is_true(trace, "delivered"))
 		display_line("not delivered: %s", member_text(trace, "reason"));
 	else if (!is_delivered(trace))
@@ -84,7 +101,10 @@ static void show_routes(const json_t *report)
 	else if (!json_array_size(unicast))
 		display_notice("no switch has a route; a subnet manager (`ibemu sm start HOST`) "
 			       "sets them");
-	display_table(stdout, WORDS("switch", "lid", "port", "destination"), unicast);
+	display_table(
+		stdout,
+		WORDS("switch", "lid", "port", "destination", has_groups(unicast) ? "group" : NULL),
+		unicast);
 	if (json_array_size(multicast))
 		putchar('\n');
 	display_table(stdout, WORDS("switch", "mlid", "ports"), multicast);
@@ -117,6 +137,22 @@ static void show_loops(const json_t *report)
 			"  packets to or from the switches' own LIDs, such as counter queries, can close it; --routing updn has no such loop");
 }
 
+static void show_choices(const json_t *report)
+{
+	long long choices = member_integer(report, "choices");
+	const json_t *choice;
+	size_t i;
+
+	if (!choices)
+		return;
+	display_line("adaptive choices: %lld, of which %lld fail", choices,
+		     member_integer(report, "broken_choices"));
+	json_array_foreach(json_object_get(report, "broken_choice_examples"), i, choice)
+		display_line("  LID %lld by %s:%lld: %s", member_integer(choice, "lid"),
+			     member_text(choice, "switch"), member_integer(choice, "port"),
+			     member_text(choice, "reason"));
+}
+
 static void show_verdict(const json_t *report)
 {
 	long long pairs = member_integer(report, "pairs");
@@ -128,6 +164,7 @@ static void show_verdict(const json_t *report)
 	json_array_foreach(json_object_get(report, "broken"), i, pair)
 		display_line("  %s to %s: %s", member_text(pair, "src"), member_text(pair, "dst"),
 			     member_text(pair, "reason"));
+	show_choices(report);
 	show_loops(report);
 	display_line("paths on a link between switches: %lld to %lld",
 		     member_integer(report, "min_link_load"),
@@ -161,9 +198,10 @@ const struct command command_routes = {
 	.name = "routes",
 	.operands = "[SWITCH]",
 	.summary = "Show or verify forwarding tables",
-	.description = "Shows the unicast and multicast forwarding tables, as the switches hold "
-		       "them. With --verify, judges them instead, and exits with 1 if a pair "
-		       "cannot be reached or there is a credit loop.",
+	.description =
+		"Shows the unicast and multicast forwarding tables, as the switches hold "
+		"them. With --verify, judges them instead, and exits with 1 if a pair "
+		"cannot be reached or there is a credit loop. Under adaptive routing that goes for every port of every group.",
 	.example = "ibemu routes leaf1\n"
 		   "ibemu routes --verify",
 	.flags = FLAGS(&flag_verify, &flag_name, &flag_json, &flag_help),

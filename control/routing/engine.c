@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "control/routing/balance.h"
+#include "control/routing/groups.h"
 #include "control/routing/rank.h"
 #include "control/routing/shape.h"
 #include "control/routing/tiers.h"
@@ -77,22 +78,27 @@ static void route_target(const struct route_choices *choices, struct route_table
 	}
 }
 
-static struct route_tables *fill_tables(struct route_choices *choices)
+static struct route_tables *fill_tables(struct route_choices *choices, bool is_adaptive)
 {
 	struct route_tables *tables = route_tables_new(choices->net->graph);
 	g_autoptr(route_balance) balance = route_balance_new(choices, tables);
 
+	if (is_adaptive)
+		tables->groups = route_groups_new(choices->net->count, tables->size);
 	for (uint32_t target = 0; target < choices->net->count; target++) {
 		route_choices_find(choices, target);
 		route_target(choices, tables);
 		route_balance_count(balance);
+		if (is_adaptive)
+			route_groups_add_target(tables->groups, choices);
 	}
 	route_balance_improve(balance);
 	return tables;
 }
 
 /* The engines differ only in which links and turns they allow. */
-struct route_plan *route_compute(const struct route_graph *graph, enum route_engine engine)
+static struct route_plan *compute(const struct route_graph *graph, enum route_engine engine,
+				  bool is_adaptive)
 {
 	struct route_plan *plan = g_new0(struct route_plan, 1);
 	g_autoptr(route_net) net = route_net_new(graph);
@@ -112,8 +118,18 @@ struct route_plan *route_compute(const struct route_graph *graph, enum route_eng
 	plan->trees = route_trees_new(choices);
 	if (plan->engine == ROUTE_MINHOP)
 		route_rank_all_equal(net);
-	plan->tables = fill_tables(choices);
+	plan->tables = fill_tables(choices, is_adaptive);
 	return plan;
+}
+
+struct route_plan *route_compute(const struct route_graph *graph, enum route_engine engine)
+{
+	return compute(graph, engine, false);
+}
+
+struct route_plan *route_compute_adaptive(const struct route_graph *graph, enum route_engine engine)
+{
+	return compute(graph, engine, engine != ROUTE_MINHOP);
 }
 
 void route_plan_impose(struct route_plan *plan, const struct route_graph *graph, GHashTable *routes)
@@ -128,6 +144,7 @@ void route_plan_impose(struct route_plan *plan, const struct route_graph *graph,
 		memcpy(table, given->data, MIN(given->len, plan->tables->size));
 	}
 	plan->engine = ROUTE_FILE;
+	g_clear_pointer(&plan->tables->groups, route_groups_free);
 	g_clear_pointer(&plan->fallback_reason, g_free);
 }
 

@@ -22,6 +22,9 @@ typedef struct route_plan {
 
 /* Routes every LID from every switch that cables join to it. */
 struct route_plan *route_compute(const struct route_graph *graph, enum route_engine engine);
+/* The same tables, with groups (groups.h). minhop gets none, since it has no safe choices. */
+struct route_plan *route_compute_adaptive(const struct route_graph *graph,
+					  enum route_engine engine);
 /* Puts the tables of a policy's `routes` in place of the computed ones. Multicast is unchanged. */
 void route_plan_impose(struct route_plan *plan, const struct route_graph *graph,
 		       GHashTable *routes);

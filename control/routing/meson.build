@@ -7,6 +7,7 @@ control_sources += files(
   'engine.c',
   'from_topo.c',
   'graph.c',
+  'groups.c',
   'multicast.c',
   'net.c',
   'rank.c',
@@ -16,5 +17,6 @@ control_sources += files(
   'tiers.c',
   'trees.c',
   'verify.c',
+  'verify_groups.c',
   'walk.c',
 )

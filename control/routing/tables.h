@@ -8,6 +8,7 @@
 
 typedef struct route_tables {
 	uint32_t size; /* of each table: whole blocks, enough for the graph's top LID */
+	struct route_groups *groups; /* which it owns; NULL unless routing is adaptive */
 	uint8_t ports[];
 } route_tables;
 

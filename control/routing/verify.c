@@ -1,6 +1,6 @@
 #include "control/routing/verify.h"
 
-#include "control/routing/credit_loop.h"
+#include "control/routing/verify_groups.h"
 
 /* Where the tables take a packet from one switch, for the LID in hand. */
 struct fate {
@@ -231,6 +231,13 @@ static void check_switch(struct check *check, uint32_t sw)
 	      count_senders_that_reach(check));
 }
 
+static void check_groups(struct check *check)
+{
+	route_verify_groups(check->graph, check->tables, check->data_waits, check->report);
+	for (uint32_t id = 0; id < check->graph->port_id_count; id++)
+		route_waits_join(&check->all_waits[id], &check->data_waits[id]);
+}
+
 static void find_extremes(const struct route_graph *graph, struct route_report *report)
 {
 	for (uint32_t sw = 0; sw < graph->switch_count; sw++) {
@@ -290,6 +297,8 @@ struct route_report *route_verify(const struct route_graph *graph,
 		check_end_port(&check, i);
 	for (uint32_t sw = 0; sw < graph->switch_count; sw++)
 		check_switch(&check, sw);
+	if (tables->groups)
+		check_groups(&check);
 	find_extremes(graph, report);
 	report->credit_loop = route_find_credit_loop(graph, check.data_waits);
 	report->management_loop = report->credit_loop->len

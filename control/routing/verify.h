@@ -21,16 +21,26 @@ struct route_reach {
 	struct route_broken_pair examples[ROUTE_MAX_EXAMPLES];
 };
 
+/* With groups: each port by which a packet for an end port can leave a switch that it can reach. */
+struct route_choice_report {
+	uint64_t count;	       /* at switches that have a group for the LID */
+	uint64_t broken_count; /* the rest is about the first of these */
+	struct route_place fault;
+	uint16_t dlid;
+	enum route_outcome outcome;
+};
+
 typedef struct route_report {
 	struct route_reach end_ports; /* from each end port to each other */
 	struct route_reach switches;  /* from each end port to each switch, and back */
+	struct route_choice_report choices;
 
 	/*
 	 * Switch output ports (struct route_place), each waiting for credit on the next and the
-	 * last on the first, with all traffic on one VL. Empty if there is no such cycle.
-	 * `credit_loop` comes of paths between end ports alone; `management_loop` is one that
-	 * closes only with the paths to and from switches, and is not looked for if there is a
-	 * `credit_loop`.
+	 * last on the first, with all traffic on one VL, and by any port of a group. Empty if there
+	 * is no such cycle. `credit_loop` comes of paths between end ports alone; `management_loop`
+	 * is one that closes only with the paths to and from switches, and is not looked for if
+	 * there is a `credit_loop`.
 	 */
 	GArray *credit_loop;
 	GArray *management_loop;

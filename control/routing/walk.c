@@ -31,8 +31,12 @@ static enum route_outcome cross(const struct route_graph *graph, struct route_pl
 enum route_outcome route_step(const struct route_graph *graph, const struct route_tables *tables,
 			      uint32_t sw, uint16_t dlid, struct route_place *next)
 {
-	uint8_t port = route_lookup(tables, sw, dlid);
+	return route_step_by(graph, sw, route_lookup(tables, sw, dlid), dlid, next);
+}
 
+enum route_outcome route_step_by(const struct route_graph *graph, uint32_t sw, uint8_t port,
+				 uint16_t dlid, struct route_place *next)
+{
 	*next = (struct route_place){ 0 };
 	if (port == ROUTE_NO_PORT)
 		return ROUTE_NO_ENTRY;

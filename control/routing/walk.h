@@ -35,3 +35,6 @@ enum route_outcome route_walk(const struct route_graph *graph, const struct rout
  */
 enum route_outcome route_step(const struct route_graph *graph, const struct route_tables *tables,
 			      uint32_t sw, uint16_t dlid, struct route_place *next);
+/* The same, by a given port. */
+enum route_outcome route_step_by(const struct route_graph *graph, uint32_t sw, uint8_t port,
+				 uint16_t dlid, struct route_place *next);

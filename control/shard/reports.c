@@ -1,7 +1,7 @@
 /* Calls that read a shard's ports and tables. They send no packet, so they work in a deadlock. */
 #include "control/shard/internal.h"
 #include "dataplane/link/fault.h"
-#include "dataplane/switch/switch.h"
+#include "dataplane/switch/adaptive.h"
 #include "topo/lookup.h"
 
 /* A row of [node, port, state, LID, LMC] for every port. */
@@ -50,6 +50,9 @@ static void add_counters(json_t *row, const struct port_counters *counters)
 	set_count(row, "xmit_multicast_packets", counters->xmit_multicast_packets);
 	set_count(row, "rcv_multicast_packets", counters->rcv_multicast_packets);
 	set_count(row, "xmit_wait", counters->xmit_wait_ps / XMIT_WAIT_TICK_PS);
+	set_count(row, "xmit_fecn", counters->xmit_fecn);
+	set_count(row, "rcv_fecn", counters->rcv_fecn);
+	set_count(row, "rcv_becn", counters->rcv_becn);
 	set_count(row, "link_downed", counters->link_downed);
 	for (enum error_counter counter = 0; counter < ERROR_COUNTER_COUNT; counter++)
 		set_count(row, error_counter_name[counter], counters_errors(counters, counter));
@@ -132,14 +135,43 @@ static json_t *describe_multicast(const struct ib_switch *sw)
 	return groups;
 }
 
+/* NULL for no group. */
+static json_t *describe_group(const struct port_group *group)
+{
+	json_t *ports = group ? json_array() : NULL;
+
+	for (unsigned i = 0; group && i < group->count; i++)
+		json_array_append_new(ports, json_integer(group->ports[i]));
+	return ports;
+}
+
+/* "groups" lists the ports of each by its number, and "numbers" is a table like the linear one. */
+static json_t *describe_adaptive(const struct ib_switch *sw, unsigned size)
+{
+	g_autofree uint8_t *numbers = g_malloc(size);
+	json_t *groups = json_array();
+
+	for (unsigned lid = 0; lid < size; lid++)
+		numbers[lid] = adaptive_number_of(sw, (uint16_t)lid);
+	for (unsigned number = 0; number < ADAPTIVE_GROUP_COUNT; number++)
+		json_array_append_new(groups,
+				      describe_group(sw->adaptive->groups[number]) ?: json_null());
+
+	g_autofree char *text = g_base64_encode(numbers, size);
+
+	return json_pack("{ss so}", "numbers", text, "groups", groups);
+}
+
 /* Of the switch "node". The linear table is its bytes, in base 64. */
 json_t *shard_tables(struct shard_call *call, GError **error)
 {
 	const struct ib_switch *sw =
 		switch_of(call->shard->nodes[number_at(call->request, "node")]);
-	g_autofree char *linear = g_base64_encode(sw->lft, MIN(sw->lft_size, sw->lft_top + 1u));
+	unsigned size = MIN(sw->lft_size, sw->lft_top + 1u);
+	g_autofree char *linear = g_base64_encode(sw->lft, size);
 
-	return json_pack("{ss so}", "linear", linear, "multicast", describe_multicast(sw));
+	return json_pack("{ss so so*}", "linear", linear, "multicast", describe_multicast(sw),
+			 "adaptive", sw->adaptive ? describe_adaptive(sw, size) : NULL);
 }
 
 /* What a switch would do with a small packet for "dlid", "sl" and "pkey" that came in by a port. */
@@ -152,8 +184,10 @@ json_t *shard_decide(struct shard_call *call, GError **error)
 		.pkey = (uint16_t)number_at(call->request, "pkey"),
 		.sl = (uint8_t)number_at(call->request, "sl"),
 	};
-	struct hop hop = switch_decide(switch_of(input->node), input, &pkt);
+	const struct ib_switch *sw = switch_of(input->node);
+	struct hop hop = switch_decide(sw, input, &pkt);
 
-	return json_pack("{si si ss?}", "port", hop.port, "vl", hop.vl, "drop",
-			 drop_info[hop.drop].reason);
+	return json_pack("{si si ss? so*}", "port", hop.port, "vl", hop.vl, "drop",
+			 drop_info[hop.drop].reason, "group",
+			 describe_group(adaptive_group_of(sw, pkt.dlid)));
 }

@@ -18,6 +18,8 @@ static void set_linear_table(struct sm *sm, struct sm_node *node, const uint8_t 
 		if (lid < known && !memcmp(&node->lft->data[lid], &table[lid], SMP_LFT_BLOCK))
 			continue;
 		memcpy(&node->lft->data[lid], &table[lid], SMP_LFT_BLOCK);
+		if (sm->policy.adaptive)
+			sm_forget_groups(node, lid);
 		sm_set(sm, &node->ports[0], UMAD_SM_ATTR_LINEAR_FT, lid / SMP_LFT_BLOCK,
 		       &table[lid], SMP_LFT_BLOCK, NULL);
 	}

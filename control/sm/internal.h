@@ -78,8 +78,12 @@ bool sm_enforces_partitions(const struct sm *sm, const struct sm_port *port);
 
 /* In the order of a sweep. */
 sm_step sm_discover, sm_find_rivals, sm_elect, sm_take_office, sm_assign_lids, sm_route,
-	sm_set_tables, sm_set_partitions, sm_set_qos, sm_arm_ports, sm_activate_switches,
-	sm_activate_adapters, sm_set_multicast, sm_answer_members, sm_send_reports;
+	sm_set_tables, sm_set_adaptive, sm_set_partitions, sm_set_qos, sm_arm_ports,
+	sm_activate_switches, sm_activate_adapters, sm_set_congestion_control, sm_set_multicast,
+	sm_answer_members, sm_send_reports;
+
+/* A block of a switch's linear table is being set, which leaves its LIDs without groups. */
+void sm_forget_groups(struct sm_node *node, unsigned first_lid);
 
 /* Leaves a routing job to free itself. */
 void sm_route_disown(struct sm *sm);

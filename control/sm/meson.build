@@ -1,6 +1,9 @@
 control_sources += files(
+  'adaptive.c',
   'admin.c',
   'configure.c',
+  'congestion.c',
+  'congestion_plan.c',
   'discover.c',
   'election.c',
   'groups.c',

@@ -6,6 +6,7 @@ struct sm_routing {
 	struct job job;
 	struct sm *sm; /* NULL once disowned */
 	enum route_engine engine;
+	bool is_adaptive;
 	GHashTable *given; /* the policy's routes */
 	struct route_builder *builder;
 	struct route_graph *graph;
@@ -50,7 +51,9 @@ static void work(struct job *job)
 
 	routing->graph = route_builder_finish(routing->builder, &routing->error);
 	if (routing->graph)
-		routing->plan = route_compute(routing->graph, routing->engine);
+		routing->plan = routing->is_adaptive
+					? route_compute_adaptive(routing->graph, routing->engine)
+					: route_compute(routing->graph, routing->engine);
 	if (routing->plan && routing->given)
 		route_plan_impose(routing->plan, routing->graph, routing->given);
 }
@@ -68,8 +71,12 @@ static bool inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 		return false;
 	g_byte_array_unref(node->lft);
 	g_ptr_array_unref(node->mft);
+	g_byte_array_unref(node->group_numbers);
+	g_array_unref(node->groups);
 	node->lft = g_byte_array_ref(old->lft);
 	node->mft = g_ptr_array_ref(old->mft);
+	node->group_numbers = g_byte_array_ref(old->group_numbers);
+	node->groups = g_array_ref(old->groups);
 	return true;
 }
 
@@ -125,6 +132,7 @@ void sm_route(struct sm *sm)
 		.job = { work, done },
 		.sm = sm,
 		.engine = sm->options.engine,
+		.is_adaptive = sm->policy.adaptive,
 		.given = sm->policy.routes,
 		.builder = route_builder_new(),
 	};

@@ -6,6 +6,8 @@ static void free_node(void *data)
 
 	if (node->is_switch) {
 		g_byte_array_unref(node->lft);
+		g_byte_array_unref(node->group_numbers);
+		g_array_unref(node->groups);
 		g_ptr_array_unref(node->mft);
 	}
 	g_free(node);
@@ -55,6 +57,8 @@ struct sm_node *sm_subnet_add_node(struct sm_subnet *subnet, const struct ib_nod
 		node->ports[number] = (struct sm_port){ .node = node, .number = (uint8_t)number };
 	if (node->is_switch) {
 		node->lft = g_byte_array_new();
+		node->group_numbers = g_byte_array_new();
+		node->groups = g_array_new(false, true, sizeof(struct ib_port_mask));
 		node->mft = g_ptr_array_new_with_free_func(g_free);
 	}
 	g_ptr_array_add(subnet->nodes, node);

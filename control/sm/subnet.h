@@ -37,7 +37,9 @@ struct sm_node {
 	/* Of a switch. The tables are what it is known to hold. */
 	struct ib_switch_info info;
 	GByteArray *lft;
-	GPtrArray *mft; /* blocks, by number; NULL for one that was never written */
+	GByteArray *group_numbers; /* by LID, for adaptive routing */
+	GArray *groups;		   /* of struct ib_port_mask; empty where it is not known */
+	GPtrArray *mft;		   /* blocks, by number; NULL for one that was never written */
 
 	struct sm_port ports[]; /* by number */
 };

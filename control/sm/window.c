@@ -28,22 +28,33 @@ struct mad_message sm_directed_message(const struct sm_port *through, uint8_t me
 	return message;
 }
 
+static void write_message(struct mad_message *message, const struct sm_smp *smp)
+{
+	assert(smp->is_probe || smp->port);
+	if (!smp->is_probe && smp->congestion_size) {
+		*message = (struct mad_message){ 0 };
+		mad_init(&message->mad, UMAD_CLASS_CONG_MGMT, smp->method, smp->attribute);
+		message->peer = mad_address(&message->mad, smp->port->lid, 0);
+		memcpy(message->mad.cc.data, smp->congestion_data, smp->congestion_size);
+		return;
+	}
+	*message = sm_directed_message(smp->is_probe ? smp->port : sm_end_port(smp->port)->through,
+				       smp->method, smp->attribute);
+	memcpy(message->mad.smp.data, smp->data, sizeof(smp->data));
+}
+
 static void send_smp(struct sm *sm, struct sm_smp *smp)
 {
 	struct sm_window *window = &sm->window;
 	struct sm_slot *slot = window->free_slots[--window->free_count];
 	union mad *mad = &slot->request.message.mad;
 
-	assert(smp->is_probe || smp->port);
 	slot->smp = smp;
-	slot->request.message =
-		sm_directed_message(smp->is_probe ? smp->port : sm_end_port(smp->port)->through,
-				    smp->method, smp->attribute);
+	write_message(&slot->request.message, smp);
 	slot->request.timeout_ps = smp->is_for_rival ? sm_rival_timeout_ps(sm) : SMP_TIMEOUT_PS;
 	slot->request.retries = smp->is_for_rival ? RIVAL_RETRIES : SMP_RETRIES;
 	mad_client_stamp(&sm->client, mad);
 	mad->header.attr_mod = htobe32(smp->modifier);
-	memcpy(mad->smp.data, smp->data, sizeof(smp->data));
 	if (smp->method == UMAD_METHOD_SET)
 		window->sets++;
 	else
@@ -148,6 +159,23 @@ void sm_set(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t mo
 	assert(size <= sizeof(smp.data));
 	memcpy(smp.data, data, size);
 	submit(sm, &smp);
+}
+
+void sm_set_congestion(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+		       const void *data, size_t size)
+{
+	struct sm_smp *smp = g_malloc(sizeof(*smp) + size);
+
+	*smp = (struct sm_smp){
+		.port = port,
+		.method = UMAD_METHOD_SET,
+		.attribute = attribute,
+		.modifier = modifier,
+		.congestion_size = size,
+	};
+	memcpy(smp->congestion_data, data, size);
+	STAILQ_INSERT_TAIL(&sm->window.queue, smp, link);
+	fill_window(sm);
 }
 
 void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler)

@@ -24,6 +24,9 @@ struct sm_smp {
 	sm_handler *handler; /* optional; not called after a failure */
 	uint8_t data[UMAD_LEN_SMP_DATA];
 	STAILQ_ENTRY(sm_smp) link;
+	/* If not 0, it is no SMP but a congestion control MAD, with this in place of `data`. */
+	size_t congestion_size;
+	uint8_t congestion_data[];
 };
 
 struct sm_slot {
@@ -54,6 +57,9 @@ void sm_get(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t mo
 	    sm_handler *handler);
 void sm_set(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
 	    const void *data, size_t size, sm_handler *handler);
+/* Like sm_set(), for the congestion control agent of an end port that is active. */
+void sm_set_congestion(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
+		       const void *data, size_t size);
 /* Gets NodeInfo from beyond `port`, or from the manager's own node if that is NULL. */
 void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler);
 /* Gets SMInfo from the manager at `port`, or sets it if `set` is not NULL. */

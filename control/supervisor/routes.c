@@ -1,9 +1,11 @@
 /* The calls "routes" and "verify", on the tables that the switches really hold. */
 #include "control/routing/from_topo.h"
+#include "control/routing/groups.h"
 #include "control/routing/verify.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
+#include "control/supervisor/trace.h"
 #include "topo/lookup.h"
 
 static json_t *fetch_tables(const struct fabric *fabric, uint32_t node, GError **error)
@@ -17,12 +19,41 @@ static uint8_t *linear_table(const json_t *tables, size_t *size)
 	return g_base64_decode(json_string_value(json_object_get(tables, "linear")), size);
 }
 
+/* A switch's groups for adaptive routing. */
+struct group_table {
+	json_t *groups; /* lists of ports, by number; NULL if it has none */
+	uint8_t *numbers;
+	size_t size;
+};
+
+/* The caller frees `numbers`. */
+static struct group_table group_table(const json_t *tables)
+{
+	const json_t *adaptive = json_object_get(tables, "adaptive");
+	struct group_table table = { .groups = json_object_get(adaptive, "groups") };
+
+	if (adaptive)
+		table.numbers = g_base64_decode(
+			json_string_value(json_object_get(adaptive, "numbers")), &table.size);
+	return table;
+}
+
+/* NULL if the LID has no group. */
+static json_t *group_of(const struct group_table *table, size_t lid)
+{
+	json_t *ports =
+		lid < table->size ? json_array_get(table->groups, table->numbers[lid]) : NULL;
+
+	return json_is_array(ports) ? ports : NULL;
+}
+
 static json_t *describe_routes(const struct fabric *fabric, uint32_t node, const json_t *tables)
 {
 	g_autofree struct topo_end *owners =
 		ports_by_lid(fabric, fabric->topo->nodes[node].ports[0].subnet);
 	size_t size;
 	g_autofree uint8_t *ports = linear_table(tables, &size);
+	const struct group_table groups = group_table(tables);
 	json_t *routes = json_array();
 
 	for (size_t lid = 0; lid < size; lid++) {
@@ -32,9 +63,11 @@ static json_t *describe_routes(const struct fabric *fabric, uint32_t node, const
 		g_autofree char *label =
 			owners[lid].node == TOPO_NONE ? NULL : ports_label(fabric, owners[lid]);
 
-		json_array_append_new(routes, json_pack("{si si ss?}", "lid", (int)lid, "port",
-							ports[lid], "destination", label));
+		json_array_append_new(routes, json_pack("{si si ss? sO*}", "lid", (int)lid, "port",
+							ports[lid], "destination", label, "group",
+							group_of(&groups, lid)));
 	}
+	g_free(groups.numbers);
 	return routes;
 }
 
@@ -82,8 +115,8 @@ json_t *api_routes(struct api_call *call, GError **error)
 
 /* The reports of all subnets, together. */
 struct verdict {
-	uint64_t pairs, unreachable;
-	json_t *broken, *credit_loop, *management_loop;
+	uint64_t pairs, unreachable, choices, broken_choices;
+	json_t *broken, *choice_examples, *credit_loop, *management_loop;
 	uint32_t max_load, min_load;
 	unsigned max_hops;
 };
@@ -100,6 +133,26 @@ static bool link_is_up(struct topo_end end, void *context)
 	return ports_view(context, end)->state == PORT_ACTIVE;
 }
 
+static void read_groups(struct route_tables *tables, const struct route_graph *graph, uint32_t sw,
+			const json_t *reply)
+{
+	const struct group_table table = group_table(reply);
+	uint8_t numbers[ADAPTIVE_GROUP_COUNT] = { 0 };
+	const json_t *ports;
+	size_t number;
+
+	if (table.groups && !tables->groups)
+		tables->groups = route_groups_new(graph->switch_count, tables->size);
+	json_array_foreach(table.groups, number, ports) {
+		const struct ib_port_mask mask = trace_group_from_json(ports);
+
+		numbers[number] = route_groups_number(tables->groups, sw, &mask);
+	}
+	for (size_t lid = 0; lid < MIN(table.size, tables->size); lid++)
+		route_group_numbers(tables->groups, sw)[lid] = numbers[table.numbers[lid]];
+	g_free(table.numbers);
+}
+
 /* A switch that has died routes nothing. */
 static struct route_tables *read_tables(const struct fabric *fabric,
 					const struct route_graph *graph)
@@ -114,6 +167,7 @@ static struct route_tables *read_tables(const struct fabric *fabric,
 
 		if (ports)
 			memcpy(route_table(tables, sw), ports, MIN(size, tables->size));
+		read_groups(tables, graph, sw, reply);
 	}
 	return tables;
 }
@@ -152,6 +206,22 @@ static void name_loop(json_t *names, const struct topo *topo, const struct route
 	}
 }
 
+static void add_choices(struct verdict *verdict, const struct topo *topo,
+			const struct route_graph *graph, const struct route_choice_report *choices)
+{
+	verdict->choices += choices->count;
+	verdict->broken_choices += choices->broken_count;
+	if (!choices->broken_count)
+		return;
+
+	struct topo_end fault = route_place_in_topo(graph, choices->fault, topo);
+
+	json_array_append_new(verdict->choice_examples,
+			      json_pack("{ss si si ss}", "switch", topo->nodes[fault.node].name,
+					"port", choices->fault.port, "lid", choices->dlid, "reason",
+					route_outcome_text(choices->outcome)));
+}
+
 static void add_report(struct verdict *verdict, const struct fabric *fabric,
 		       const struct route_graph *graph, const struct route_report *report)
 {
@@ -165,6 +235,7 @@ static void add_report(struct verdict *verdict, const struct fabric *fabric,
 	for (unsigned i = 0; i < reach->example_count; i++)
 		json_array_append_new(verdict->broken,
 				      describe_broken(fabric, graph, &reach->examples[i]));
+	add_choices(verdict, fabric->topo, graph, &report->choices);
 	name_loop(verdict->credit_loop, fabric->topo, graph, report->credit_loop);
 	name_loop(verdict->management_loop, fabric->topo, graph, report->management_loop);
 }
@@ -173,10 +244,12 @@ json_t *api_verify(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	g_autoptr(json_t) broken = json_array();
+	g_autoptr(json_t) examples = json_array();
 	g_autoptr(json_t) loop = json_array();
 	g_autoptr(json_t) management_loop = json_array();
 	struct verdict verdict = {
 		.broken = broken,
+		.choice_examples = examples,
 		.credit_loop = loop,
 		.management_loop = management_loop,
 		.min_load = UINT32_MAX,
@@ -197,11 +270,12 @@ json_t *api_verify(struct api_call *call, GError **error)
 
 		add_report(&verdict, fabric, graph, report);
 	}
-	return json_pack("{sb sI sI sO sO sO sI sI si}", "ok",
-			 !verdict.unreachable && !json_array_size(loop), "pairs", verdict.pairs,
-			 "unreachable", verdict.unreachable, "broken", broken, "credit_loop", loop,
-			 "management_loop", management_loop, "max_link_load",
-			 (json_int_t)verdict.max_load, "min_link_load",
+	return json_pack("{sb sI sI sO sO sO sI sI si sI sI sO}", "ok",
+			 !verdict.unreachable && !verdict.broken_choices && !json_array_size(loop),
+			 "pairs", verdict.pairs, "unreachable", verdict.unreachable, "broken",
+			 broken, "credit_loop", loop, "management_loop", management_loop,
+			 "max_link_load", (json_int_t)verdict.max_load, "min_link_load",
 			 (json_int_t)MIN(verdict.min_load, verdict.max_load), "max_hops",
-			 verdict.max_hops);
+			 verdict.max_hops, "choices", verdict.choices, "broken_choices",
+			 verdict.broken_choices, "broken_choice_examples", examples);
 }

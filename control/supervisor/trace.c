@@ -12,6 +12,28 @@ static bool is_switch(const struct fabric *fabric, struct topo_end end)
 	return fabric->topo->nodes[end.node].type == TOPO_SWITCH;
 }
 
+struct ib_port_mask trace_group_from_json(const json_t *ports)
+{
+	struct ib_port_mask group = { 0 };
+	const json_t *port;
+	size_t i;
+
+	json_array_foreach(ports, i, port)
+		ib_port_mask_add(&group, (uint8_t)json_integer_value(port));
+	return group;
+}
+
+/* NULL if it is empty. */
+static json_t *describe_group(const struct ib_port_mask *group)
+{
+	g_autoptr(json_t) ports = json_array();
+
+	for (unsigned port = 0; port <= UINT8_MAX; port++)
+		if (ib_port_mask_has(group, port))
+			json_array_append_new(ports, json_integer(port));
+	return json_array_size(ports) ? g_steal_pointer(&ports) : NULL;
+}
+
 static bool decide(const struct fabric *fabric, struct topo_end input, const struct pkt *pkt,
 		   struct trace_hop *hop, GError **error)
 {
@@ -29,6 +51,7 @@ static bool decide(const struct fabric *fabric, struct topo_end input, const str
 				    fabric->topo->nodes[input.node].name, drop);
 	*hop = (struct trace_hop){ .node = input.node, .in_port = input.port };
 	json_unpack(decision, "{si si}", "port", &hop->out_port, "vl", &hop->vl);
+	hop->group = trace_group_from_json(json_object_get(decision, "group"));
 	return true;
 }
 
@@ -91,10 +114,12 @@ static json_t *describe_hops(const struct topo *topo, const GArray *hops)
 		struct topo_end output = { hop->node, hop->out_port };
 		struct topo_end next = output.port ? topo_peer(topo, output) : output;
 
-		json_array_append_new(
-			rows, json_pack("{ss si si si ss}", "switch", topo->nodes[hop->node].name,
-					"in_port", hop->in_port, "out_port", hop->out_port, "vl",
-					hop->vl, "next", topo_port_name(topo, next).text));
+		json_array_append_new(rows,
+				      json_pack("{ss si si si ss so*}", "switch",
+						topo->nodes[hop->node].name, "in_port",
+						hop->in_port, "out_port", hop->out_port, "vl",
+						hop->vl, "next", topo_port_name(topo, next).text,
+						"group", describe_group(&hop->group)));
 	}
 	return rows;
 }

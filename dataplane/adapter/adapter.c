@@ -25,6 +25,7 @@ static void destroy(struct node *node)
 	node_foreach_port(port, node) {
 		mad_service_destroy(mad_service_of(port));
 		send_clear(adapter_port_of(port));
+		g_free(adapter_port_of(port)->throttle);
 		g_array_unref(adapter_port_of(port)->attachments);
 	}
 	agent_destroy(adapter->agent);

@@ -23,6 +23,10 @@ struct adapter_port {
 	GArray *attachments;	 /* of queue pairs to multicast groups */
 	TAILQ_HEAD(, port_watcher) watchers;
 
+	bool is_adaptive;		 /* its RC packets may be routed adaptively */
+	struct rate_policy *rate_policy; /* NULL, or see limiter.h */
+	struct throttle *throttle;
+
 	struct qp_line lines[PORT_LANES];
 	unsigned waiting_lanes;
 	struct qp *served; /* whose turn it is */

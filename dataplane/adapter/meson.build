@@ -1,7 +1,9 @@
 dataplane_sources += files(
   'adapter.c',
+  'limiter.c',
   'mad.c',
   'mad_send.c',
+  'marked.c',
   'qp.c',
   'receive.c',
   'rmpp_receive.c',
@@ -9,5 +11,6 @@ dataplane_sources += files(
   'sa_client.c',
   'scouting.c',
   'send.c',
+  'throttle.c',
   'ud.c',
 )

@@ -1,5 +1,6 @@
 /* Queue pair numbers and multicast attachments. */
 #include "dataplane/adapter/internal.h"
+#include "dataplane/adapter/limiter.h"
 
 /*
  * A number is a slot in the adapter's table under a generation, so that a stray packet for a
@@ -13,7 +14,7 @@ enum {
 static unsigned first_generation(const struct adapter *adapter)
 {
 	node_foreach_port(port, &adapter->node)
-		if (adapter_port_of(port)->outside)
+		if (adapter_port_of(port)->outside || adapter_port_of(port)->is_adaptive)
 			return QP_OUTSIDE_LIMIT >> QP_SLOT_BITS;
 	return 0;
 }
@@ -68,6 +69,7 @@ void qp_close(struct qp *qp)
 {
 	detach(qp, NULL);
 	send_leave_line(qp);
+	limiter_clear(qp);
 	if (qp->number <= IB_QPN_GSI)
 		adapter_port_of(qp->port)->special[qp->number] = NULL;
 	else if (qp->number == QP_OUTSIDE)
@@ -91,6 +93,7 @@ void qp_move(struct qp *qp, struct port *port)
 	}
 	detach(qp, NULL);
 	send_leave_line(qp);
+	limiter_clear(qp);
 	qp->port = port;
 }
 

@@ -7,6 +7,9 @@
 struct qp_ops {
 	/* A packet whose ICRC and P_Key are good. Its bytes last until receive_done() returns. */
 	enum drop (*receive)(struct qp *qp, const struct frame *frame);
+	/* Optional: in its place, for a packet with any of PKT_BTH_MARKS; see marked.h. */
+	enum drop (*receive_marked)(struct qp *qp, const struct frame *frame,
+				    const struct pkt *pkt);
 	/* Optional: no more packets follow at once. */
 	void (*receive_done)(struct qp *qp);
 	/* Its turn has come, after qp_send_begin() refused or qp_wait_turn(). */
@@ -25,6 +28,9 @@ struct qp {
 
 	struct qp_line *line; /* that it waits in */
 	TAILQ_ENTRY(qp) line_link;
+
+	struct limiter *limiter; /* see limiter.h for both */
+	void *rate_state;
 };
 
 #define QP_ANY_NUMBER UINT32_MAX
@@ -36,10 +42,24 @@ struct qp {
 #define QP_OUTSIDE (UINT32_MAX - 1)
 #define QP_OUTSIDE_LIMIT UINT32_C(0x800000)
 
+/* An adaptive adapter keeps above that limit too, which tells its peers that it can reorder. */
+static inline bool qp_number_is_native(uint32_t number)
+{
+	return number >= QP_OUTSIDE_LIMIT;
+}
+
 /* `number` is IB_QPN_SMI, IB_QPN_GSI or one of those two. False if it, or every one, is taken. */
 bool qp_open(struct qp *qp, const struct qp_ops *ops, struct port *port, uint32_t number);
 /* Not from within a receive() or receive_done() of any queue pair on the same port. */
 void qp_close(struct qp *qp);
+
+/* The one of its port's LIDs that it sends from, for an address with those bits. */
+static inline uint16_t qp_source_lid(const struct qp *qp, unsigned path_bits)
+{
+	const struct port_settings *settings = &qp->port->settings;
+
+	return (uint16_t)(settings->lid | (path_bits & ((1u << settings->lmc) - 1)));
+}
 
 /* To another port of its adapter, with its multicast attachments. */
 void qp_move(struct qp *qp, struct port *port);

@@ -1,5 +1,6 @@
 /* From the port to the queue pair that a packet is for. */
 #include "dataplane/adapter/internal.h"
+#include "dataplane/adapter/marked.h"
 #include "dataplane/agent/agent.h"
 #include "dataplane/node/arrival.h"
 #include "dataplane/node/hollow.h"
@@ -29,12 +30,15 @@ static bool pkey_admits(const struct qp *qp, uint16_t pkey)
 	return qp->number == IB_QPN_SMI || port_has_pkey(qp->port, pkey);
 }
 
-static enum drop deliver_to(struct delivery *delivery, struct qp *qp, const struct frame *frame)
+static enum drop deliver_to(struct delivery *delivery, struct qp *qp, const struct frame *frame,
+			    const struct pkt *pkt)
 {
 	if (unlikely(!pkey_admits(qp, be16toh(frame->bth->pkey))))
 		return DROP_BAD_PKEY;
 	if (unlikely(qp != delivery->current))
 		switch_to(delivery, qp);
+	if (unlikely(pkt->marks & PKT_BTH_MARKS))
+		return marked_receive(qp, frame, pkt);
 	return qp->ops->receive(qp, frame);
 }
 
@@ -43,12 +47,15 @@ static G_GNUC_NO_INLINE enum drop deliver_filled(struct delivery *delivery, stru
 						 const struct pkt *pkt)
 {
 	uint8_t whole[IB_PACKET_MAX];
+	struct pkt filled = *pkt;
 	struct frame frame;
 
+	filled.bytes = whole;
+	filled.marks &= ~PKT_HOLLOW;
 	hollow_fill(whole, pkt);
 	frame_parse(&frame, whole, pkt->size);
 
-	enum drop drop = deliver_to(delivery, qp, &frame);
+	enum drop drop = deliver_to(delivery, qp, &frame, &filled);
 
 	switch_to(delivery, NULL);
 	return drop;
@@ -60,7 +67,8 @@ static bool is_own(const struct qp *qp, const struct frame *frame)
 	       deth_source_qpn(datagram_deth(frame)) == qp->number;
 }
 
-static enum drop deliver_multicast(struct delivery *delivery, const struct frame *frame)
+static enum drop deliver_multicast(struct delivery *delivery, const struct frame *frame,
+				   const struct pkt *pkt)
 {
 	const GArray *attachments = delivery->end->attachments;
 	enum drop drop = DROP_NO_QP;
@@ -75,7 +83,7 @@ static enum drop deliver_multicast(struct delivery *delivery, const struct frame
 			continue;
 
 		bool skip = !member.qp->hears_own_multicast && is_own(member.qp, frame);
-		enum drop outcome = skip ? DROP_NONE : deliver_to(delivery, member.qp, frame);
+		enum drop outcome = skip ? DROP_NONE : deliver_to(delivery, member.qp, frame, pkt);
 
 		/* It counts as dropped only if nobody took it. */
 		if (drop)
@@ -96,7 +104,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 		return DROP_BAD_LENGTH;
 	if (unlikely(!port_has_lid(port, pkt->dlid))) {
 		if (lid_is_multicast(pkt->dlid))
-			return deliver_multicast(delivery, &frame);
+			return deliver_multicast(delivery, &frame, pkt);
 		if (pkt->dlid != IB_LID_PERMISSIVE || pkt->vl != IB_VL_MANAGEMENT)
 			return DROP_WRONG_LID;
 	}
@@ -111,7 +119,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 		return DROP_NO_QP;
 	if (unlikely(pkt_is_hollow(pkt) && !qp->takes_hollow))
 		return deliver_filled(delivery, qp, pkt);
-	return deliver_to(delivery, qp, &frame);
+	return deliver_to(delivery, qp, &frame, pkt);
 }
 
 static void note_drop(struct port *port, const struct pkt *pkt, enum drop drop)

@@ -1,5 +1,6 @@
 /* From queue pairs to the port: they take turns, and build packets only as the wire has room. */
 #include "dataplane/adapter/internal.h"
+#include "dataplane/adapter/limiter.h"
 #include "dataplane/wire/crc.h"
 
 enum {
@@ -132,6 +133,16 @@ static bool begin_on_lane(struct qp *qp, struct pkt *pkt, bool may_send)
 	return false;
 }
 
+static bool begin_at_rate(struct qp *qp, struct pkt *pkt, bool may_send)
+{
+	if (likely(!adapter_port_of(qp->port)->rate_policy))
+		return begin_on_lane(qp, pkt, may_send);
+	if (limiter_holds_back(qp, pkt) || !begin_on_lane(qp, pkt, may_send))
+		return false;
+	limiter_charge(qp, pkt);
+	return true;
+}
+
 bool qp_send_begin(struct qp *qp, struct pkt *pkt)
 {
 	const struct adapter_port *end = adapter_port_of(qp->port);
@@ -143,7 +154,7 @@ bool qp_send_begin(struct qp *qp, struct pkt *pkt)
 	unsigned index = lane_index(pkt->vl);
 	bool has_turn = end->served == qp || TAILQ_EMPTY(&end->lines[index]);
 
-	return begin_on_lane(qp, pkt, has_turn && lane_has_room(qp->port, index));
+	return begin_at_rate(qp, pkt, has_turn && lane_has_room(qp->port, index));
 }
 
 /* Whatever its credit, and whoever is in line, while the lane holds less than `limit_blocks`. */
@@ -157,8 +168,10 @@ static bool begin_ahead(struct qp *qp, struct pkt *pkt, unsigned begun_blocks,
 		return node_take_buffer(port->node, pkt) || begin_local(qp, pkt);
 
 	unsigned blocks = port->lanes[lane_index(pkt->vl)].queued_blocks + begun_blocks;
+	bool may_send = port->state == PORT_ACTIVE && blocks < limit_blocks;
 
-	return begin_on_lane(qp, pkt, port->state == PORT_ACTIVE && blocks < limit_blocks);
+	/* What is urgent, and so follows nothing, is not held to the queue pair's rate. */
+	return begun_blocks ? begin_at_rate(qp, pkt, may_send) : begin_on_lane(qp, pkt, may_send);
 }
 
 bool qp_send_begin_urgent(struct qp *qp, struct pkt *pkt)

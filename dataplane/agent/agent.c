@@ -51,9 +51,14 @@ enum drop agent_unpack(union mad *mad, const struct frame *frame)
 	return mad_is_smp(mad) == (bth_qpn(frame->bth) == IB_QPN_SMI) ? DROP_NONE : DROP_BAD_MAD;
 }
 
+static bool is_for_cca(const union mad *mad)
+{
+	return mad->header.mgmt_class == UMAD_CLASS_CONG_MGMT;
+}
+
 static bool has_agent(const union mad *mad)
 {
-	return mad_is_smp(mad) || mad->header.mgmt_class == UMAD_CLASS_PERF_MGMT;
+	return mad_is_smp(mad) || mad->header.mgmt_class == UMAD_CLASS_PERF_MGMT || is_for_cca(mad);
 }
 
 /* SMInfo is the one attribute that only a subnet manager can give. */
@@ -88,10 +93,13 @@ static uint16_t call_agent(struct agent *agent, struct port *arrival, union mad 
 static uint16_t serve(struct agent *agent, struct port *arrival, union mad *mad, bool hides_m_key)
 {
 	if (mad->header.base_version != UMAD_BASE_VERSION ||
-	    (has_agent(mad) && mad->header.class_version != MAD_CLASS_VERSION))
+	    (has_agent(mad) &&
+	     mad->header.class_version != mad_class_version(mad->header.mgmt_class)))
 		return UMAD_STATUS_BAD_VERSION;
 	if (!mad_is_get_or_set(mad))
 		return UMAD_STATUS_METHOD_NOT_SUPPORTED;
+	if (is_for_cca(mad))
+		return cca_serve(agent, arrival, mad);
 	return has_agent(mad) ? call_agent(agent, arrival, mad, hides_m_key)
 			      : UMAD_STATUS_ATTR_NOT_SUPPORTED;
 }
@@ -105,7 +113,7 @@ bool agent_answer(struct agent *agent, struct port *arrival, union mad *mad, uin
 		return false;
 	if (mad_is_smp(mad) && mad_is_get_or_set(mad))
 		verdict = m_key_check(agent, arrival, mad, source_lid);
-	if (verdict == M_KEY_REFUSE)
+	if (verdict == M_KEY_REFUSE || (is_for_cca(mad) && !cca_admits(agent, arrival, mad)))
 		return false;
 	mad_make_response(mad, serve(agent, arrival, mad, verdict == M_KEY_HIDE));
 	return true;

@@ -1,4 +1,4 @@
-/* A node's own management agents: the SMA, which sets it up, and the PMA, which reads counters. */
+/* A node's own management agents: for its set-up (SMA), counters (PMA) and congestion control. */
 #pragma once
 
 #include "dataplane/node/node.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataplane/agent/agent.h"
+#include "dataplane/wire/congestion.h"
 #include "dataplane/wire/notice.h"
 #include "dataplane/wire/smp.h"
 
@@ -34,6 +35,7 @@ struct agent_port {
 	uint64_t p_key_violations_base, q_key_violations_base;
 	struct pma_counts *pma_base; /* NULL until a counter is cleared */
 	struct agent_trap *trap;     /* NULL until one is raised */
+	struct cc_key_info cc_key;
 	be64_t alias_guids[SMP_GUID_BLOCK - 1];
 };
 
@@ -88,6 +90,11 @@ enum m_key_verdict {
 enum m_key_verdict m_key_check(struct agent *agent, struct port *arrival, const union mad *mad,
 			       uint16_t source_lid);
 
+/* Whether a congestion control MAD has the CC_Key that it needs. It counts what it refuses. */
+bool cca_admits(struct agent *agent, const struct port *arrival, const union mad *mad);
+/* Puts the attribute in a Get or Set of that class, and returns the status. */
+uint16_t cca_serve(struct agent *agent, struct port *arrival, union mad *mad);
+
 uint16_t sma_call(const struct agent_call *call, uint16_t attribute);
 /* Even a Get of counters has data, which names the port. */
 uint16_t pma_call(const struct agent_call *call, uint16_t attribute, const void *request);
@@ -111,3 +118,4 @@ uint16_t sma_sl_to_vl_table(const struct agent_call *call);
 uint16_t sma_vl_arbitration_table(const struct agent_call *call);
 uint16_t sma_linear_table(const struct agent_call *call);
 uint16_t sma_multicast_table(const struct agent_call *call);
+uint16_t sma_adaptive(const struct agent_call *call, uint16_t attribute);

@@ -1,5 +1,7 @@
 dataplane_sources += files(
+  'adaptive.c',
   'agent.c',
+  'cca.c',
   'directed.c',
   'link.c',
   'm_key.c',

@@ -1,6 +1,6 @@
 /* The SMA's tables, which are read and written a block at a time. */
 #include "dataplane/agent/internal.h"
-#include "dataplane/switch/switch.h"
+#include "dataplane/switch/adaptive.h"
 
 static_assert((int)PORT_PKEYS == SMP_PKEY_BLOCK, "the P_Key table is one block");
 
@@ -114,8 +114,11 @@ uint16_t sma_linear_table(const struct agent_call *call)
 
 	if (call->modifier > IB_LID_UNICAST_MAX / SMP_LFT_BLOCK)
 		return AGENT_INVALID;
-	if (call->set)
+	if (call->set) {
 		memcpy(switch_lft_entries(sw, first_lid, SMP_LFT_BLOCK), call->set, SMP_LFT_BLOCK);
+		/* Groups are safe only beside the routes that they were made for. */
+		adaptive_set_lids(sw, first_lid, NULL, SMP_LFT_BLOCK);
+	}
 	for (unsigned i = 0; i < SMP_LFT_BLOCK; i++)
 		answer[i] = switch_lft_port(sw, (uint16_t)(first_lid + i));
 	return AGENT_OK;

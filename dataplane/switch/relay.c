@@ -1,6 +1,8 @@
 #include "dataplane/switch/relay.h"
 
+#include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
+#include "dataplane/switch/marking.h"
 
 /* On the way in, the table is the sender's: a full entry admits either kind, a limited one its own.
  */
@@ -23,8 +25,8 @@ static enum drop check_input(const struct port *input, const struct pkt *pkt)
 	return DROP_NONE;
 }
 
-static struct hop hop_through(const struct port *input, const struct port *output,
-			      const struct pkt *pkt)
+struct hop relay_hop_through(const struct port *input, const struct port *output,
+			     const struct pkt *pkt)
 {
 	struct hop hop = { .port = output->number, .vl = IB_VL_MANAGEMENT };
 
@@ -56,7 +58,7 @@ struct hop switch_decide(const struct ib_switch *sw, const struct port *input,
 		return (struct hop){ .port = port, .drop = DROP_LOOPING };
 	if (unlikely(port == 0))
 		return (struct hop){ .port = 0, .vl = pkt->vl };
-	return hop_through(input, &node->ports[port], pkt);
+	return relay_hop_through(input, &node->ports[port], pkt);
 }
 
 /* The port whose counter a drop belongs to. */
@@ -76,11 +78,9 @@ static void deliver_to_port_0(struct ib_switch *sw, struct port *input, const st
 }
 
 /* Relays packets that are alike. */
-static void relay_unicast(struct ib_switch *sw, struct port *input, const struct pkt *pkts,
-			  unsigned count)
+static inline void relay_unicast(struct ib_switch *sw, struct port *input, const struct pkt *pkts,
+				 unsigned count, struct hop hop)
 {
-	struct hop hop = switch_decide(sw, input, pkts);
-
 	if (likely(!hop.drop && hop.port)) {
 		port_enqueue(&sw->node.ports[hop.port], hop.vl, pkts, count, &input->hold);
 		return;
@@ -91,6 +91,24 @@ static void relay_unicast(struct ib_switch *sw, struct port *input, const struct
 	else
 		for (unsigned i = 0; i < count; i++)
 			deliver_to_port_0(sw, input, &pkts[i]);
+}
+
+/* The same for a switch that adapts or marks. A group also stands in for a link that is down. */
+static G_GNUC_NO_INLINE void relay_watchfully(struct ib_switch *sw, struct port *input,
+					      const struct pkt *pkts, unsigned count)
+{
+	const struct hop route = switch_decide(sw, input, pkts);
+	bool adapts = pkts->marks & PKT_ADAPTIVE && adaptive_group_of(sw, pkts->dlid) &&
+		      route.port && (!route.drop || route.drop == DROP_INACTIVE);
+	unsigned step = adapts ? 1 : count;
+
+	for (const struct pkt *pkt = pkts; pkt < pkts + count; pkt += step) {
+		struct hop hop = adapts ? adaptive_choose(sw, input, pkt, route) : route;
+
+		relay_unicast(sw, input, pkt, step, hop);
+		if (sw->marking && !hop.drop && hop.port && hop.vl != IB_VL_MANAGEMENT)
+			marking_judge(sw->marking, &sw->node.ports[hop.port], hop.vl, step);
+	}
 }
 
 /* The group's ports that will take the packet. Those that will not count a drop. */
@@ -104,7 +122,7 @@ static unsigned multicast_hops(struct ib_switch *sw, struct port *input, const s
 		if (output == input || !port_mask_has(mask, output->number))
 			continue;
 
-		struct hop hop = hop_through(input, output, pkt);
+		struct hop hop = relay_hop_through(input, output, pkt);
 
 		if (hop.drop)
 			blamed_port(input, hop)->counters.drops[hop.drop]++;
@@ -156,7 +174,10 @@ void relay_receive(struct port *input, const struct pkt *pkts, unsigned count)
 			relay_multicast(sw, input, pkts);
 		} else {
 			run = pkt_run_length(pkts, count);
-			relay_unicast(sw, input, pkts, run);
+			if (unlikely(sw->adaptive || sw->marking))
+				relay_watchfully(sw, input, pkts, run);
+			else
+				relay_unicast(sw, input, pkts, run, switch_decide(sw, input, pkts));
 		}
 	}
 }
@@ -180,6 +201,6 @@ void switch_send_directed(struct ib_switch *sw, unsigned port, const struct pkt 
 	struct hop hop = { .drop = DROP_NO_ROUTE };
 
 	if (port >= 1 && port <= sw->node.identity.port_count)
-		hop = hop_through(&ports[0], &ports[port], pkt);
+		hop = relay_hop_through(&ports[0], &ports[port], pkt);
 	send_from_port_0(sw, hop, pkt);
 }

@@ -1,4 +1,5 @@
 #include "dataplane/agent/agent.h"
+#include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/relay.h"
 
@@ -17,6 +18,8 @@ static void destroy(struct node *node)
 	struct ib_switch *sw = switch_of(node);
 
 	agent_destroy(sw->agent);
+	adaptive_free(sw->adaptive);
+	g_free(sw->marking);
 	g_free(sw->lft);
 	g_free(sw->mft);
 	g_free(sw);

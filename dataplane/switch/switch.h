@@ -25,6 +25,8 @@ struct ib_switch {
 	uint8_t *lft;
 	unsigned lft_size;
 	uint16_t lft_top;
+	struct adaptive *adaptive; /* each NULL until it is used */
+	struct marking *marking;
 	struct port_mask *mft;
 	unsigned mft_size;
 	/* SwitchInfo's PortStateChange: a link has come up or gone down. */
@@ -58,7 +60,7 @@ static inline uint8_t switch_lft_port(const struct ib_switch *sw, uint16_t lid)
 
 const struct port_mask *switch_mft_ports(const struct ib_switch *sw, uint16_t mlid);
 
-/* The decision for a unicast packet from `input`. Traces run it too, so it changes nothing. */
+/* The static route of a unicast packet from `input`. Traces run it too, so it changes nothing. */
 struct hop switch_decide(const struct ib_switch *sw, const struct port *input,
 			 const struct pkt *pkt);
 

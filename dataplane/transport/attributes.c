@@ -192,6 +192,12 @@ static void set_peer_reads(struct queue_pair *pair, uint8_t count)
 	pair->responder.next_reply = pair->responder.end_reply;
 }
 
+static bool may_adapt(const struct queue_pair *pair)
+{
+	return is_reliable(pair) && adapter_port_of(pair->qp.port)->is_adaptive &&
+	       qp_number_is_native(pair->peer.qpn);
+}
+
 static void apply_path(struct queue_pair *pair, const struct ibv_qp_attr *attributes, unsigned mask)
 {
 	if (mask & IBV_QP_PORT)
@@ -200,8 +206,10 @@ static void apply_path(struct queue_pair *pair, const struct ibv_qp_attr *attrib
 		pair->qp.pkey_index = attributes->pkey_index;
 	if (mask & IBV_QP_QKEY)
 		pair->peer.qkey = attributes->qkey;
-	if (mask & IBV_QP_DEST_QPN)
+	if (mask & IBV_QP_DEST_QPN) {
 		pair->peer.qpn = attributes->dest_qp_num;
+		pair->route_mark = may_adapt(pair) ? PKT_ADAPTIVE : 0;
+	}
 	if (mask & IBV_QP_PATH_MTU)
 		pair->mtu = (uint16_t)mtu_from_code(attributes->path_mtu);
 	if (mask & IBV_QP_ACCESS_FLAGS)

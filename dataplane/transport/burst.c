@@ -12,8 +12,7 @@ static uint8_t *write_headers(struct queue_pair *pair, const struct pkt *pkt,
 {
 	const struct port *port = pair->qp.port;
 	const struct ud_source from = {
-		.lid = (uint16_t)(port->settings.lid |
-				  (to->path_bits & ((1u << port->settings.lmc) - 1))),
+		.lid = qp_source_lid(&pair->qp, to->path_bits),
 		.pkey = pkt->pkey,
 		.vl = pkt->vl,
 		.psn = psn,
@@ -41,10 +40,11 @@ static bool may_be_hollow(const struct queue_pair *pair, const struct ud_address
 }
 
 uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
-		   struct packet_kind kind, uint32_t psn)
+		   struct packet_kind kind, uint32_t psn, bool is_repeat)
 {
 	struct pkt pkt = describe(to, kind);
 
+	pkt.marks = is_repeat ? 0 : pair->route_mark;
 	if (sends_hollow(pair) && may_be_hollow(pair, to, kind))
 		pkt.marks |= PKT_HOLLOW;
 	if (burst->count == QP_BURST_MAX || !qp_burst_add(&pair->qp, burst, &pkt))
@@ -70,8 +70,12 @@ bool burst_acknowledge(struct queue_pair *pair, uint32_t psn, struct ib_aeth aet
 	const struct packet_kind kind = { .opcode = IB_RC | IB_ACK };
 	struct pkt pkt = describe(&pair->peer, kind);
 
+	/* ACKs keep their order, unless there may be responses for them to wait behind. */
+	pkt.marks = (pair->responder.replies ? pair->route_mark : 0) |
+		    (pair->responder.owes_becn ? PKT_BECN : 0);
 	if (!qp_send_begin_urgent(&pair->qp, &pkt))
 		return false;
+	pair->responder.owes_becn = false;
 	*(struct ib_aeth *)write_headers(pair, &pkt, &pair->peer, kind, psn) = aeth;
 	qp_send_commit(&pair->qp, &pkt);
 	return true;

@@ -62,12 +62,21 @@ static inline const void *last_extension(const struct frame *frame, size_t size)
 	return frame->payload - size;
 }
 
+/* Whether it is for the requester. */
+static inline bool is_answer(const struct frame *frame)
+{
+	return frame->bth->opcode >= IB_READ_RESPONSE_FIRST && frame->bth->opcode <= IB_ATOMIC_ACK;
+}
+
 /* The flush waits for queue_pair_advance(). */
 static inline void queue_pair_fail(struct queue_pair *pair)
 {
 	pair->state = IBV_QPS_ERR;
 }
 
+/* A packet from the peer, in its turn. Its bytes must last until queue_pair_settle(). */
+enum drop queue_pair_take(struct queue_pair *pair, const struct frame *frame);
+void queue_pair_settle(struct queue_pair *pair);
 /* Sends what it can, completes what is finished, and sets the timer for the rest. */
 void queue_pair_advance(struct queue_pair *pair);
 /* Forgets all work and attributes. */

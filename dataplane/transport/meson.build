@@ -7,6 +7,7 @@ dataplane_sources += files(
   'keys.c',
   'queue_pair.c',
   'receive_queue.c',
+  'reorder.c',
   'replies.c',
   'requests.c',
   'responder.c',

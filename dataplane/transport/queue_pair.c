@@ -1,6 +1,9 @@
 /* A queue pair's life, and the order in which its two halves run. */
+#include "dataplane/adapter/marked.h"
 #include "dataplane/base/error.h"
+#include "dataplane/node/slowdown.h"
 #include "dataplane/transport/hollow_memory.h"
+#include "dataplane/transport/reorder.h"
 #include "dataplane/transport/requester.h"
 #include "dataplane/transport/responder.h"
 
@@ -11,7 +14,10 @@
 #define FIRST_FLUSH_INTERVAL_PS PS_PER_MS
 
 enum {
-	FLUSHES_MAX = 11
+	FLUSHES_MAX = 11,
+	/* One BECN in the time of this much. More would stop a fast flow dead for one burst of
+	 * marks. */
+	BECN_INTERVAL_BYTES = 16 * IB_MTU_MAX,
 };
 
 const char *queue_pair_type_name(enum ibv_qp_type type)
@@ -126,11 +132,9 @@ static enum drop admit(const struct queue_pair *pair, const struct frame *frame)
 
 static enum drop dispatch(struct queue_pair *pair, const struct frame *frame)
 {
-	uint8_t opcode = frame->bth->opcode;
-
 	if (pair->setup.type == IBV_QPT_UD)
 		return responder_receive_datagram(pair, frame);
-	if (opcode >= IB_READ_RESPONSE_FIRST && opcode <= IB_ATOMIC_ACK)
+	if (is_answer(frame))
 		return answers_receive(pair, frame);
 	/* A send completes before the reply to it does, even if both come in one burst. */
 	if (pair->requester.oldest != pair->requester.unanswered) {
@@ -145,30 +149,76 @@ static enum drop dispatch(struct queue_pair *pair, const struct frame *frame)
 	return responder_receive(pair, frame);
 }
 
-static enum drop receive(struct qp *qp, const struct frame *frame)
+enum drop queue_pair_take(struct queue_pair *pair, const struct frame *frame)
 {
-	struct queue_pair *pair = owner_of(qp, struct queue_pair, qp);
-	enum drop drop = admit(pair, frame);
-
-	if (unlikely(drop))
-		return drop;
 	count_one(pair, TRANSPORT_RECEIVED_PACKETS);
 	count_by(pair, TRANSPORT_RECEIVED_BYTES, frame->payload_size);
-	drop = dispatch(pair, frame);
+
+	enum drop drop = dispatch(pair, frame);
+
 	/* A receive with a bad key ends the queue pair before another is taken. */
 	if (unlikely(transport_of(pair)->requests.has_failed))
 		receive_queue_settle(pair);
 	return drop;
 }
 
+static enum drop receive(struct qp *qp, const struct frame *frame)
+{
+	struct queue_pair *pair = owner_of(qp, struct queue_pair, qp);
+	enum drop drop = admit(pair, frame);
+
+	return unlikely(drop) ? drop : queue_pair_take(pair, frame);
+}
+
+/* The BECN rides on an ACK if one is due anyway. ACKs themselves are not slowed down. */
+static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
+{
+	struct responder *responder = &pair->responder;
+	const struct port *port = pair->qp.port;
+	ps_t now_ps = node_now(port->node);
+
+	if (pair->setup.type == IBV_QPT_UD || frame->bth->opcode == IB_ACK ||
+	    now_ps < responder->next_becn_ps)
+		return;
+	responder->next_becn_ps = ps_after(
+		now_ps, node_slowed_ps(port->node,
+				       link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES)));
+	if (is_reliable(pair) && bth_asks_for_ack(frame->bth) &&
+	    frame->bth->opcode < IB_READ_REQUEST)
+		responder->owes_becn = true;
+	else
+		marked_notify(&pair->qp, &pair->peer);
+}
+
+static enum drop receive_marked(struct qp *qp, const struct frame *frame, const struct pkt *pkt)
+{
+	struct queue_pair *pair = owner_of(qp, struct queue_pair, qp);
+	enum drop drop = admit(pair, frame);
+
+	if (drop)
+		return drop;
+	if (pkt->marks & PKT_FECN)
+		answer_fecn(pair, frame);
+	return pkt->marks & PKT_ADAPTIVE && is_reliable(pair) ? reorder_receive(pair, frame, pkt)
+							      : queue_pair_take(pair, frame);
+}
+
 /* Bytes land before the completions that tell of them, and those come before the ACK. */
+void queue_pair_settle(struct queue_pair *pair)
+{
+	receive_queue_settle(pair);
+	answers_settle(pair);
+	queue_pair_advance(pair);
+}
+
 static void receive_done(struct qp *qp)
 {
 	struct queue_pair *pair = owner_of(qp, struct queue_pair, qp);
 
-	receive_queue_settle(pair);
-	answers_settle(pair);
-	queue_pair_advance(pair);
+	if (unlikely(pair->reorder))
+		reorder_settle(pair);
+	else
+		queue_pair_settle(pair);
 }
 
 static bool check_setup(const struct queue_pair_setup *setup, GError **error)
@@ -201,6 +251,7 @@ static void start_afresh(struct queue_pair *pair)
 bool queue_pair_open(struct queue_pair *pair, const struct queue_pair_setup *setup, GError **error)
 {
 	static const struct qp_ops ops = { .receive = receive,
+					   .receive_marked = receive_marked,
 					   .receive_done = receive_done,
 					   .send = take_turn,
 					   .scout = queue_pair_scout };
@@ -219,6 +270,7 @@ bool queue_pair_open(struct queue_pair *pair, const struct queue_pair_setup *set
 void queue_pair_reset(struct queue_pair *pair)
 {
 	transport_unring(pair);
+	reorder_clear(pair);
 	node_timer_stop(pair->qp.port->node, &pair->requester.timer);
 	g_free(pair->requester.slots);
 	g_free(pair->responder.receive);

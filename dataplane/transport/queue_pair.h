@@ -43,6 +43,7 @@ struct queue_pair {
 	uint8_t access; /* enum ibv_access_flags */
 	uint8_t timeout, retry_count, rnr_retry_count, min_rnr_timer;
 	uint8_t max_reads, max_peer_reads;
+	uint8_t route_mark; /* PKT_ADAPTIVE if its port may adapt and its peer can reorder */
 
 	bool is_established, is_draining, reports_drained;
 	bool replies_first; /* in this turn; requests and replies alternate */
@@ -51,6 +52,7 @@ struct queue_pair {
 	TAILQ_ENTRY(queue_pair) rung_link;
 	struct requester requester;
 	struct responder responder;
+	struct reorder *reorder; /* NULL until a packet comes early */
 	uint64_t counters[TRANSPORT_COUNTERS];
 };
 

@@ -271,7 +271,7 @@ static bool add_atomic_response(struct queue_pair *pair, struct qp_burst *burst,
 				struct reply *reply)
 {
 	const struct packet_kind kind = { .opcode = IB_ATOMIC_ACK };
-	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn);
+	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn, reply->is_repeat);
 	be64_t original = htobe64(reply->original);
 
 	if (!at)
@@ -290,7 +290,7 @@ static bool add_read_response(struct queue_pair *pair, struct qp_burst *burst, s
 	uint32_t size = MIN(reply->left.length, pair->mtu);
 	const struct packet_kind kind = { opcodes[reply->has_begun][size == reply->left.length],
 					  .payload_size = size };
-	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn);
+	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn, reply->is_repeat);
 	uint64_t address;
 
 	if (!at)

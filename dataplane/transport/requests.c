@@ -107,7 +107,8 @@ static bool add_packet(struct queue_pair *pair, struct qp_burst *burst, const st
 	uint32_t psn = pair->requester.next_psn;
 	const struct segment segment = cut(pair, work, psn);
 	unsigned size = segment.kind.payload_size;
-	uint8_t *at = burst_add(pair, burst, to, segment.kind, psn);
+	bool is_repeat = psn != pair->requester.fresh_psn || pair->requester.has_gone_back;
+	uint8_t *at = burst_add(pair, burst, to, segment.kind, psn, is_repeat);
 
 	if (!at)
 		return false;

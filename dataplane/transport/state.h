@@ -50,4 +50,7 @@ struct responder {
 	uint8_t syndrome;
 	uint32_t acknowledged_psn;
 	bool awaits_resend; /* after a NAK, which is not repeated */
+
+	bool owes_becn;
+	ps_t next_becn_ps;
 };

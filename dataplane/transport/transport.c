@@ -15,6 +15,7 @@ const char *const transport_counter_name[TRANSPORT_COUNTERS] = {
 	[TRANSPORT_OUT_OF_RECEIVES] = "out_of_receives",
 	[TRANSPORT_DUPLICATE_REQUESTS] = "duplicate_requests",
 	[TRANSPORT_ERROR_COMPLETIONS] = "error_completions",
+	[TRANSPORT_REORDERED] = "reordered",
 };
 
 void queue_pair_ring(struct queue_pair *pair)

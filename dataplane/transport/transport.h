@@ -32,6 +32,7 @@ enum transport_counter {
 	TRANSPORT_OUT_OF_RECEIVES,
 	TRANSPORT_DUPLICATE_REQUESTS,
 	TRANSPORT_ERROR_COMPLETIONS, /* other than flushes */
+	TRANSPORT_REORDERED,	     /* packets that came early, and were held */
 	TRANSPORT_COUNTERS,
 };
 

@@ -197,6 +197,12 @@ static void describe_transport(GString *line, const struct frame *frame, unsigne
 		say(line, " data %u", frame->payload_size);
 }
 
+static void describe_marks(GString *line, unsigned marks)
+{
+	say(line, "%s%s%s", marks & IB_BTH_ADAPTIVE ? " adaptive" : "",
+	    marks & IB_BTH_FECN ? " FECN" : "", marks & IB_BTH_BECN ? " BECN" : "");
+}
+
 static void describe_dissection(GString *line, const struct dissection *packet)
 {
 	if (packet->layers & LAYER_FLOW_CONTROL)
@@ -207,6 +213,8 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 	else if (packet->fault)
 		say(line, "malformed: bad %s",
 		    packet->fault == FRAME_BAD_LENGTH ? "length" : "header");
+	else if (packet->frame.bth->opcode == IB_CNP)
+		say(line, "CNP qp 0x%" PRIx32, bth_qpn(packet->frame.bth));
 	else if (packet->layers & LAYER_MAD)
 		describe_mad(line, &packet->mad, packet->layers);
 	else if (packet->layers & LAYER_ARP)
@@ -215,6 +223,8 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 		describe_ip(line, &packet->ip, packet->layers);
 	else
 		describe_transport(line, &packet->frame, packet->layers);
+	if (packet->layers & LAYER_BTH)
+		describe_marks(line, bth_marks(packet->frame.bth));
 }
 
 static void describe_lid(GString *line, uint16_t lid, const struct lid_names *names)

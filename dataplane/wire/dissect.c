@@ -185,6 +185,8 @@ static unsigned dissect_payload(struct dissection *packet)
 	const struct frame *frame = &packet->frame;
 	unsigned service = frame->bth->opcode & IB_SERVICE_MASK;
 
+	if (frame->bth->opcode == IB_CNP)
+		return 0;
 	if (service != IB_UD)
 		return service == IB_RC ? LAYER_RC : LAYER_UC;
 	if (bth_qpn(frame->bth) <= IB_QPN_GSI)

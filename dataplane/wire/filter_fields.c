@@ -20,6 +20,9 @@ READER(read_op, packet->frame.bth->opcode % (IB_OPERATION_MASK + 1))
 READER(read_qp, bth_qpn(packet->frame.bth))
 READER(read_psn, bth_psn(packet->frame.bth))
 READER(read_pkey, be16toh(packet->frame.bth->pkey))
+READER(read_fecn, !!(bth_marks(packet->frame.bth) & IB_BTH_FECN))
+READER(read_becn, !!(bth_marks(packet->frame.bth) & IB_BTH_BECN))
+READER(read_adaptive, !!(bth_marks(packet->frame.bth) & IB_BTH_ADAPTIVE))
 READER(read_srcqp, deth_source_qpn(datagram_deth(&packet->frame)))
 READER(read_class, packet->mad.class)
 READER(read_method, packet->mad.method)
@@ -48,6 +51,9 @@ const struct filter_field filter_fields[] = {
 	{ FIELD("srcqp", LAYER_UD, IB_24_BITS, read_srcqp) },
 	{ FIELD("psn", LAYER_BTH, IB_24_BITS, read_psn) },
 	{ FIELD("pkey", LAYER_BTH, UINT16_MAX, read_pkey) },
+	{ FIELD("fecn", LAYER_BTH, 1, read_fecn) },
+	{ FIELD("becn", LAYER_BTH, 1, read_becn) },
+	{ FIELD("adaptive", LAYER_BTH, 1, read_adaptive) },
 	{ FIELD("mad.class", LAYER_MAD, UINT8_MAX, read_class), .words = mad_class_words },
 	{ FIELD("mad.method", LAYER_MAD, UINT8_MAX, read_method), .words = mad_method_words },
 	{ FIELD("mad.attribute", LAYER_MAD, UINT16_MAX, read_attribute),

@@ -79,6 +79,21 @@ static inline bool gids_equal(const union ib_gid *a, const union ib_gid *b)
 	return a->prefix == b->prefix && a->guid == b->guid;
 }
 
+/* A bit for each port of a switch, as one big-endian number. */
+struct ib_port_mask {
+	uint8_t bytes[32];
+} WIRE;
+
+static inline bool ib_port_mask_has(const struct ib_port_mask *mask, unsigned port)
+{
+	return mask->bytes[sizeof(*mask) - 1 - port / 8] >> port % 8 & 1;
+}
+
+static inline void ib_port_mask_add(struct ib_port_mask *mask, unsigned port)
+{
+	mask->bytes[sizeof(*mask) - 1 - port / 8] |= (uint8_t)(1u << port % 8);
+}
+
 /* Local route header. */
 struct ib_lrh {
 	uint8_t vl_lver, sl_lnh;

@@ -19,7 +19,8 @@
 
 enum {
 	MAD_SIZE = 256,
-	MAD_CLASS_VERSION = 1, /* of every class here but the administrator's */
+	MAD_CLASS_VERSION = 1, /* of most classes; see mad_class_version() */
+	MAD_CC_CLASS_VERSION = 2,
 	/* A directed-route SMP keeps its direction in the status's top bit. */
 	MAD_STATUS_MASK = 0x7fff,
 	MAD_CLASS_STATUS_SHIFT = 8,
@@ -37,6 +38,13 @@ enum {
 	PERF_ATTR_RCV_DATA_SL = 0x0037,
 };
 
+/* Of the congestion control class; see congestion.h. */
+struct mad_cc {
+	struct umad_hdr header;
+	be64_t key;
+	uint8_t log[32], data[192];
+};
+
 /* In a packet a MAD is not aligned as this is, so copy it out. */
 union mad {
 	uint8_t bytes[MAD_SIZE];
@@ -44,6 +52,7 @@ union mad {
 	struct umad_smp smp;
 	struct umad_sa_packet sa;
 	struct umad_dm_packet perf; /* the two classes share a layout */
+	struct mad_cc cc;
 };
 static_assert(sizeof(union mad) == MAD_SIZE, "every MAD has one size");
 
@@ -63,14 +72,20 @@ static inline void bits_set(uint8_t *byte, unsigned mask, unsigned value)
 	*byte = (uint8_t)((*byte & ~mask) | bits_of(mask, value));
 }
 
+static inline uint8_t mad_class_version(uint8_t class)
+{
+	if (class == UMAD_CLASS_CONG_MGMT)
+		return MAD_CC_CLASS_VERSION;
+	return class == UMAD_CLASS_SUBN_ADM ? UMAD_SA_CLASS_VERSION : MAD_CLASS_VERSION;
+}
+
 static inline void mad_init(union mad *mad, uint8_t class, uint8_t method, uint16_t attribute)
 {
 	*mad = (union mad){ 0 };
 	mad->header = (struct umad_hdr){
 		.base_version = UMAD_BASE_VERSION,
 		.mgmt_class = class,
-		.class_version =
-			class == UMAD_CLASS_SUBN_ADM ? UMAD_SA_CLASS_VERSION : MAD_CLASS_VERSION,
+		.class_version = mad_class_version(class),
 		.method = method,
 		.attr_id = htobe16(attribute),
 	};

@@ -44,4 +44,5 @@ const struct opcode_info opcode_info[256] = {
 	RC(IB_ATOMIC_WRITE, "atomic-write", IB_HAS_RETH),
 	UD(IB_SEND_ONLY, "send-only", 0),
 	UD(IB_SEND_ONLY_IMM, "send-only-imm", IB_HAS_IMMDT),
+	ROW(IB_CNP, "cnp", 0),
 };

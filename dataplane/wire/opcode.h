@@ -10,6 +10,12 @@ enum ib_service {
 	IB_SERVICE_MASK = 0xe0,
 };
 
+/* A congestion notification packet belongs to no service, and carries only zeros. */
+enum {
+	IB_CNP = 0x80,
+	IB_CNP_RESERVED_SIZE = 16,
+};
+
 enum ib_operation {
 	IB_SEND_FIRST,
 	IB_SEND_MIDDLE,

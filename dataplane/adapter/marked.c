@@ -1,0 +1,58 @@
+#include "dataplane/adapter/marked.h"
+
+#include "dataplane/adapter/throttle.h"
+#include "dataplane/wire/packet.h"
+
+void marked_notify(struct qp *qp, const struct ud_address *source)
+{
+	const struct packet_kind kind = { .opcode = IB_CNP, .payload_size = IB_CNP_RESERVED_SIZE };
+	struct pkt pkt = {
+		.size = (uint16_t)packet_size(source, kind),
+		.dlid = source->lid,
+		.sl = source->sl,
+		.marks = PKT_BECN,
+	};
+
+	if (!qp_send_begin_urgent(qp, &pkt))
+		return;
+
+	const struct ud_source from = {
+		.lid = qp_source_lid(qp, source->path_bits),
+		.pkey = pkt.pkey,
+		.vl = pkt.vl,
+		.gid = port_gid(qp->port),
+	};
+
+	memset(packet_write(pkt.bytes, &from, source, kind), 0, IB_CNP_RESERVED_SIZE);
+	qp_send_commit(qp, &pkt);
+}
+
+/* A datagram names its source. On a connection, only the queue pair knows it. */
+static void notify_datagram_source(struct qp *qp, const struct frame *frame)
+{
+	if ((frame->bth->opcode & IB_SERVICE_MASK) != IB_UD || qp->number <= IB_QPN_GSI)
+		return;
+
+	const struct ud_address source = datagram_reply_address(frame, qp->port->settings.lmc);
+
+	marked_notify(qp, &source);
+}
+
+enum drop marked_receive(struct qp *qp, const struct frame *frame, const struct pkt *pkt)
+{
+	struct throttle *throttle = adapter_port_of(qp->port)->throttle;
+
+	if (pkt->marks & PKT_BECN) {
+		qp->port->counters.rcv_becn++;
+		if (throttle)
+			throttle_slow_down(throttle, qp, frame);
+	}
+	if (frame->bth->opcode == IB_CNP)
+		return DROP_NONE;
+	if (pkt->marks & PKT_FECN) {
+		qp->port->counters.rcv_fecn++;
+		notify_datagram_source(qp, frame);
+	}
+	return qp->ops->receive_marked ? qp->ops->receive_marked(qp, frame, pkt)
+				       : qp->ops->receive(qp, frame);
+}

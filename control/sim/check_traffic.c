@@ -7,11 +7,13 @@
 #define POD_RATIO_MIN 0.9
 /* Midway between an equal share and all of the link. */
 #define COMPUTE_SHARE_MIN 0.75
-#define CHECKED_SIZE (UINT64_C(1) << 20)
+/* Of real memory, for each rank whose data is checked. */
+#define CHECKED_SIZE_MAX (UINT64_C(4) << 20)
 #define ONE_POD "the fabric has fewer than two pods"
 
 enum {
-	SAMPLE_RANKS = 64,
+	/* Few enough that a ring of them is bound by its links, and not by latency. */
+	SAMPLE_RANKS = 20,
 	/* Of storage traffic, where no partition says. */
 	OTHER_SL = 1,
 };
@@ -147,18 +149,17 @@ struct verdict check_compute_first(const struct inspection *inspection)
 /* Ranks from all over each pod, with the pods taking turns, so that neighbours are pods apart. */
 static GArray *sample_across(const GPtrArray *pods)
 {
-	unsigned rounds = MAX(SAMPLE_RANKS / pods->len, 1);
+	unsigned pod_count = MIN(pods->len, SAMPLE_RANKS), rounds = SAMPLE_RANKS / pod_count;
 	GArray *ranks = ranks_new();
 
 	for (unsigned round = 0; round < rounds; round++)
-		for (unsigned i = 0; i < pods->len; i++) {
-			const GArray *pod = pods->pdata[i];
+		for (unsigned i = 0; i < pod_count; i++) {
+			const GArray *pod = pods->pdata[i * pods->len / pod_count];
+			unsigned index = round * pod->len / MIN(rounds, pod->len);
 
 			if (round < pod->len)
-				g_array_append_val(
-					ranks,
-					g_array_index(pod, struct topo_end,
-						      round * pod->len / MIN(rounds, pod->len)));
+				g_array_append_val(ranks,
+						   g_array_index(pod, struct topo_end, index));
 		}
 	return ranks;
 }
@@ -171,9 +172,11 @@ static struct verdict check_across_pods(const struct inspection *inspection, con
 		return verdict_unmeasured(ONE_POD);
 
 	g_autoptr(GArray) ranks = sample_across(pods);
-	g_auto(trial_t) trial = try(
-		inspection, ranks,
-		(struct workload_options){ .name = name, .size = CHECKED_SIZE, .checks = true });
+	g_auto(trial_t) trial =
+		try(inspection, ranks,
+		    (struct workload_options){ .name = name,
+					       .size = MIN(inspection->size, CHECKED_SIZE_MAX),
+					       .checks = true });
 
 	if (!trial.result)
 		return verdict_unmeasured(trial.error->message);
@@ -181,7 +184,7 @@ static struct verdict check_across_pods(const struct inspection *inspection, con
 	double gbps = sim_result_busbw_gbps(trial.result);
 
 	return verdict_of(true, gbps, "%u ranks in %u pods, data right, bus bandwidth %.1f Gb/s",
-			  ranks->len, pods->len, gbps);
+			  ranks->len, MIN(pods->len, SAMPLE_RANKS), gbps);
 }
 
 struct verdict check_all_reduce(const struct inspection *inspection)

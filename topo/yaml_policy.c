@@ -48,7 +48,7 @@ bool topo_yaml_standbys(struct topo_yaml *yaml, const yaml_node_t *node, GError 
 }
 
 static struct topo_partition *declare(struct topo_yaml *yaml, const char *name,
-				      const yaml_node_t *pkey_node, GError **error)
+				      const yaml_node_t *pkey_node, bool is_renamed, GError **error)
 {
 	struct topo_policy *policy = &yaml->builder->topo->sm.policy;
 	bool is_default = topo_same_name(name, "default");
@@ -67,7 +67,7 @@ static struct topo_partition *declare(struct topo_yaml *yaml, const char *name,
 		topo_fail(error, "%s needs a pkey from 0x1 to 0x7ffe", name);
 	else if (holder)
 		topo_fail(error, "%s has the pkey of %s; choose another", name, holder->name);
-	else if (topo_partition_by_name(policy, name))
+	else if (!is_renamed && topo_partition_by_name(policy, name))
 		topo_fail(error, "there are two partitions named %s; rename one", name);
 	else
 		return topo_partition_add(policy, name, (uint16_t)pkey, error);
@@ -151,7 +151,8 @@ static bool read_partition(struct topo_yaml *yaml, const char *name, const yaml_
 	if (!topo_check_name(name, error) || !topo_yaml_fields(yaml, node, keys, values, error))
 		return false;
 
-	struct topo_partition *partition = declare(yaml, name, values[PKEY], error);
+	struct topo_partition *partition =
+		declare(yaml, name, values[PKEY], values[NAME] != NULL, error);
 
 	if (partition && partition->pkey == TOPO_DEFAULT_PKEY && values[MEMBERS])
 		topo_partition_admit(partition, TOPO_ALL_ADAPTERS, TOPO_LIMITED);

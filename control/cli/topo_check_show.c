@@ -15,6 +15,8 @@ static json_t *ratio_text(double ratio)
 {
 	if (ratio <= 0)
 		return json_string("");
+	if (ratio >= 100)
+		return json_sprintf("%.0f:1", ratio);
 	return ratio >= 1 ? json_sprintf("%.3g:1", ratio) : json_sprintf("1:%.3g", 1 / ratio);
 }
 

@@ -73,6 +73,7 @@ BENCHMARKS = [
     Benchmark("up", "s", measures.up_seconds, at_most=1),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),
+    Benchmark("check-10k", "s", measures.check_seconds, at_most=1),
 ]
 
 IBSIM_2K = "on ibsim", managers.opensm_on_ibsim_seconds

@@ -126,6 +126,12 @@ def up_seconds() -> float:
         return time.monotonic() - start
 
 
+def check_seconds() -> float:
+    start = time.monotonic()
+    output(IBEMU, "topo", "check", "h100-10k")
+    return time.monotonic() - start
+
+
 def fabric_processes() -> list[Path]:
     """The supervisor and all its children."""
     pid = report(IBEMU, "status", "--json")["supervisor_pid"]

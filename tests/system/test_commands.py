@@ -12,6 +12,8 @@ COMMANDS = """
     up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
     fault
 """.split() + [
+    "topo check",
+    "topo diff",
     "vm start",
     "vm exec",
     "vm stop",

@@ -112,6 +112,13 @@ static uint32_t *order_by_distance(const struct survey *survey)
 	return order;
 }
 
+/* A ring has no uplinks, and the tiers of a mesh, with hosts on all of them, mean nothing. */
+static bool has_uplinks_to_judge(const struct topo_check *check)
+{
+	return check->oversubscription > 0 &&
+	       2 * check->by_tier[0].uses[CHECK_TO_HOST] >= check->host_ports;
+}
+
 void survey_bisection(struct survey *survey)
 {
 	struct topo_check *check = survey->check;
@@ -120,8 +127,7 @@ void survey_bisection(struct survey *survey)
 
 	try_order(survey, by_distance);
 	try_order(survey, by_pod);
-	/* Without uplinks, as in a ring, the bisection is all that there is to go by. */
-	if (check->oversubscription == 0 && check->bisection_mbps)
+	if (!has_uplinks_to_judge(check) && check->bisection_mbps)
 		check->oversubscription =
 			(double)check->full_bisection_mbps / (double)check->bisection_mbps;
 }

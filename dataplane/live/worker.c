@@ -39,6 +39,18 @@ static bool open_descriptors(struct worker *worker, GError **error)
 	       job_init(worker, error);
 }
 
+/*
+ * Long bursts save CPU time, but hold up the flows behind them. So the slower the links, the
+ * shorter a queue pair's turn, down to the one packet of virtual time.
+ */
+static unsigned send_ahead_blocks(double slowdown)
+{
+	static const double slowdown_of_whole_window = 100;
+
+	return (unsigned)CLAMP(FLOW_WINDOW_BLOCKS * slowdown_of_whole_window / MAX(slowdown, 1), 1,
+			       FLOW_WINDOW_BLOCKS);
+}
+
 struct worker *worker_create(const struct worker_setup *setup, GError **error)
 {
 	static const struct driver_ops ops = {
@@ -58,7 +70,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 	worker->driver = (struct driver){
 		.ops = &ops,
 		.now_ps = clock_fabric_ps(setup->origin_ns),
-		.send_ahead_blocks = FLOW_WINDOW_BLOCKS,
+		.send_ahead_blocks = send_ahead_blocks(setup->slowdown),
 		.slowdown = MAX(setup->slowdown, 1),
 		.stall_ps = STALL_PS,
 	};

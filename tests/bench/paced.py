@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from measures import IBEMU, fabric, report
 
-# Links then carry 40 Mb/s, which leaves the CPU far from being the bottleneck.
-SLOWDOWN = 10000
+# Links then carry 16 Mb/s, which leaves the CPU far from being the bottleneck.
+SLOWDOWN = 25000
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Pattern:
 
 # What is contended: the receiver's link; uplinks that routes collide on; a 3:1 tier.
 PATTERNS = {
-    "incast": Pattern("fat-tree:k=4", "incast", "1M"),
-    "perm": Pattern("fat-tree:k=4", "permutation", "8M"),
-    "all": Pattern("leaf-spine:leaves=3,spines=2,hosts=6", "all-to-all", "16M"),
+    "incast": Pattern("fat-tree:k=4", "incast", "512K"),
+    "perm": Pattern("fat-tree:k=4", "permutation", "4M"),
+    "all": Pattern("leaf-spine:leaves=3,spines=2,hosts=6", "all-to-all", "4M"),
 }

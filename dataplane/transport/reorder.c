@@ -64,14 +64,14 @@ static bool skips_a_response(const struct queue_pair *pair, const struct early *
 	return false;
 }
 
-/* Once a loss is known, all that follows it will be sent again, and is not worth keeping. */
+/* After a NAK, all requests will be sent again in order, and none is worth keeping. */
 static bool must_wait(const struct queue_pair *pair, enum stream_kind kind,
 		      const struct early *early)
 {
 	if (pair->state == IBV_QPS_ERR)
 		return false;
 	if (kind == ANSWERS)
-		return !pair->requester.has_gone_back && skips_a_response(pair, early);
+		return skips_a_response(pair, early);
 	return !pair->responder.awaits_resend &&
 	       psn_before(pair->responder.expected_psn, early->psn);
 }
@@ -146,13 +146,17 @@ static bool is_worth_waiting(struct queue_pair *pair, enum stream_kind kind)
 static void take_due(struct queue_pair *pair, enum stream_kind kind)
 {
 	struct stream *stream = &pair->reorder->streams[kind];
+	bool has_given_up = false;
 
 	for (; stream->taken < stream->held->len; stream->taken++) {
 		const struct early *early =
 			&g_array_index(stream->held, struct early, stream->taken);
 
-		if (must_wait(pair, kind, early) && is_worth_waiting(pair, kind))
-			return;
+		if (!has_given_up && must_wait(pair, kind, early)) {
+			if (is_worth_waiting(pair, kind))
+				return;
+			has_given_up = true;
+		}
 		take_held(pair, early);
 	}
 }

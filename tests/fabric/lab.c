@@ -113,7 +113,11 @@ static void destroy_manager(void *sm)
 
 struct sm *lab_manage(struct lab *lab, const struct sm_options *options)
 {
-	const struct sm_options defaults = { .engine = ROUTE_FTREE };
+	const struct sm_options defaults = {
+		.engine = ROUTE_FTREE,
+		.policy.adaptive = lab->topo->sm.policy.adaptive,
+		.policy.congestion_control = lab->topo->sm.policy.congestion_control,
+	};
 	struct port *port = virtual_fabric_port(&lab->fabric, assembly_manager_port(lab->topo, 0));
 	struct sm *sm = sm_create(port, options ? options : &defaults);
 

@@ -39,8 +39,8 @@ static inline void lab_run(struct lab *lab, ps_t duration_ps)
 void lab_settle(struct lab *lab);
 
 /*
- * Starts a manager on the first subnet, and runs until that is up. NULL `options` ask for ftree.
- * The lab owns the manager.
+ * Starts a manager on the first subnet, and runs until that is up. NULL `options` ask for ftree,
+ * with adaptive routing and congestion control if the topology has them. The lab owns the manager.
  */
 struct sm *lab_manage(struct lab *lab, const struct sm_options *options);
 /* Runs until the manager has no sweep left to do, and tells how that ended. */

@@ -16,7 +16,9 @@ lab = declare_dependency(
 
 # One program for each test_NAME.c.
 fabric_tests = [
+  'adaptive',
   'congestion',
+  'congestion_control',
   'link',
   'agent_controls',
   'agents',

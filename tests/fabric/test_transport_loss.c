@@ -118,12 +118,27 @@ static struct ibv_qp_attr random_attributes(struct rng *rng)
 	return attributes;
 }
 
-/* Returns how often the requesters had to go back. */
-static uint64_t run_seed(uint64_t seed, unsigned actions)
+/* Three ways, which differ by the time of many packets. */
+static struct lab *uneven_ways(void)
+{
+	return lab_create_from_text("ibemu: 1\n"
+				    "switches: {'sw[1-2]': {ports: 4}}\n"
+				    "hosts: {'h[1-2]': {}}\n"
+				    "links:\n"
+				    "  - h1 -- sw1:1\n"
+				    "  - h2 -- sw2:2\n"
+				    "  - sw1:2 -- sw2:1\n"
+				    "  - {link: 'sw1:3 -- sw2:3', length: 20m}\n"
+				    "  - {link: 'sw1:4 -- sw2:4', length: 60m, speed: 100G}\n"
+				    "sm: {adaptive: true, congestion-control: true}\n");
+}
+
+/* Returns one of the transport's counters, over both ends. */
+static uint64_t run_in(struct lab *lab, uint64_t seed, unsigned actions,
+		       enum transport_counter counter)
 {
 	struct rng rng = { seed };
-	struct couple c =
-		couple_in(lab_create("chain:switches=2"), IBV_QPT_RC, random_attributes(&rng));
+	struct couple c = couple_in(lab, IBV_QPT_RC, random_attributes(&rng));
 	struct flow flows[] = { { .from = c.a, .to = c.b }, { .from = c.b, .to = c.a } };
 
 	if (seed % 2)
@@ -143,11 +158,16 @@ static uint64_t run_seed(uint64_t seed, unsigned actions)
 	expect_no_completion(c.a);
 	expect_no_completion(c.b);
 
-	uint64_t retries =
-		c.a->pair.counters[TRANSPORT_RETRIES] + c.b->pair.counters[TRANSPORT_RETRIES];
+	uint64_t count = c.a->pair.counters[counter] + c.b->pair.counters[counter];
 
 	lab_destroy(c.lab);
-	return retries;
+	return count;
+}
+
+/* Returns how often the requesters had to go back. */
+static uint64_t run_seed(uint64_t seed, unsigned actions)
+{
+	return run_in(lab_create("chain:switches=2"), seed, actions, TRANSPORT_RETRIES);
 }
 
 static uint64_t seed_count(void)
@@ -170,6 +190,18 @@ static void a_sound_cable_needs_no_retry_and_a_seed_repeats(void **state)
 {
 	assert_int_equal(run_seed(1, 0) + run_seed(2, 0), 0);
 	assert_int_equal(run_seed(3, 7), run_seed(3, 7));
+}
+
+static void so_it_does_under_adaptive_routing(void **state)
+{
+	for (uint64_t seed = 0; seed < seed_count(); seed++)
+		assert_true(run_in(uneven_ways(), seed, seed / 2 % 8, TRANSPORT_REORDERED) > 50);
+}
+
+static void reordering_alone_needs_no_retry(void **state)
+{
+	for (uint64_t seed = 0; seed < seed_count() / 4; seed++)
+		assert_int_equal(run_in(uneven_ways(), seed, 0, TRANSPORT_RETRIES), 0);
 }
 
 /* As a faulty peer might: one byte from the BTH on is wrong, under a good ICRC. */
@@ -324,6 +356,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_byte_arrives_once_and_in_order),
 		cmocka_unit_test(a_sound_cable_needs_no_retry_and_a_seed_repeats),
+		cmocka_unit_test(so_it_does_under_adaptive_routing),
+		cmocka_unit_test(reordering_alone_needs_no_retry),
 		cmocka_unit_test(garbled_headers_end_all_work_and_stay_within_their_keys),
 		cmocka_unit_test(a_peer_may_send_mig_req_0),
 		cmocka_unit_test(each_fault_strikes_its_share),

@@ -14,6 +14,7 @@ unit_tests = [
   'netns',
   'rocev2',
   'route_engines',
+  'route_groups',
   'route_multicast',
   'route_topo',
   'route_verify',

@@ -136,6 +136,24 @@ static inline struct sketch *sketch_random(struct rng *rng)
 	return s;
 }
 
+static inline struct sketch *sketch_damaged_tree(struct rng *rng)
+{
+	unsigned width = 2 + rng_below(rng, 3), count = 2 + rng_below(rng, 4);
+	struct sketch *s = rng_below(rng, 2) ? sketch_three_tiers(count, width, width)
+					     : sketch_two_tiers(2 * count, 3, width, 1 + count % 2);
+
+	for (unsigned cuts = rng_below(rng, s->cables->len * 2 / 3); cuts > 0; cuts--)
+		g_array_remove_index(s->cables, rng_below(rng, s->cables->len));
+	for (unsigned strays = rng_below(rng, 3); strays > 0; strays--) {
+		unsigned sw = rng_below(rng, s->switch_count);
+
+		sketch_join(s, sw, rng_below(rng, s->switch_count));
+		sketch_hosts(s, rng_below(rng, s->switch_count), 1);
+	}
+	sketch_shuffle_guids(s, rng);
+	return s;
+}
+
 static inline uint16_t sketch_lid(const struct sketch *s, unsigned host)
 {
 	return (host + 1) << s->lmc;

@@ -271,30 +271,12 @@ static uint64_t count_parted_pairs(const struct sketch *s)
 	return count;
 }
 
-static struct sketch *damaged_tree(struct rng *rng)
-{
-	unsigned width = 2 + rng_below(rng, 3), count = 2 + rng_below(rng, 4);
-	struct sketch *s = rng_below(rng, 2) ? sketch_three_tiers(count, width, width)
-					     : sketch_two_tiers(2 * count, 3, width, 1 + count % 2);
-
-	for (unsigned cuts = rng_below(rng, s->cables->len * 2 / 3); cuts > 0; cuts--)
-		g_array_remove_index(s->cables, rng_below(rng, s->cables->len));
-	for (unsigned strays = rng_below(rng, 3); strays > 0; strays--) {
-		unsigned sw = rng_below(rng, s->switch_count);
-
-		sketch_join(s, sw, rng_below(rng, s->switch_count));
-		sketch_hosts(s, rng_below(rng, s->switch_count), 1);
-	}
-	sketch_shuffle_guids(s, rng);
-	return s;
-}
-
 static void damaged_trees_keep_every_possible_path_and_no_credit_loop(void **state)
 {
 	unsigned still_trees = 0;
 
 	for (uint64_t seed = 0; seed < 1000; seed++) {
-		g_autoptr(sketch) s = damaged_tree(&(struct rng){ seed });
+		g_autoptr(sketch) s = sketch_damaged_tree(&(struct rng){ seed });
 		g_auto(routed) r = routed_sketch(s, ROUTE_FTREE);
 
 		assert_int_equal(r.report->end_ports.broken_count, count_parted_pairs(s));
@@ -321,7 +303,7 @@ static void tables_do_not_depend_on_the_order_of_discovery(void **state)
 {
 	for (uint64_t seed = 0; seed < 60; seed++) {
 		struct rng rng = { seed };
-		g_autoptr(sketch) s = seed % 2 ? damaged_tree(&rng) : sketch_random(&rng);
+		g_autoptr(sketch) s = seed % 2 ? sketch_damaged_tree(&rng) : sketch_random(&rng);
 		g_auto(routed) a = routed_sketch(s, seed % 3);
 		g_auto(routed) b = routed_graph(sketch_build(s, true), seed % 3);
 

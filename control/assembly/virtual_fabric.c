@@ -1,6 +1,15 @@
 #include "control/assembly/virtual_fabric.h"
 
+#include <malloc.h>
+#include <sys/mman.h>
+
 #include "control/assembly/nodes.h"
+
+enum {
+	LARGE_FABRIC_CABLES = 2048,
+	HEAP_PER_CABLE = 16 << 10, /* with its ports, and its share of hosts, tables and packets */
+	HUGE_PAGE_SIZE = 2 << 20,
+};
 
 void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
 {
@@ -11,8 +20,27 @@ void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
 		      assembly_cable_delay_ps(plan));
 }
 
+/*
+ * Every packet of a large fabric lands on another page, so looking pages up would be a third of the
+ * work. This grows the heap once, keeps it, and asks for transparent huge pages under it. Only what
+ * is then used takes memory. Where any of that is refused, the fabric is merely slower.
+ */
+static void prefer_huge_pages(size_t size)
+{
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+
+	void *room = aligned_alloc(HUGE_PAGE_SIZE, size - size % HUGE_PAGE_SIZE);
+
+	if (room)
+		madvise(room, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	free(room);
+}
+
 void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
 {
+	if (topo->cable_count >= LARGE_FABRIC_CABLES)
+		prefer_huge_pages((size_t)topo->cable_count * HEAP_PER_CABLE);
 	world_init(&fabric->world);
 	fabric->topo = topo;
 	fabric->nodes = g_new(struct node *, topo->node_count);

@@ -55,7 +55,8 @@ static bool next_send(struct queue_pair *pair, struct send_request *request)
 {
 	struct end *end = end_of(pair);
 
-	if (!is_sender(end) || !cut_message(end, end->ready_bytes))
+	/* A receiver has nothing ready. It is asked after every packet, so it looks no further. */
+	if (end->posted_bytes >= end->ready_bytes || !cut_message(end, end->ready_bytes))
 		return false;
 	*request = (struct send_request){ .id = node_now(end->rank->port->node),
 					  .opcode = IBV_WR_SEND,

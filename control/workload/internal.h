@@ -42,6 +42,8 @@ struct rank {
  * messages. */
 struct end {
 	struct queue_pair pair;
+	uint64_t posted_bytes, completed_bytes;
+	uint64_t ready_bytes; /* that may be sent */
 	struct rank *rank;
 	struct end *far; /* NULL if it is elsewhere */
 	struct end_list *list;
@@ -51,8 +53,6 @@ struct end {
 	unsigned steps_begun;
 	struct transfer left; /* of the latest step */
 	struct ibv_sge message;
-	uint64_t posted_bytes, completed_bytes;
-	uint64_t ready_bytes; /* that may be sent */
 };
 
 static inline const struct workload_flow *flow_of(const struct end *end)

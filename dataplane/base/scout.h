@@ -32,6 +32,8 @@ struct scout {
 static inline void scout_fetch(const void *address)
 {
 	__builtin_prefetch(address);
+	/* GCC takes a function that only prefetches for one without effect, and drops its calls. */
+	__asm__ volatile("");
 }
 
 static inline void scout_fetch_all(const void *object, size_t size)

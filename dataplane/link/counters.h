@@ -71,11 +71,11 @@ extern const char *const error_counter_name[ERROR_COUNTER_COUNT];
 struct port_counters {
 	/* Words are four bytes, from the LRH through the ICRC. */
 	uint64_t xmit_packets, xmit_words, rcv_packets, rcv_words;
-	ps_t xmit_wait_ps;
 	struct {
 		uint64_t xmit_words, rcv_words;
 	} by_sl[IB_SL_COUNT];
 	uint64_t xmit_multicast_packets, rcv_multicast_packets;
+	ps_t xmit_wait_ps;
 	ps_t vl_wait_ps[IB_VL_MANAGEMENT]; /* the part of that in which the VL had packets */
 	uint64_t link_downed;
 	/* Packets that a switch has marked here, and marked packets that an adapter has received.

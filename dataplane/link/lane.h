@@ -20,6 +20,7 @@ struct lane {
 	uint16_t abr;
 	uint16_t held_blocks;
 };
+static_assert(2 * sizeof(struct lane) <= CACHE_LINE, "no lane straddles two cache lines");
 
 /* How many blocks the far end has room for. */
 static inline unsigned lane_credit(const struct lane *lane)

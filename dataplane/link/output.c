@@ -126,6 +126,15 @@ void output_end_wait(struct port *port)
 	port->waiting_since_ps = PS_NEVER;
 }
 
+static void begin_wait(struct port *port)
+{
+	if (port->waiting_since_ps != PS_NEVER && port->waiting_vls == port->queued_vls)
+		return;
+	output_end_wait(port);
+	port->waiting_since_ps = node_now(port->node);
+	port->waiting_vls = port->queued_vls;
+}
+
 /* Copies out up to `limit` packets that are like the first and from its input, on their next VL. */
 static unsigned copy_run(struct pkt *out, const struct queue *queue, unsigned limit, unsigned vl)
 {
@@ -251,11 +260,8 @@ static unsigned transmit(struct port *port, struct burst burst)
 			port_wake(port);
 	}
 	if (port->queued_vls) {
-		if (wire_is_idle) {
-			output_end_wait(port);
-			port->waiting_since_ps = node_now(port->node);
-			port->waiting_vls = port->queued_vls;
-		}
+		if (wire_is_idle)
+			begin_wait(port);
 		if (unlikely(port->lifetimes))
 			lifetime_watch(port);
 	}

@@ -48,8 +48,8 @@ struct port_settings {
 };
 
 /*
- * A large fabric's ports do not fit in any cache, so a packet touches just four cache lines of one:
- * the first two, its lane's, and the first of the counters. Add new members at the end.
+ * A large fabric's ports do not fit in any cache, so a packet touches few cache lines of one: the
+ * first two, its lane's, and the first of the counters. Add new members at the end.
  */
 struct port {
 	struct node *node;

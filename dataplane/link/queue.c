@@ -8,16 +8,17 @@ void queue_grow(struct queue *queue, unsigned needed)
 
 	while (grown.capacity < needed)
 		grown.capacity *= 2;
-	grown.slots = g_new(struct queued, grown.capacity);
+	/* No slot straddles two cache lines. */
+	grown.slots = g_aligned_alloc(grown.capacity, sizeof(struct queued), sizeof(struct queued));
 	for (unsigned i = 0; i < queue->count; i++)
 		grown.slots[i] = *queue_at(queue, i);
-	g_free(queue->slots);
+	g_aligned_free(queue->slots);
 	*queue = grown;
 }
 
 void queue_clear(struct queue *queue)
 {
 	assert(queue->count == 0);
-	g_free(queue->slots);
+	g_aligned_free(queue->slots);
 	*queue = (struct queue){ 0 };
 }

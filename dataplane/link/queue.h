@@ -20,8 +20,8 @@ struct queued {
 	struct hold *hold; /* NULL for the node's own packets */
 };
 
-/* Zeroed, it is empty. */
-struct queue {
+/* Zeroed, it is empty. It has no padding at its end, which lets a lane fit in half a cache line. */
+struct __attribute__((packed, aligned(4))) queue {
 	struct queued *slots;
 	unsigned capacity; /* a power of two */
 	unsigned head, count;

@@ -4,12 +4,13 @@
 #include "dataplane/base/scout.h"
 #include "dataplane/node/node.h"
 
-static inline void port_fetch(const struct port *port, unsigned vl)
+static inline void port_fetch(const struct port *port, const struct pkt *pkt)
 {
 	scout_fetch(port);
 	scout_fetch(&port->hold);
 	scout_fetch(&port->counters);
-	scout_fetch(&port->lanes[MIN(vl, PORT_DATA_VLS)]);
+	scout_fetch(&port->counters.by_sl[pkt->sl].rcv_words);
+	scout_fetch(&port->lanes[MIN(pkt->vl, PORT_DATA_VLS)]);
 }
 
 /* These are steps on a port that has been fetched. `pkt` gives the VL. */

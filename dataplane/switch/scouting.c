@@ -10,7 +10,7 @@ static void to_output(struct scout *scout, const void *object, const struct pkt 
 
 	if (number > sw->node.identity.port_count)
 		return;
-	port_fetch(&sw->node.ports[number], pkt->vl);
+	port_fetch(&sw->node.ports[number], pkt);
 	scout_then(scout, port_scout_queueing, &sw->node.ports[number], pkt);
 }
 

@@ -65,5 +65,7 @@ void queue_pair_scout(struct scout *scout, const struct qp *qp, const struct pkt
 	const struct queue_pair *pair = owner_of(qp, const struct queue_pair, qp);
 
 	scout_fetch_all(pair, offsetof(struct queue_pair, counters[TRANSPORT_RETRIES]));
+	/* The owner is asked for requests, and most likely keeps their count right behind it. */
+	scout_fetch_all(pair + 1, CACHE_LINE / 2);
 	scout_then(scout, through_pair, pair, pkt);
 }

@@ -16,12 +16,17 @@ struct cable_wires {
 	struct wire wires[2];
 	LIST_ENTRY(cable_wires) link;
 };
+static_assert(sizeof(struct cable_wires) == CACHE_LINE, "both ends fetch the same cache line");
 
-/* Each is one allocation of exactly its size, so that the sanitizers see any overrun. */
+/* Under the sanitizers each is one allocation of exactly its size, so that they see any overrun. */
 struct world_buffer {
-	ps_t tail_ps; /* when its last byte reaches the node that has its first */
-	uint64_t handles;
-	uint8_t bytes[];
+	union {
+		ps_t tail_ps; /* when its last byte reaches the node that has its first */
+		struct world_buffer *next_spare;
+	};
+	unsigned handles;
+	bool is_kept; /* as a spare, once it is released */
+	_Alignas(8) uint8_t bytes[];
 };
 
 static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
@@ -29,8 +34,14 @@ static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
 	return owner_of(pkt->bytes, struct world_buffer, bytes);
 }
 
+/* The driver's operations on buffers. */
+uint8_t *world_buffer_take(struct node *node, unsigned vl, unsigned size);
+void world_buffer_share(const struct pkt *pkt, unsigned copies);
+bool world_buffer_is_shared(const struct pkt *pkt);
+void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned count);
 /* Moves a hollow packet to a buffer that has all its bytes. */
-void world_fill(struct node *node, struct pkt *pkt);
+void world_buffer_fill(struct node *node, struct pkt *pkt);
+void world_buffer_free_spares(struct world *world);
 
 /* Fetches what the first events of a line will touch. */
 void world_scout(struct world *world, struct event_line *line);

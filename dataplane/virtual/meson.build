@@ -1,5 +1,6 @@
 dataplane_sources += files(
   'agenda.c',
+  'buffer.c',
   'scouting.c',
   'wire.c',
   'world.c',

@@ -15,7 +15,7 @@ static void if_idle(struct scout *scout, const void *object, const struct pkt *p
 
 	if (((const struct wire *)port->driver_state)->is_busy)
 		return;
-	port_fetch(port, pkt->vl);
+	port_fetch(port, pkt);
 	scout_then(scout, port_scout_sending, port, pkt);
 }
 
@@ -57,7 +57,7 @@ void world_scout(struct world *world, struct event_line *line)
 			scout_credit(&scout, event);
 			continue;
 		}
-		port_fetch(event->port, event->pkt.vl);
+		port_fetch(event->port, &event->pkt);
 		if (world->has_mixed_rates && line->kind == EVENT_PACKET)
 			scout_fetch(world_buffer_of(&event->pkt));
 		scout_then(&scout,

@@ -49,7 +49,7 @@ static bool is_lost(const struct world_hooks *hooks, struct port *port, struct p
 
 	if (unlikely(port->faults)) {
 		if (pkt_is_hollow(pkt))
-			world_fill(port->node, pkt);
+			world_buffer_fill(port->node, pkt);
 		is_struck = fault_loses(port, pkt);
 	}
 	if (hooks->packet)
@@ -188,7 +188,7 @@ void world_set_switch_latency(struct world *world, ps_t latency_ps)
 void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t delay_ps)
 {
 	struct world *world = world_of(a->node);
-	struct cable_wires *cable = g_new(struct cable_wires, 1);
+	struct cable_wires *cable = g_aligned_alloc(1, sizeof(*cable), CACHE_LINE);
 	struct port *const ends[] = { a, b };
 
 	for (unsigned side = 0; side < 2; side++) {
@@ -210,11 +210,11 @@ void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t
 void world_disconnect(struct port *port)
 {
 	struct wire *wire = wire_of(port);
-	g_autofree struct cable_wires *cable =
-		owner_of(wire - wire->side, struct cable_wires, wires);
+	struct cable_wires *cable = owner_of(wire - wire->side, struct cable_wires, wires);
 
 	take_down(port);
 	port->driver_state = wire->to->driver_state = NULL;
 	world_of(port->node)->cable_count--;
 	LIST_REMOVE(cable, link);
+	g_aligned_free(cable);
 }

@@ -1,4 +1,3 @@
-#include "dataplane/node/hollow.h"
 #include "dataplane/virtual/internal.h"
 
 /* Scouting pays only in a fabric that outgrows the cache, and with events whose waits can overlap.
@@ -13,48 +12,6 @@ struct pending_job {
 	struct world *world;
 	struct job *job;
 };
-
-static uint8_t *buffer_take(struct node *node, unsigned vl, unsigned size)
-{
-	struct world_buffer *buffer = g_malloc(sizeof(*buffer) + size);
-
-	*buffer = (struct world_buffer){ .handles = 1 };
-	world_of(node)->buffers_in_use++;
-	return buffer->bytes;
-}
-
-static void buffer_share(const struct pkt *pkt, unsigned copies)
-{
-	world_buffer_of(pkt)->handles += copies;
-}
-
-static bool buffer_is_shared(const struct pkt *pkt)
-{
-	return world_buffer_of(pkt)->handles > 1;
-}
-
-static void buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
-{
-	for (unsigned i = 0; i < count; i++) {
-		struct world_buffer *buffer = world_buffer_of(&pkts[i]);
-
-		if (--buffer->handles)
-			continue;
-		g_free(buffer);
-		world_of(node)->buffers_in_use--;
-	}
-}
-
-void world_fill(struct node *node, struct pkt *pkt)
-{
-	const struct pkt hollow = *pkt;
-
-	pkt->marks &= (uint8_t)~PKT_HOLLOW;
-	pkt->bytes = buffer_take(node, pkt->vl, pkt->size);
-	world_buffer_of(pkt)->tail_ps = world_buffer_of(&hollow)->tail_ps;
-	hollow_fill(pkt->bytes, &hollow);
-	buffer_release(node, &hollow, 1);
-}
 
 static void run_job(struct timer *timer)
 {
@@ -87,10 +44,10 @@ static void log_event(struct node *node, const char *text)
 void world_init(struct world *world)
 {
 	static const struct driver_ops ops = {
-		.buffer_take = buffer_take,
-		.buffer_share = buffer_share,
-		.buffer_is_shared = buffer_is_shared,
-		.buffer_release = buffer_release,
+		.buffer_take = world_buffer_take,
+		.buffer_share = world_buffer_share,
+		.buffer_is_shared = world_buffer_is_shared,
+		.buffer_release = world_buffer_release,
 		.retrain = wire_retrain,
 		.job_start = job_start,
 		.log = log_event,
@@ -111,6 +68,7 @@ void world_clear(struct world *world)
 	assert(timer_heap_deadline(&world->driver.timers) == PS_NEVER);
 	timer_heap_clear(&world->driver.timers);
 	agenda_clear(&world->agenda);
+	world_buffer_free_spares(world);
 }
 
 static void serve_ready_ports(struct world *world)

@@ -38,6 +38,7 @@ struct world {
 	unsigned jobs_pending;
 
 	struct agenda agenda;
+	struct world_buffer *spare_buffers;
 	LIST_HEAD(, cable_wires) cables;
 	unsigned cable_count;
 	/* Whether any two links have trained to different rates. */

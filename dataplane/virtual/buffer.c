@@ -1,0 +1,82 @@
+/* The buffers that the virtual-time driver lends to its nodes. */
+#include "dataplane/node/hollow.h"
+#include "dataplane/virtual/internal.h"
+
+/* Hollow packets' buffers are kept for the next ones, except where a sanitizer watches the heap. */
+#ifdef __SANITIZE_ADDRESS__
+#define KEEPS_SPARES false
+#else
+#define KEEPS_SPARES true
+#endif
+
+static_assert(sizeof(struct world_buffer) + PKT_HOLLOW_SIZE == CACHE_LINE,
+	      "a hollow packet fills one cache line");
+
+static struct world_buffer *take_spare(struct world *world)
+{
+	struct world_buffer *buffer = world->spare_buffers;
+
+	if (!buffer)
+		return g_aligned_alloc(1, CACHE_LINE, CACHE_LINE);
+	world->spare_buffers = buffer->next_spare;
+	scout_fetch(world->spare_buffers);
+	return buffer;
+}
+
+uint8_t *world_buffer_take(struct node *node, unsigned vl, unsigned size)
+{
+	struct world *world = world_of(node);
+	bool is_kept = KEEPS_SPARES && size <= PKT_HOLLOW_SIZE;
+	struct world_buffer *buffer =
+		is_kept ? take_spare(world) : g_malloc(sizeof(*buffer) + size);
+
+	*buffer = (struct world_buffer){ .handles = 1, .is_kept = is_kept };
+	world->buffers_in_use++;
+	return buffer->bytes;
+}
+
+void world_buffer_share(const struct pkt *pkt, unsigned copies)
+{
+	world_buffer_of(pkt)->handles += copies;
+}
+
+bool world_buffer_is_shared(const struct pkt *pkt)
+{
+	return world_buffer_of(pkt)->handles > 1;
+}
+
+void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
+{
+	struct world *world = world_of(node);
+
+	for (unsigned i = 0; i < count; i++) {
+		struct world_buffer *buffer = world_buffer_of(&pkts[i]);
+
+		if (--buffer->handles)
+			continue;
+		world->buffers_in_use--;
+		if (buffer->is_kept) {
+			buffer->next_spare = world->spare_buffers;
+			world->spare_buffers = buffer;
+		} else {
+			g_free(buffer);
+		}
+	}
+}
+
+void world_buffer_fill(struct node *node, struct pkt *pkt)
+{
+	const struct pkt hollow = *pkt;
+
+	pkt->marks &= (uint8_t)~PKT_HOLLOW;
+	pkt->bytes = world_buffer_take(node, pkt->vl, pkt->size);
+	world_buffer_of(pkt)->tail_ps = world_buffer_of(&hollow)->tail_ps;
+	hollow_fill(pkt->bytes, &hollow);
+	world_buffer_release(node, &hollow, 1);
+}
+
+void world_buffer_free_spares(struct world *world)
+{
+	while (world->spare_buffers)
+		g_aligned_free(take_spare(world));
+}

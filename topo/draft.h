@@ -68,6 +68,8 @@ void topo_close_gaps(struct topo_builder *builder);
 
 /* lookup.c */
 void topo_index_name(struct topo *topo, const char *name, uint32_t node);
+/* Lookups by GUID see the nodes as they were at the latest call, less any that were removed. */
+void topo_index_guids(struct topo *topo);
 uint32_t topo_node_by_name(const struct topo *topo, const char *name);
 
 /* What a name stands for, before any default is applied. */
@@ -84,6 +86,7 @@ GArray *topo_cabled_ports(const struct topo *topo, struct topo_target target);
 
 /* management.c */
 uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error);
+bool topo_check_member_count(unsigned count, GError **error);
 bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error);
 
 /* guids.c: what a node gets if it is given no GUID, and no other node or port has this one. */

@@ -6,6 +6,10 @@
 #include "topo/lookup.h"
 #include "topo/names.h"
 
+enum {
+	NODE_DESCRIPTION_SIZE = 64
+};
+
 static bool index_records(const struct topo_dump *dump, GHashTable *by_id, GError **error)
 {
 	for (unsigned i = 0; i < dump->records->len; i++) {
@@ -192,6 +196,18 @@ static bool add_cable(const struct topo_dump *dump, GHashTable *by_id,
 		agree_on_link(dump, port, far, topo_port_name(builder->topo, end).text), error);
 }
 
+/* A peer's line may shorten a description, or change its punctuation. */
+static bool is_another_name(const char *called, const char *description)
+{
+	size_t size = strlen(called);
+	g_autofree char *start =
+		g_strndup(description, size >= NODE_DESCRIPTION_SIZE ? size : strlen(description));
+	g_autofree char *own = topo_name_from_text(start);
+	g_autofree char *other = topo_name_from_text(called);
+
+	return *other && strcmp(own, other) != 0;
+}
+
 /*
  * Some things about an adapter show only in its peer's line: its port GUID in old dumps, and the
  * name from ibnetdiscover's --node-name-map.
@@ -212,7 +228,7 @@ static bool learn_from_peer(const struct topo_dump *dump, GHashTable *by_id,
 				 "line %u gives the far port another GUID; correct one of them",
 				 far->line);
 	far->guid = far->guid ?: port->peer_guid;
-	if (!peer->alias && called && *called && strcmp(called, peer->description) != 0)
+	if (!peer->alias && called && is_another_name(called, peer->description))
 		peer->alias = called;
 	return true;
 }

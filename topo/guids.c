@@ -73,13 +73,15 @@ uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node)
 	       (adapter ? g_ascii_strtoull(adapter + strlen("/ib"), NULL, 10) << 8 : 0);
 }
 
-/* Stores in `guid` the first unused one from `wanted` on. */
+/* Stores in `guid` the first unused one from `wanted` on. Many that want one take different steps.
+ */
 static void take_unused(const struct registry *registry, GHashTable *table, uint64_t *guid,
 			uint64_t wanted)
 {
-	while (wanted == 0 || g_hash_table_contains(registry->nodes, &wanted) ||
-	       g_hash_table_contains(registry->ports, &wanted))
-		wanted += NEXT_STEM;
+	for (uint64_t step = 1; wanted == 0 || g_hash_table_contains(registry->nodes, &wanted) ||
+				g_hash_table_contains(registry->ports, &wanted);
+	     step = g_hash_table_size(table) + 1)
+		wanted += step * NEXT_STEM;
 	*guid = wanted;
 	g_hash_table_add(table, guid);
 }
@@ -117,5 +119,6 @@ bool topo_assign_guids(struct topo_builder *builder, GError **error)
 			return false;
 	for (uint32_t i = 0; i < builder->topo->node_count; i++)
 		make_missing(&registry, i);
+	topo_index_guids(builder->topo);
 	return true;
 }

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+	MAX_LINES = 5000000
+};
+
 bool topo_read_lines(struct topo_builder *builder, const char *text, topo_line_reader *read,
 		     void *context, GError **error)
 {
@@ -30,15 +34,19 @@ bool topo_skip_line(struct topo_builder *builder, const char *line)
 	return true;
 }
 
-void topo_warn_if_unended(struct topo_builder *builder, const char *text)
+bool topo_survey_lines(struct topo_builder *builder, const char *text, GError **error)
 {
 	struct topo_place place = { builder->place.file, 1 };
 
 	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
-		place.line++;
+		if (place.line++ > MAX_LINES)
+			return topo_fail(error,
+					 "it has more than %d lines; is this the right file?",
+					 MAX_LINES);
 	if (*text)
 		topo_warn(builder, place,
 			  "this last line has no line end; check that the file is not cut short");
+	return true;
 }
 
 char *topo_plain_spaces(char *text)

@@ -17,8 +17,8 @@ bool topo_read_lines(struct topo_builder *builder, const char *text, topo_line_r
 /* Warns that a prompt, a title or the like is left out. Returns true. */
 bool topo_skip_line(struct topo_builder *builder, const char *line);
 
-/* A last line without its end is all that shows of most cuts. */
-void topo_warn_if_unended(struct topo_builder *builder, const char *text);
+/* Refuses too many lines. Warns of a last one without its end, which is all that most cuts show. */
+bool topo_survey_lines(struct topo_builder *builder, const char *text, GError **error);
 
 /* Text that was copied from a web page has no-break spaces. Makes them plain, and returns `text`.
  */

@@ -52,7 +52,7 @@ struct owner {
 	enum topo_node_type type;
 	unsigned lid;
 	const char *description;
-	bool is_vague;	/* the description has, or was beside, what parts two of them */
+	bool is_vague;	/* its line has BETWEEN_DESCRIPTIONS more than once */
 	GArray *claims; /* of struct claim */
 	const char *id; /* of its record */
 };
@@ -86,6 +86,15 @@ static struct claim *claim_at(const struct owner *owner, unsigned index)
 	return &g_array_index(owner->claims, struct claim, index);
 }
 
+/* Where a line can be parted in two ways, taking the first may cut a description short. */
+static bool tells_more(const struct owner *seen, const struct owner *known)
+{
+	if (!known->description)
+		return true;
+	return known->is_vague &&
+	       (!seen->is_vague || strlen(seen->description) > strlen(known->description));
+}
+
 static struct owner *find_owner(struct reader *reader, const struct owner *seen, GError **error)
 {
 	struct owner *owner = g_hash_table_lookup(reader->by_guid, &seen->guid);
@@ -99,7 +108,7 @@ static struct owner *find_owner(struct reader *reader, const struct owner *seen,
 		g_ptr_array_add(reader->owners, owner);
 		g_hash_table_insert(reader->by_guid, &owner->guid, owner);
 	}
-	if (!owner->description || (owner->is_vague && !seen->is_vague)) {
+	if (tells_more(seen, owner)) {
 		owner->description =
 			g_string_chunk_insert(reader->dump->strings, seen->description);
 		owner->is_vague = seen->is_vague;

@@ -49,7 +49,6 @@ static bool read_any_format(struct topo_builder *builder, const char *text, GErr
 	     format++) {
 		if (format->fits ? !format->fits(text) : !has_line(text, format->pattern))
 			continue;
-		topo_warn_if_unended(builder, text);
 		return format->read ? format->read(builder, text, error)
 				    : topo_fail(error, "%s", format->refusal);
 	}
@@ -73,7 +72,8 @@ static bool read_text(struct topo_builder *builder, const char *text, const char
 		      GError **error)
 {
 	topo_begin_file(builder, name);
-	if (text && read_any_format(builder, text, error))
+	if (text && topo_survey_lines(builder, text, error) &&
+	    read_any_format(builder, text, error))
 		return true;
 	if (text)
 		point_out_odd_space(text, builder->place.line, error);

@@ -20,21 +20,62 @@ uint32_t topo_node_by_name(const struct topo *topo, const char *name)
 	return GPOINTER_TO_UINT(node);
 }
 
+struct guid_owner {
+	uint64_t guid;
+	bool is_port;
+	struct topo_end end;
+};
+
+/* Where a port and a node have one GUID, the port comes first. */
+static int compare_owners(const void *a, const void *b)
+{
+	const struct guid_owner *x = a, *y = b;
+
+	if (x->guid != y->guid)
+		return x->guid < y->guid ? -1 : 1;
+	return y->is_port - x->is_port;
+}
+
+static void add_owner(struct topo *topo, struct guid_owner owner)
+{
+	if (owner.guid)
+		g_array_append_val(topo->guids, owner);
+}
+
+void topo_index_guids(struct topo *topo)
+{
+	g_clear_pointer(&topo->guids, g_array_unref);
+	topo->guids = g_array_new(false, false, sizeof(struct guid_owner));
+	for (uint32_t i = 0; i < topo->node_count; i++) {
+		const struct topo_node *node = &topo->nodes[i];
+		unsigned last = node->type == TOPO_SWITCH ? 0 : node->port_count;
+
+		add_owner(topo, (struct guid_owner){ node->guid, false, { i, 0 } });
+		for (unsigned port = 0; node->name && port <= last; port++)
+			add_owner(topo,
+				  (struct guid_owner){ node->ports[port].guid, true, { i, port } });
+	}
+	g_array_sort(topo->guids, compare_owners);
+}
+
 /* The adapter port, or the switch's port 0, with this GUID; else the node with it, and port 0. */
 static struct topo_end end_by_guid(const struct topo *topo, uint64_t guid)
 {
-	struct topo_end found = { .node = TOPO_NONE };
+	const struct guid_owner *owners = (const struct guid_owner *)topo->guids->data;
+	unsigned low = 0, high = topo->guids->len;
 
-	for (uint32_t i = 0; guid && i < topo->node_count; i++) {
-		const struct topo_node *node = &topo->nodes[i];
+	while (low < high) {
+		unsigned middle = low + (high - low) / 2;
 
-		for (unsigned port = 0; node->name && port <= node->port_count; port++)
-			if (node->ports[port].guid == guid)
-				return (struct topo_end){ i, port };
-		if (node->name && node->guid == guid)
-			found.node = i;
+		if (owners[middle].guid < guid)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return found;
+	for (; low < topo->guids->len && owners[low].guid == guid; low++)
+		if (topo->nodes[owners[low].end.node].name)
+			return owners[low].end;
+	return (struct topo_end){ .node = TOPO_NONE };
 }
 
 uint32_t topo_node_by_guid(const struct topo *topo, uint64_t guid)

@@ -76,6 +76,14 @@ static bool admit_guid(const struct topo_mention *member, const char *text, GErr
 	return true;
 }
 
+bool topo_check_member_count(unsigned count, GError **error)
+{
+	return count <= TOPO_MAX_TOTAL_PORTS ||
+	       topo_fail(error,
+			 "more than %d members in all lists; shorten the ranges, or use 'all'",
+			 TOPO_MAX_TOTAL_PORTS);
+}
+
 static bool admit(struct topo *topo, const struct topo_mention *member, GError **error)
 {
 	for (enum topo_audience audience = 0; audience < TOPO_AUDIENCE_COUNT; audience++) {
@@ -99,11 +107,14 @@ static bool admit(struct topo *topo, const struct topo_mention *member, GError *
 
 bool topo_resolve_mentions(struct topo_builder *builder, GError **error)
 {
-	for (unsigned i = 0; i < builder->members->len; i++) {
+	for (unsigned i = 0, ports = 0; i < builder->members->len; i++) {
 		const struct topo_mention *member =
 			&g_array_index(builder->members, struct topo_mention, i);
+		unsigned earlier = member->partition->rule_count;
+		bool admitted = admit(builder->topo, member, error);
 
-		if (!admit(builder->topo, member, error))
+		ports += member->partition->rule_count - earlier;
+		if (!admitted || !topo_check_member_count(ports, error))
 			return topo_fail_at(error, member->place.file, member->place.line);
 	}
 	for (unsigned i = 0; i < builder->standbys->len; i++) {

@@ -22,6 +22,7 @@ void topo_free(struct topo *topo)
 	topo_policy_clear(&topo->sm.policy);
 	g_strfreev(topo->warnings);
 	g_hash_table_unref(topo->names);
+	g_clear_pointer(&topo->guids, g_array_unref);
 	g_free(topo);
 }
 

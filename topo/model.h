@@ -119,6 +119,7 @@ struct topo {
 
 	/* Private to topo/: each name's node, and each host name's first adapter. */
 	GHashTable *names;
+	GArray *guids; /* likewise private: who has each GUID, in order */
 };
 
 void topo_free(struct topo *topo);

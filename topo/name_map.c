@@ -79,9 +79,9 @@ bool topo_name_map_read(struct topo_builder *builder, const char *path, GError *
 	topo_begin_file(builder, path);
 	map->file = builder->place.file;
 	map->entries = g_hash_table_new_full(topo_hash_guid, g_int64_equal, NULL, g_free);
-	if (!text || !topo_read_lines(builder, text, read_line, builder, error))
+	if (!text || !topo_survey_lines(builder, text, error) ||
+	    !topo_read_lines(builder, text, read_line, builder, error))
 		return topo_fail_at(error, builder->place.file, builder->place.line);
-	topo_warn_if_unended(builder, text);
 	builder->place = (struct topo_place){ 0 };
 	return true;
 }

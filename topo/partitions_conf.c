@@ -2,13 +2,10 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "topo/error.h"
+#include "topo/lines.h"
 #include "topo/names.h"
 #include "topo/number.h"
 #include "topo/policy.h"
-
-/* As in text that was copied from a web page. */
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* What OpenSM gives a group unless it is told otherwise: 2,048 bytes and 10 Gb/s. */
 enum {
@@ -224,10 +221,16 @@ static bool admit(struct conf *conf, struct item item, GError **error)
 	return true;
 }
 
-/* The file's last rule needs no semicolon. */
+/* The file's last rule needs no semicolon, but without a line end too it may be cut short. */
 static bool read_members(struct conf *conf, GError **error)
 {
-	while (!take(conf, ';', true) && *conf->at) {
+	while (!take(conf, ';', true)) {
+		if (!*conf->at)
+			return conf->at[-1] == '\n' ||
+			       topo_fail(
+				       error,
+				       "the file ends within a rule; end that with ';', or save the file again");
+
 		struct item item = read_item(conf);
 
 		if (*conf->at == ':' || *conf->at == '=')
@@ -265,11 +268,8 @@ bool topo_policy_read_conf(struct topo_policy *policy, const char *text, const c
 			   GError **error)
 {
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
-	g_autoptr(GString) plain = g_string_new(text);
-
-	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
-
-	struct conf conf = { .policy = policy, .at = plain->str, .line = 1, .strings = strings };
+	g_autofree char *plain = topo_plain_spaces(g_strdup(text));
+	struct conf conf = { .policy = policy, .at = plain, .line = 1, .strings = strings };
 	bool has_rule = false;
 
 	topo_policy_reset_partitions(policy, TOPO_LIMITED);

@@ -2,6 +2,7 @@
 
 #include "topo/error.h"
 #include "topo/names.h"
+#include "topo/number.h"
 
 static void free_partition(void *data)
 {
@@ -56,9 +57,16 @@ struct topo_partition *topo_partition_by_name(const struct topo_policy *policy, 
 
 static uint16_t free_pkey(const struct topo_policy *policy)
 {
-	uint16_t pkey = 1;
+	bool is_taken[TOPO_MAX_PARTITIONS + 1] = { true };
+	uint16_t pkey = 0;
 
-	while (topo_partition_by_pkey(policy, pkey))
+	for (unsigned i = 0; i < topo_partition_count(policy); i++) {
+		const struct topo_partition *partition = policy->partitions->pdata[i];
+
+		if (partition->pkey <= TOPO_MAX_PARTITIONS)
+			is_taken[partition->pkey] = true;
+	}
+	while (is_taken[pkey])
 		pkey++;
 	return pkey;
 }
@@ -88,7 +96,7 @@ struct topo_partition *topo_partition_add(struct topo_policy *policy, const char
 		.name = g_strdup(name),
 		.pkey = pkey ? pkey & TOPO_DEFAULT_PKEY : free_pkey(policy),
 		.groups = g_array_new(false, false, sizeof(struct topo_group)),
-		.rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+		.rules = g_hash_table_new_full(topo_hash_guid, g_int64_equal, NULL, g_free),
 	};
 	partition->broadcast = broadcast_group(partition->pkey);
 	g_ptr_array_add(policy->partitions, partition);

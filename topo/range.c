@@ -24,12 +24,12 @@ struct span {
 
 static bool take_number(const char **text, unsigned *number)
 {
-	const char *digits = *text + strspn(*text, " ");
+	const char *start = *text, *digits = *text + strspn(*text, " ");
 	size_t size = strspn(digits, TOPO_DIGITS);
 
 	*number = (unsigned)g_ascii_strtoull(digits, NULL, 10);
 	*text = digits + size + strspn(digits + size, " ");
-	return size >= 1 && size <= MAX_DIGITS;
+	return size >= 1 && size <= MAX_DIGITS && *text - start <= MAX_NAME_SIZE;
 }
 
 /* Reads "7" or "01-16", up to the ',' or ']' after it. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "topo/lookup.h"
+#include "topo/number.h"
 
 /* A port that needs a LID, and the range of those that the file shows for it. */
 struct owner {
@@ -46,7 +47,7 @@ struct topo_route_lids *topo_route_lids_new(struct topo *topo)
 	*lids = (struct topo_route_lids){
 		.topo = topo,
 		.owners = g_ptr_array_new_with_free_func(g_free),
-		.by_guid = g_hash_table_new(g_int64_hash, g_int64_equal),
+		.by_guid = g_hash_table_new(topo_hash_guid, g_int64_equal),
 		.by_lid = g_hash_table_new(NULL, NULL),
 	};
 	for (uint32_t i = 0; i < topo->node_count; i++) {

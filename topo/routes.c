@@ -49,10 +49,15 @@ static char *next_word(char **text)
 	return word;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+	return g_ascii_strncasecmp(text, start, strlen(start)) == 0;
+}
+
 /* What follows the first `label` in `text`, or NULL. */
 static char *after(char *text, const char *label)
 {
-	char *found = strstr(text, label);
+	char *found = strcasestr(text, label);
 
 	return found ? found + strlen(label) : NULL;
 }
@@ -143,18 +148,18 @@ static void close_table(struct reader *reader)
 
 static bool is_remark(const char *text)
 {
-	return !*text || *text == '#' || g_str_has_prefix(text, "Lid") ||
-	       g_str_has_prefix(text, "Port") || g_str_has_prefix(text, "ibwarn:");
+	return !*text || *text == '#' || starts_with(text, "Lid") || starts_with(text, "Port") ||
+	       starts_with(text, "ibwarn:");
 }
 
 static bool read_line(struct reader *reader, char *text, GError **error)
 {
-	bool is_entry = g_ascii_strncasecmp(text, "0x", 2) == 0;
+	bool is_entry = starts_with(text, "0x");
 
-	if (g_str_has_prefix(text, "Unicast"))
+	if (starts_with(text, "Unicast"))
 		return read_heading(reader, text, error);
 	if (!reader->node) {
-		reader->is_in_multicast |= g_str_has_prefix(text, "Multicast");
+		reader->is_in_multicast |= starts_with(text, "Multicast");
 		return !is_entry || reader->is_in_multicast ||
 		       topo_fail(error,
 				 "this entry has no 'Unicast lids' heading above it; give the "
@@ -164,7 +169,7 @@ static bool read_line(struct reader *reader, char *text, GError **error)
 		return read_entry(reader, text, error);
 	if (is_remark(text))
 		return true;
-	if (!g_ascii_isdigit(*text) || !strstr(text, "dumped"))
+	if (!g_ascii_isdigit(*text) || !strcasestr(text, "dumped"))
 		return topo_fail(error, "expected a LID and a port, such as '0x0001 003', not '%s'",
 				 text);
 	close_table(reader);
@@ -267,7 +272,7 @@ bool topo_load_routes(struct topo *topo, const char *path, GError **error)
 	g_autofree struct reader *reader = g_new(struct reader, 1);
 
 	*reader = (struct reader){ topo, path, lids, .heading_lines = heading_lines };
-	topo->sm.policy.routes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+	topo->sm.policy.routes = g_hash_table_new_full(topo_hash_guid, g_int64_equal, g_free,
 						       (GDestroyNotify)g_byte_array_unref);
 	return (text && read_lines(reader, text, error) && topo_route_lids_adopt(lids, error) &&
 		review(reader, error)) ||

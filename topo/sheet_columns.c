@@ -6,6 +6,8 @@
 
 enum {
 	MAX_LINES_ABOVE = 200,
+	MAX_COLUMNS = 256,
+	MAX_HEADING_SIZE = 80,
 	NO_END = 2,
 };
 
@@ -124,10 +126,11 @@ static struct heading read_heading(const char *text)
 	struct heading heading = { .end = NO_END };
 	unsigned meanings = 0;
 
-	/* NetBox's name for a port, and a column of remarks. */
-	if (!g_ascii_strcasecmp(text, "side_a_name") || !g_ascii_strcasecmp(text, "side_b_name"))
+	/* NetBox calls a port its side's name. A description of no end is a remark. */
+	if (topo_same_name(text, "side_a_name") || topo_same_name(text, "side_b_name"))
 		meanings = BIT(TOPO_COLUMN_PORT);
-	if (!g_ascii_strcasecmp(text, "description") || !g_ascii_strcasecmp(text, "desc"))
+	if (topo_same_name(text, "description") || topo_same_name(text, "desc") ||
+	    strlen(text) > MAX_HEADING_SIZE)
 		meanings = BIT(UNKNOWN);
 	while (*text && !(meanings & BIT(UNKNOWN))) {
 		g_autofree char *word = g_strndup(text, word_size(text));
@@ -218,7 +221,7 @@ static bool read_headings(struct topo_csv csv, struct topo_headings *headings)
 	cells = topo_csv_row(&csv, NULL);
 	if (!cells || !cells[1])
 		return false;
-	headings->count = g_strv_length(cells);
+	headings->count = MIN(g_strv_length(cells), MAX_COLUMNS);
 	row = g_new(struct heading, headings->count);
 	for (unsigned i = 0; i < headings->count; i++)
 		row[i] = read_heading(cells[i]);

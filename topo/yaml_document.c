@@ -11,10 +11,12 @@ enum {
 	MAX_VALUES = 2000000,
 	MAX_BYTES = 4096,   /* of a description, which a range gives to each of its nodes */
 	MAX_ANCHORS = 1000, /* libyaml compares each with all before it */
+	MAX_ALIASED_MIB = 1024,
 };
 
 struct census {
 	unsigned depth, values, anchors, documents;
+	size_t aliases, longest_value;
 };
 
 /* The way out, by the character at which the parser stopped and by its complaint. */
@@ -82,6 +84,10 @@ static void count_event(struct census *census, const yaml_event_t *event)
 		return;
 	case YAML_SCALAR_EVENT:
 		census->anchors += event->data.scalar.anchor != NULL;
+		census->longest_value = MAX(census->longest_value, event->data.scalar.length);
+		break;
+	case YAML_ALIAS_EVENT:
+		census->aliases++;
 		break;
 	default:
 		break;
@@ -97,6 +103,10 @@ static bool check_census(const struct census *census, GError **error)
 		return topo_fail(error, "more than %d values; use ranges", MAX_VALUES);
 	if (census->anchors > MAX_ANCHORS)
 		return topo_fail(error, "more than %d anchors; use ranges", MAX_ANCHORS);
+	if (census->aliases * census->longest_value > (size_t)MAX_ALIASED_MIB << 20)
+		return topo_fail(error,
+				 "the aliases may repeat more than %d MiB of text; use ranges",
+				 MAX_ALIASED_MIB);
 	if (census->documents > 1)
 		return topo_fail(error, "a second YAML document starts here; keep one to a file");
 	return true;

@@ -247,6 +247,7 @@ bool topo_yaml_links(struct topo_yaml *yaml, const yaml_node_t *section, struct 
 	if (!topo_yaml_expect(yaml, section, YAML_SEQUENCE_NODE, "lines such as '- h1 -- leaf1:3'",
 			      error))
 		return false;
+	topo_index_guids(yaml->builder->topo);
 	for (size_t i = 0; i < topo_yaml_count(section); i++)
 		if (!plan_entry(yaml, topo_yaml_value(yaml, section, i), entry, error))
 			return false;

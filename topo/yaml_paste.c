@@ -60,7 +60,8 @@ static char *tidy(struct topo_builder *builder, GRegex *const *patterns, const c
 		if (g_str_has_prefix(line + strspn(line, " \t"), "\xc2\xa0"))
 			topo_plain_spaces(line);
 		start = line + strspn(line, " \t");
-		has_started = has_started || g_regex_match(patterns[START], start, 0, NULL);
+		has_started =
+			has_started || (*start && g_regex_match(patterns[START], start, 0, NULL));
 		if (*start && *start != '#' &&
 		    (!has_started ||
 		     (start == line && g_regex_match(patterns[PROMPT], line, 0, NULL))))

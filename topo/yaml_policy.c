@@ -10,6 +10,8 @@ static bool mention(struct topo_yaml *yaml, const yaml_node_t *node, GArray *men
 {
 	g_autoptr(GPtrArray) names = topo_yaml_names(yaml, node, error);
 
+	if (names && !topo_check_member_count(mentions->len + names->len, error))
+		return false;
 	for (unsigned i = 0; names && i < names->len; i++) {
 		like.name = g_string_chunk_insert(yaml->builder->strings, names->pdata[i]);
 		like.place = yaml->builder->place;

@@ -101,6 +101,7 @@ static bool read_removals(struct topo_yaml *yaml, const yaml_node_t *section, GE
 	if (topo_yaml_count(section) && yaml->builder->topo->node_count == 0)
 		return topo_fail(error,
 				 "'remove' applies to what 'from' brings in; add 'from: FILE'");
+	topo_index_guids(yaml->builder->topo);
 	for (size_t i = 0; i < topo_yaml_count(section); i++) {
 		g_autoptr(GPtrArray) names =
 			topo_yaml_names(yaml, topo_yaml_value(yaml, section, i), error);

@@ -55,6 +55,7 @@ static void a_wrong_rule_names_its_line(void **state)
 		{ "a=1 ALL;", "p:1: the P_Key is" },
 		{ "a=1\n\n", "p:1: expected ':'" },
 		{ "a=1: mgid=fe80::1\n ALL;", "p:1: expected an MGID" },
+		{ "a=1: ALL;\nb=2: 0x12", "p:2: the file ends within a rule" },
 		{ "# nothing\n", "p: the file has no rule" },
 	};
 

@@ -94,3 +94,5 @@ topo_library = static_library(
 )
 
 topo = declare_dependency(link_with: topo_library, include_directories: root, dependencies: glib)
+
+install_data('topology.schema.json', install_dir: get_option('datadir') / 'ibemu')

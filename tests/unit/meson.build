@@ -26,6 +26,7 @@ unit_tests = [
   'topo_check',
   'topo_designs',
   'topo_diff',
+  'topo_draw',
   'topo_dump',
   'topo_generators',
   'topo_names',

@@ -141,10 +141,14 @@ static const char *plural_of(const struct topo_sketch *sketch, const struct topo
 static char *names_note(const struct topo_box *box)
 {
 	g_autofree char *list = topo_fold_list(box->members, TOPO_FOLD_ANY);
+	const char *first = box->members->pdata[0],
+		   *last = box->members->pdata[box->members->len - 1];
 
 	if (strlen(list) <= MAX_NAMES_SIZE)
 		return g_steal_pointer(&list);
-	return g_strdup_printf("%.*s…", MAX_NAMES_SIZE - 1, (char *)box->members->pdata[0]);
+	if (strlen(first) + strlen(last) + 3 <= MAX_NAMES_SIZE)
+		return g_strconcat(first, " … ", last, NULL);
+	return g_strdup_printf("%.*s …", MAX_NAMES_SIZE - 2, first);
 }
 
 static void add_texts(const struct topo_sketch *sketch, struct topo_box *box, struct tally tally)
@@ -158,6 +162,8 @@ static void add_texts(const struct topo_sketch *sketch, struct topo_box *box, st
 	g_ptr_array_add(box->texts,
 			g_strdup_printf("%s %s", topo_count_text(box->members->len).text,
 					plural_of(sketch, box)));
+	if (sketch->is_terse)
+		return;
 	g_ptr_array_add(box->texts, names_note(box));
 	if (tally.most_ports > 1 && tally.fewest_ports == tally.most_ports)
 		g_ptr_array_add(box->texts, g_strdup_printf("%u ports each", tally.most_ports));

@@ -7,9 +7,11 @@ enum {
 	MAX_LABELLED_BUNDLES = 48
 };
 
-#define INSET_PX 16.0  /* from a box's corner to the nearest line */
-#define SPACING_PX 8.0 /* between lines of different rates */
-#define LOOP_PX 9.0    /* half the width of a loop */
+#define INSET_PX 10.0	  /* from a box's corner to the nearest line */
+#define SPACING_PX 8.0	  /* between lines of different rates */
+#define FOLDED_SPREAD 0.8 /* of a folded box's width, for lines of different rates */
+#define LOOP_PX 9.0	  /* half the width of a loop */
+#define LABEL_PX 48.0
 #define MAX_BEND_PX 110.0
 
 static uint64_t key_of(const struct topo_bundle *bundle)
@@ -83,6 +85,9 @@ static void run_upwards(struct topo_bundle *bundle, const struct topo_box *lower
 	run_straight(bundle,
 		     (struct topo_point){ meeting_x(lower, upper_x) + shift, lower->rect.y },
 		     (struct topo_point){ upper_x + shift, upper->rect.y + upper->rect.height });
+	/* Straight, it would seem to end at a box that it passes behind. */
+	if (upper->row > lower->row + 1)
+		bundle->control = (struct topo_point){ bundle->from.x, bundle->to.y + INSET_PX };
 }
 
 static void run_across(struct topo_bundle *bundle, const struct topo_box *a,
@@ -120,29 +125,41 @@ static bool are_side_by_side(const struct topo_layout *layout, const struct topo
 	return true;
 }
 
+static bool has_room_for_label(const struct topo_sketch *sketch, const struct topo_bundle *bundle)
+{
+	const struct topo_box *lower = topo_box_at(sketch->layout, bundle->boxes[0]);
+	const struct topo_box *upper = topo_box_at(sketch->layout, bundle->boxes[1]);
+
+	/* Upright lines from a folded box are as far apart as the boxes that they lead to. */
+	return sketch->layout->bundles->len <= MAX_LABELLED_BUNDLES ||
+	       (lower->members->len > 1 && upper->row > lower->row && !sketch->is_round &&
+		fabs(bundle->from.x - bundle->to.x) < 1);
+}
+
 /* It is the `index`th of the `count` that join the same two boxes. */
 static void run(const struct topo_sketch *sketch, struct topo_bundle *bundle, unsigned index,
 		unsigned count)
 {
-	const struct topo_layout *layout = sketch->layout;
-	const struct topo_box *a = topo_box_at(layout, bundle->boxes[0]);
-	const struct topo_box *b = topo_box_at(layout, bundle->boxes[1]);
-	double shift = (index - (count - 1) / 2.0) * SPACING_PX, part = (index + 1.0) / (count + 1);
+	const struct topo_box *a = topo_box_at(sketch->layout, bundle->boxes[0]);
+	const struct topo_box *b = topo_box_at(sketch->layout, bundle->boxes[1]);
+	bool rises = a->row != b->row && !sketch->is_round;
+	double room = FOLDED_SPREAD * MIN(a->rect.width, b->rect.width) / count;
+	bool is_wide = rises && a->members->len > 1 && b->members->len > 1 && room > LABEL_PX;
+	double shift = (index - (count - 1) / 2.0) * (is_wide ? room : MIN(room, SPACING_PX));
+	double part = is_wide ? 0.5 : (index + 1.0) / (count + 1);
 
-	if (a->row != b->row && !sketch->is_round)
+	if (rises)
 		run_upwards(bundle, a, b, shift);
-	else if (a != b && (sketch->is_round || are_side_by_side(layout, a, b)))
+	else if (a != b && (sketch->is_round || are_side_by_side(sketch->layout, a, b)))
 		run_across(bundle, a, b, shift);
 	else
 		run_over(bundle, a, b, index * SPACING_PX);
 	/* Off the middle, where the lines of a mesh cross. */
-	if (count == 1 && a->row != b->row && a->members->len == 1 && !sketch->is_round)
+	if (rises && count == 1 && a->members->len == 1 && b->members->len == 1)
 		part = 0.3;
 	bundle->label = between(between(bundle->from, bundle->control, part),
 				between(bundle->control, bundle->to, part), part);
-	bundle->has_label = bundle->cable_count > 1 &&
-			    (layout->bundles->len <= MAX_LABELLED_BUNDLES ||
-			     (sketch->switches == TOPO_GROUP_BY_COLUMN && !sketch->is_round));
+	bundle->has_label = bundle->cable_count > 1 && has_room_for_label(sketch, bundle);
 }
 
 void topo_sketch_curves(struct topo_sketch *sketch)

@@ -1,13 +1,12 @@
 /* The totals in the margin: of each row's boxes, and of the cables that lead up from it. */
-#include <math.h>
-
 #include "topo/draw/sketch.h"
 #include "topo/write/text.h"
 
 struct row {
-	struct topo_rect rect; /* of any of its boxes */
+	struct topo_rect rect; /* of its tallest box */
 	unsigned members[TOPO_BOX_SWITCHES + 1];
 	unsigned cables_up;
+	unsigned fewest, most; /* cables in one of those lines that has no label */
 	uint64_t mbps_up;
 };
 
@@ -16,7 +15,8 @@ static void count(const struct topo_layout *layout, struct row *rows)
 	for (unsigned i = 0; i < layout->boxes->len; i++) {
 		const struct topo_box *box = topo_box_at(layout, i);
 
-		rows[box->row].rect = box->rect;
+		if (box->rect.height > rows[box->row].rect.height)
+			rows[box->row].rect = box->rect;
 		rows[box->row].members[box->kind] += box->members->len;
 	}
 	for (unsigned i = 0; i < layout->bundles->len; i++) {
@@ -25,6 +25,10 @@ static void count(const struct topo_layout *layout, struct row *rows)
 
 		if (topo_box_at(layout, bundle->boxes[1])->row == row)
 			continue;
+		if (!bundle->has_label) {
+			rows[row].fewest = MIN(rows[row].fewest ?: UINT_MAX, bundle->cable_count);
+			rows[row].most = MAX(rows[row].most, bundle->cable_count);
+		}
 		rows[row].cables_up += bundle->cable_count;
 		rows[row].mbps_up +=
 			(uint64_t)bundle->cable_count * topo_link_data_mbps(&bundle->link);
@@ -52,17 +56,30 @@ static struct topo_caption of_switches(const struct topo_sketch *sketch, const s
 				      .note = switches };
 }
 
+static char *rate_text(uint64_t mbps)
+{
+	double rate = (double)mbps / 1000;
+	const char *prefix = "GTP";
+
+	for (; rate >= 1000 && prefix[1]; prefix++)
+		rate /= 1000;
+	return g_strdup_printf("%.4g %cb/s", rate, *prefix);
+}
+
 static struct topo_caption of_cables(const struct row *row, const struct row *above)
 {
-	double gbps = (double)row->mbps_up / 1000;
-
-	return (struct topo_caption){
+	struct topo_caption caption = {
 		.at.y = (above->rect.y + above->rect.height + row->rect.y) / 2,
 		.title = topo_count_things(row->cables_up, "cable", "cables"),
-		.note = gbps < 1000 ? g_strdup_printf("%.4g Gb/s", gbps)
-				    : g_strdup_printf("%.6g Tb/s", round(gbps / 100) / 10),
+		.note = rate_text(row->mbps_up),
 		.is_of_cables = true,
 	};
+
+	if (row->most > 1 && row->fewest == row->most)
+		caption.remark = g_strdup_printf("%u to a line", row->most);
+	else if (row->most > 1)
+		caption.remark = g_strdup_printf("%u–%u to a line", row->fewest, row->most);
+	return caption;
 }
 
 void topo_sketch_captions(struct topo_sketch *sketch)

@@ -4,7 +4,7 @@
 #include "topo/draw/sketch.h"
 
 #define MIN_RADIUS_PX 120.0
-#define GAP_PX 30.0
+#define GAP_PX 44.0
 
 void topo_sketch_circle(struct topo_sketch *sketch)
 {

@@ -5,8 +5,8 @@
 enum {
 	MAX_POD_COLUMNS = 10,
 	LEADING_PODS = 3, /* that keep their own columns, as the last does, when there are more */
-	MAX_CHAIN_COLUMNS = 12,
-	MAX_CIRCLE_COLUMNS = 24,
+	MAX_CHAIN_COLUMNS = 8,
+	MAX_CIRCLE_COLUMNS = 12,
 };
 
 static bool folds_pods(const struct topo_sketch *sketch)

@@ -9,11 +9,13 @@ enum {
 
 static const struct {
 	enum topo_grouping switches, hosts;
+	bool is_terse;
 } levels[] = {
-	{ TOPO_GROUP_NONE, TOPO_GROUP_NONE },
-	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_SWITCHES },
-	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_COLUMN },
-	{ TOPO_GROUP_BY_COLUMN, TOPO_GROUP_BY_COLUMN },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_NONE, false },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_SWITCHES, false },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_COLUMN, false },
+	{ TOPO_GROUP_NONE, TOPO_GROUP_BY_COLUMN, true },
+	{ TOPO_GROUP_BY_COLUMN, TOPO_GROUP_BY_COLUMN, false },
 };
 
 static void clear_box(void *data)
@@ -35,6 +37,7 @@ static void clear_caption(void *data)
 
 	g_free(caption->title);
 	g_free(caption->note);
+	g_free(caption->remark);
 }
 
 static GArray *array_new(unsigned element_size, GDestroyNotify clear)
@@ -81,15 +84,12 @@ static bool draw(struct topo_sketch *sketch, bool is_last)
 	if (!topo_sketch_boxes(sketch))
 		return false;
 	topo_sketch_bundles(sketch);
-	if (sketch->is_round) {
-		topo_sketch_circle(sketch);
-	} else {
-		topo_sketch_rows(sketch);
-		topo_sketch_captions(sketch);
-	}
+	(sketch->is_round ? topo_sketch_circle : topo_sketch_rows)(sketch);
 	if (!is_last && (layout->bundles->len > MAX_BUNDLES || layout->width > TOPO_MAX_PAGE_WIDTH))
 		return false;
 	topo_sketch_curves(sketch);
+	if (!sketch->is_round)
+		topo_sketch_captions(sketch);
 	return true;
 }
 
@@ -104,6 +104,7 @@ struct topo_layout *topo_layout_new(const struct topo *topo)
 			.order = order,
 			.switches = levels[i].switches,
 			.hosts = levels[i].hosts,
+			.is_terse = levels[i].is_terse,
 			.layout = blank_layout(topo),
 			.column_of = column_of,
 			.column_labels = labels,

@@ -58,7 +58,8 @@ struct topo_frame {
 /* In the left margin: what a row holds, or what joins two rows. */
 struct topo_caption {
 	struct topo_point at;
-	char *title, *note;
+	char *title;
+	char *note, *remark; /* further lines, or NULL */
 	bool is_of_cables;
 };
 

@@ -5,14 +5,17 @@
 
 #define MARGIN_PX 120.0 /* for the captions */
 #define MIN_WIDTH_PX 760.0
+#define ROOMY_WIDTH_PX 1300.0
+#define ROOMY_COLUMN_PX 180.0
 #define BOX_GAP_PX 8.0
 #define COLUMN_GAP_PX 14.0
 #define FRAME_PX 10.0
 #define FRAME_LABEL_PX 20.0
 #define ARC_ROOM_PX 60.0
+#define ROW_GAP_PX 84.0
 #define CELLS_HEIGHT_PX 36.0
-#define MIN_CELL_PITCH_PX 3
-#define MAX_CELL_PITCH_PX 12
+#define MIN_CELL_PITCH_PX 4
+#define MAX_CELL_PITCH_PX 9
 
 struct row {
 	double y, height;
@@ -83,7 +86,7 @@ static void size_columns(struct grid *grid)
 		total += grid->columns[column].width + gap;
 	}
 	spare = MAX(width_of(place_at(grid, grid->row_count - 1, count)) + FRAME_PX,
-		    CLAMP(count * 190.0, MIN_WIDTH_PX, 1500.0));
+		    CLAMP(count * ROOMY_COLUMN_PX, MIN_WIDTH_PX, ROOMY_WIDTH_PX));
 	spare = MAX(0, spare - total);
 	for (uint32_t column = 0; column < count; column++) {
 		grid->columns[column].x = x;
@@ -138,13 +141,21 @@ static void sort_end_nodes(struct grid *grid)
 		g_ptr_array_sort(place_at(grid, 0, column), compare_x);
 }
 
+/* A power of two, as counts often are, so that the lines come out full. */
+static double lines_of_cells(const struct topo_box *box, int pitch)
+{
+	double across = floor((box->rect.width - 2 * TOPO_PADDING_PX) / pitch);
+
+	return exp2(ceil(log2(ceil(box->members->len / across))));
+}
+
 static bool cells_fit(const struct grid *grid, unsigned row, int pitch)
 {
 	for (unsigned i = 0; i < grid->layout->boxes->len; i++) {
 		const struct topo_box *box = topo_box_at(grid->layout, i);
-		double across = floor((box->rect.width - 2 * TOPO_PADDING_PX) / pitch);
 
-		if (box->row == row && box->members->len > across * floor(CELLS_HEIGHT_PX / pitch))
+		if (box->row == row && box->members->len > 1 &&
+		    lines_of_cells(box, pitch) * pitch > CELLS_HEIGHT_PX)
 			return false;
 	}
 	return true;
@@ -160,25 +171,21 @@ static double size_cells(const struct grid *grid, unsigned row)
 		pitch--;
 	for (unsigned i = 0; pitch >= MIN_CELL_PITCH_PX && i < grid->layout->boxes->len; i++) {
 		struct topo_box *box = topo_box_at(grid->layout, i);
-		double most = floor((box->rect.width - 2 * TOPO_PADDING_PX) / pitch);
-		double down = exp2(ceil(log2(ceil(box->members->len / most))));
 
 		if (box->row != row || box->members->len == 1)
 			continue;
-		/* Counts are often powers of two, which then fill their lines. */
-		down = MIN(down, floor(CELLS_HEIGHT_PX / pitch));
 		box->cell_pitch = pitch;
-		box->cells.width = ceil(box->members->len / down) * pitch;
-		box->cells.height = down * pitch;
+		box->cells.width = ceil(box->members->len / lines_of_cells(box, pitch)) * pitch;
+		box->cells.height = lines_of_cells(box, pitch) * pitch;
 		height = MAX(height, box->cells.height + TOPO_PADDING_PX / 2);
 	}
 	return height;
 }
 
-static bool has_arcs(const struct topo_layout *layout, unsigned row)
+static bool has_cables_within(const struct topo_layout *layout, unsigned top_row)
 {
 	for (unsigned i = 0; i < layout->bundles->len; i++)
-		if (topo_box_at(layout, topo_bundle_at(layout, i)->boxes[0])->row == row)
+		if (topo_box_at(layout, topo_bundle_at(layout, i)->boxes[0])->row == top_row)
 			return true;
 	return false;
 }
@@ -188,23 +195,24 @@ static void stack_rows(struct grid *grid)
 {
 	struct topo_layout *layout = grid->layout;
 	bool is_folded = grid->sketch->switches == TOPO_GROUP_BY_COLUMN;
-	double y = has_arcs(layout, grid->row_count - 1) ? ARC_ROOM_PX : FRAME_PX;
+	double y = has_cables_within(layout, grid->row_count - 1) ? ARC_ROOM_PX : FRAME_PX;
 
 	for (unsigned row = grid->row_count; row-- > 0;) {
 		grid->rows[row].height += size_cells(grid, row);
 		grid->rows[row].y = y;
 		layout->height = y + grid->rows[row].height + FRAME_PX + FRAME_LABEL_PX;
 		y += grid->rows[row].height +
-		     (is_folded || row == 1 ? 84 : MAX(100, layout->width / 8));
+		     (is_folded || row == 1 ? ROW_GAP_PX : MAX(ROW_GAP_PX, layout->width / 8));
 	}
 	for (unsigned i = 0; i < layout->boxes->len; i++) {
 		struct topo_box *box = topo_box_at(layout, i);
 		const struct row *row = &grid->rows[box->row];
 
 		box->rect.y = row->y;
-		box->rect.height = row->height;
+		if (box->row || box->members->len > 1)
+			box->rect.height = row->height;
 		box->cells.x = topo_centre(&box->rect).x - box->cells.width / 2;
-		box->cells.y = row->y + row->height - TOPO_PADDING_PX - box->cells.height;
+		box->cells.y = row->y + 1.5 * TOPO_PADDING_PX + box->texts->len * TOPO_LEADING_PX;
 	}
 }
 

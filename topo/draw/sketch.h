@@ -21,6 +21,7 @@ enum {
 struct topo_sketch {
 	const struct topo_order *order;
 	enum topo_grouping switches, hosts;
+	bool is_terse; /* a folded box only counts its members */
 	struct topo_layout *layout;
 
 	/* A column is a pod or, in a flat topology, a switch; or a run of them. */

@@ -12,6 +12,7 @@
 #define HEADING_PX 58.0
 #define LEGEND_LINE_PX 20.0
 #define LEGEND_ENTRY_PX 210.0
+#define BASELINE_PX 4.0 /* below the middle of a line of text */
 #define INK "#1c2733"
 #define FAINT_INK "#5a6876"
 
@@ -127,24 +128,23 @@ static void put_frame(GString *out, const struct topo_frame *frame)
 
 static void put_caption(GString *out, const struct topo_caption *caption)
 {
-	struct topo_point at = { caption->at.x, caption->at.y + (caption->note ? -2 : 4) };
+	static const char faint[] = "text-anchor=\"start\" font-size=\"11\" fill=\"" FAINT_INK "\"";
+	static const char bold[] = "text-anchor=\"start\" font-weight=\"bold\"";
+	const char *const lines[] = { caption->title, caption->note, caption->remark, NULL };
+	struct topo_point at = caption->at;
 
-	put_text(out, at,
-		 caption->is_of_cables ? "text-anchor=\"start\" font-size=\"11\" fill=\"" FAINT_INK
-					 "\""
-				       : "text-anchor=\"start\" font-weight=\"bold\"",
-		 caption->title);
-	at.y += TOPO_LEADING_PX;
-	if (caption->note)
-		put_text(out, at, "text-anchor=\"start\" font-size=\"11\" fill=\"" FAINT_INK "\"",
-			 caption->note);
+	at.y += BASELINE_PX - (g_strv_length((char **)lines) - 1) * TOPO_LEADING_PX / 2;
+	for (unsigned i = 0; lines[i]; i++) {
+		put_text(out, at, i || caption->is_of_cables ? faint : bold, lines[i]);
+		at.y += TOPO_LEADING_PX;
+	}
 }
 
 /* The more lines there are, the finer each. */
 static void put_bundle(const struct picture *picture, const struct topo_bundle *bundle)
 {
 	const struct topo_layout *layout = picture->layout;
-	double weight = CLAMP(sqrt(60.0 / layout->bundles->len), 0.45, 1);
+	double weight = CLAMP(sqrt(60.0 / layout->bundles->len), 0.58, 1);
 	g_autofree char *title = g_strdup_printf(
 		"%s – %s: %s × %s", (char *)topo_box_at(layout, bundle->boxes[0])->texts->pdata[0],
 		(char *)topo_box_at(layout, bundle->boxes[1])->texts->pdata[0],
@@ -167,7 +167,8 @@ static void put_label(const struct picture *picture, const struct topo_bundle *b
 
 	put_rect(picture->out, &rect, 8,
 		 (struct paint){ "#ffffff", colour_of(picture, &bundle->link) });
-	put_text(picture->out, (struct topo_point){ bundle->label.x, bundle->label.y + 4 },
+	put_text(picture->out,
+		 (struct topo_point){ bundle->label.x, bundle->label.y + BASELINE_PX },
 		 "font-size=\"" G_STRINGIFY(TOPO_NOTE_PX) "\"", text);
 }
 
@@ -197,12 +198,13 @@ static void put_box_texts(GString *out, const struct topo_box *box)
 		g_autofree char *turn =
 			g_strdup_printf("transform=\"rotate(-90 %.1f %.1f)\"", at.x, at.y);
 
-		put_text(out, (struct topo_point){ at.x, at.y + 4 }, turn, box->texts->pdata[0]);
+		put_text(out, (struct topo_point){ at.x, at.y + BASELINE_PX }, turn,
+			 box->texts->pdata[0]);
 		return;
 	}
 	if (box->cell_pitch > 0)
 		at.y = (box->rect.y + TOPO_PADDING_PX / 2 + box->cells.y) / 2;
-	at.y += 4 - (box->texts->len - 1) * TOPO_LEADING_PX / 2;
+	at.y += BASELINE_PX - (box->texts->len - 1) * TOPO_LEADING_PX / 2;
 	put_text(out, at, box->members->len > 1 ? "font-weight=\"bold\"" : "",
 		 box->texts->pdata[0]);
 	for (unsigned i = 1; i < box->texts->len; i++) {

@@ -51,7 +51,7 @@ static void put_sm(GString *out, const struct topo *topo)
 	if (topo->sm.policy.adaptive)
 		topo_put(flow, "adaptive: true");
 	if (topo->sm.policy.congestion_control)
-		topo_put(flow, "congestion_control: true");
+		topo_put(flow, "congestion-control: true");
 	if (flow->len)
 		g_string_append_printf(out, "sm: {%s}\n", flow->str);
 }

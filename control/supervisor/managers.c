@@ -166,12 +166,15 @@ static void add_opensms(struct fabric *fabric, json_t *status)
 
 void managers_describe(struct fabric *fabric, json_t *status)
 {
+	const struct topo_policy *policy = &fabric->topo->sm.policy;
 	g_autoptr(json_t) results = processes_call(fabric, json_pack("{ss}", "call", "managers"));
 	json_t *managers, *manager;
 	size_t process, i;
 
 	json_object_update_new(
 		status, json_pack("{sn s[] s[] s[]}", "routing", "sm", "standby", "managers"));
+	json_object_update_new(status, json_pack("{sb sb}", "adaptive", policy->adaptive,
+						 "congestion_control", policy->congestion_control));
 	json_array_foreach(results, process, managers)
 		json_array_foreach(managers, i, manager)
 			add_manager(status, manager);

@@ -22,19 +22,19 @@ def managed(tmp_path):
     fabric.close()
 
 
-def test_trace_and_routes_show_the_groups_and_follow_a_failure(ibemu):
-    ibemu("up", TWO_TIERS, "--adaptive")
-    hops = ibemu.json("trace", "h1", "h3")["hops"]
-    routes = ibemu.json("routes", "leaf1")["switches"][0]["routes"]
-    verdict = ibemu.json("routes", "--verify")
+def test_trace_and_routes_show_the_groups_and_follow_a_failure(managed):
+    managed("up", TWO_TIERS, "--adaptive")
+    hops = managed.json("trace", "h1", "h3")["hops"]
+    routes = managed.json("routes", "leaf1")["switches"][0]["routes"]
+    verdict = managed.json("routes", "--verify")
 
     assert [hop.get("group") for hop in hops] == [UPLINKS, None, None]
     assert [route["group"] for route in routes if "group" in route] == [UPLINKS, UPLINKS]
     assert (verdict["ok"], verdict["choices"], verdict["broken_choices"]) == (True, 16, 0)
-    assert "adaptive choices: 16, of which 0 fail" in ibemu("routes", "--verify").stdout
+    assert "adaptive choices: 16, of which 0 fail" in managed("routes", "--verify").stdout
 
-    ibemu("link", "down", "leaf2:3")
-    wait_until(lambda: ibemu.json("trace", "h1", "h3")["hops"][0].get("group") == UPLINKS[1:])
+    managed.tool("ibportstate", managed.lid("leaf2"), 3, "disable")
+    wait_until(lambda: managed.json("trace", "h1", "h3")["hops"][0].get("group") == UPLINKS[1:])
 
 
 @pytest.mark.parametrize("operation", ["write", "read", "send"])
@@ -68,16 +68,16 @@ def test_either_manager_sets_what_ibccquery_reads(managed, manager):
     def query(*words):
         return managed.tool("ibccquery", *words)
 
-    wait_until(lambda: "CCTI_Limit:......................63" in query("CCT", host))
-    setting = managed.fields("ibccquery", "SCS", switch)
-    assert (setting["Threshold"], setting["Packet_Size"]) == ("0x1", "2")
+    wait_until(lambda: "CCTI_Limit:......................63" in query("CT", host))
+    setting = managed.fields("ibccquery", "SS", switch)
+    assert (setting["Threshold"], setting["Packet_Size"]) == ("0x01", "2")
     assert int(setting["Victim_Mask"], 16) == (0b1110 if manager == "builtin" else 0)
-    assert re.findall(r"CCTI_Timer:\.+(\d+)", query("CACS", host)) == ["6"] * 16
-    assert re.findall(r"Multiplier:\.+(\d+)", query("CCT", host))[:4] == ["0", "1", "2", "3"]
+    assert re.findall(r"CCTI_Timer:\.+(\d+)", query("CS", host)) == ["6"] * 16
+    assert re.findall(r"Multiplier:\.+(\d+)", query("CT", host))[:4] == ["0", "1", "2", "3"]
     assert managed.fields("ibccquery", "CI", host)["ControlTableCap"] == "2"
 
-    managed.tool("ibccconfig", "SPCS", switch, 3, 1, 0, 15, 0, 0)
-    assert managed.fields("ibccquery", "SPCS", switch, 3)["Threshold"] == "0xf"
+    managed.tool("ibccconfig", "SP", switch, 3, 1, 0, 15, 0, 0)
+    assert managed.fields("ibccquery", "SP", switch, 3)["Threshold"] == "0x0f"
     managed("traffic", "--pattern", "incast", "--size", "4K", "--count", 300)
     assert managed.fields("ibccquery", "CL", switch)["DLID"] == str(managed.lid("h3"))
     assert managed.total("rcv_becn") > 0

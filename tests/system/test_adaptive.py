@@ -78,7 +78,7 @@ def test_either_manager_sets_what_ibccquery_reads(managed, manager):
 
     managed.tool("ibccconfig", "SP", switch, 3, 1, 0, 15, 0, 0)
     assert managed.fields("ibccquery", "SP", switch, 3)["Threshold"] == "0x0f"
-    managed("traffic", "--pattern", "incast", "--size", "4K", "--count", 300)
+    managed("traffic", "incast", "h3", "--size", "4K", "--count", 300)
     assert managed.fields("ibccquery", "CL", switch)["DLID"] == str(managed.lid("h3"))
     assert managed.total("rcv_becn") > 0
     assert "Congestion marks:" in managed("counters").stdout

@@ -12,6 +12,7 @@ import guests
 import managers
 import measures
 import paced
+import simulation
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,27 @@ BENCHMARKS = [
 IBSIM_2K = "on ibsim", managers.opensm_on_ibsim_seconds
 IBSIM_10K = "OpenSM on ibsim", managers.large_ibsim_seconds
 
+HTSIM = "htsim", simulation.htsim_seconds
+SIM_1K = (
+    Benchmark("sim-1k", "s", simulation.medium_seconds, *HTSIM, at_most=0.1)
+    if simulation.HTSIM
+    else Benchmark("sim-1k", "s", simulation.medium_seconds, "skipped: no IBEMU_HTSIM")
+)
+SMALL_FABRIC = "fat-tree:k=4", simulation.small_hop_ns
+
 # These take minutes, and run only when named.
 LARGE_BENCHMARKS = [
     Benchmark("opensm-2k", "s", managers.opensm_on_ibemu_seconds, *IBSIM_2K, at_most=1),
     Benchmark("up-10k", "s", managers.large_up_seconds, *IBSIM_10K, at_most=0.1),
     Benchmark("memory-10k", "MB", managers.large_memory_mb, at_most=4096),
     Benchmark("reroute-10k", "s", managers.reroute_seconds, at_most=1),
+    SIM_1K,
+    Benchmark("sim-10k", "s", simulation.large_seconds, at_most=30),
+    Benchmark("sim-10k-memory", "MB", simulation.large_memory_mb, at_most=4096),
+    Benchmark("sim-hop-cost", "ns", simulation.large_hop_ns, *SMALL_FABRIC, at_most=3),
 ]
 
-ROW = "{:14} {:7} {:>21}  {:22} {:>21} {:>6}  {}"
+ROW = "{:14} {:7} {:>21}  {:23} {:>21} {:>6}  {}"
 
 
 def spread(figures: list[float]) -> str:

@@ -1,5 +1,6 @@
 # One program for each test_NAME.c.
 unit_tests = [
+  'agenda',
   'capture',
   'channel',
   'crc',

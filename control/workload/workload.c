@@ -55,14 +55,14 @@ static bool form_groups(struct workload *workload, GError **error)
 	unsigned ranks = workload->rank_count;
 	uint64_t divisor = MAX(MAX(options->groups, options->group_size), 1);
 
+	workload->group_size = (unsigned)(options->group_size ? divisor : ranks / divisor);
+	workload->group_count = (unsigned)(options->group_size ? ranks / divisor : divisor);
 	if (options->groups && options->group_size)
 		return error_input(error, "give --groups or --group-size, not both");
 	if (ranks % divisor)
 		return error_input(
 			error, "%u ranks do not make equal groups; choose a %s that divides %u",
 			ranks, options->groups ? "number of groups" : "group size", ranks);
-	workload->group_size = options->group_size ? (unsigned)divisor : ranks / (unsigned)divisor;
-	workload->group_count = ranks / workload->group_size;
 	if (workload->group_size < 2)
 		return error_input(error, "%s needs at least two ranks%s; choose more hosts",
 				   workload->kind->name, ranks > 1 ? " in each group" : "");

@@ -15,8 +15,10 @@ struct trial trial_run(struct lab *lab, const char *hosts, struct workload_optio
 		ranks ? workload_create(lab->topo, ranks, &options, &error) : NULL;
 	struct workload_run *run = workload ? run_open(workload, port_at, lab, &error) : NULL;
 
-	if (!run)
+	if (!run) {
 		fail_msg("%s", error->message);
+		abort();
+	}
 	lab_own(lab, workload, (GDestroyNotify)workload_free);
 	lab_own(lab, run, (GDestroyNotify)run_close);
 	run_start(run, lab_now(lab));

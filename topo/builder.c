@@ -44,7 +44,7 @@ void topo_builder_free(struct topo_builder *builder)
 
 void topo_begin_file(struct topo_builder *builder, const char *name)
 {
-	g_autofree char *shown = g_utf8_make_valid(name, -1);
+	g_autofree char *shown = topo_printable(name);
 
 	builder->path = g_string_chunk_insert(builder->strings, name);
 	builder->place = (struct topo_place){ g_string_chunk_insert(builder->strings, shown), 0 };

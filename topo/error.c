@@ -14,6 +14,16 @@ GQuark topo_error_quark(void)
 	return g_quark_from_static_string("topo-error");
 }
 
+char *topo_printable(const char *text)
+{
+	char *line = g_utf8_make_valid(text, -1);
+
+	for (char *c = line; *c; c++)
+		if (g_ascii_iscntrl(*c))
+			*c = ' ';
+	return line;
+}
+
 char *topo_format_message(const char *format, va_list arguments)
 {
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -24,10 +34,7 @@ char *topo_format_message(const char *format, va_list arguments)
 		memmove(text + KEPT_AT_EACH_END, text + size - KEPT_AT_EACH_END,
 			KEPT_AT_EACH_END + 1);
 	}
-	for (char *c = text; *c; c++)
-		if (g_ascii_iscntrl(*c))
-			*c = ' ';
-	return g_utf8_make_valid(text, -1);
+	return topo_printable(text);
 }
 
 bool topo_fail(GError **error, const char *format, ...)
@@ -54,7 +61,7 @@ bool topo_fail_unknown(GError **error, const char *what, const char *typo, const
 
 bool topo_fail_at(GError **error, const char *file, unsigned line)
 {
-	g_autofree char *shown = file ? g_utf8_make_valid(file, -1) : NULL;
+	g_autofree char *shown = file ? topo_printable(file) : NULL;
 
 	if (shown && line)
 		g_prefix_error(error, "%s:%u: ", shown, line);

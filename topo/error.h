@@ -22,5 +22,8 @@ bool topo_fail_unknown(GError **error, const char *what, const char *typo,
 /* Puts "file:line: " before the message and returns false. Line 0 or a NULL file is left out. */
 bool topo_fail_at(GError **error, const char *file, unsigned line);
 
+/* `text`, such as a path, as one line of UTF-8. */
+char *topo_printable(const char *text);
+
 /* Formats a message that may quote any input, yet is one short line of UTF-8. */
 char *topo_format_message(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);

@@ -181,7 +181,7 @@ bool topo_list_children(struct topo *topo, GError **error)
 
 bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error)
 {
-	g_autofree char *shown = g_utf8_make_valid(path, -1);
+	g_autofree char *shown = topo_printable(path);
 	g_autofree char *text = topo_read_input(path, error);
 
 	return text ? topo_policy_read_conf(policy, text, shown, error)

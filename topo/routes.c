@@ -267,11 +267,12 @@ static bool review(const struct reader *reader, GError **error)
 bool topo_load_routes(struct topo *topo, const char *path, GError **error)
 {
 	g_autofree char *text = topo_read_large_input(path, "routes", MAX_FILE_MIB, error);
+	g_autofree char *shown = topo_printable(path);
 	g_autoptr(topo_route_lids) lids = topo_route_lids_new(topo);
 	g_autofree unsigned *heading_lines = g_new0(unsigned, topo->node_count);
 	g_autofree struct reader *reader = g_new(struct reader, 1);
 
-	*reader = (struct reader){ topo, path, lids, .heading_lines = heading_lines };
+	*reader = (struct reader){ topo, shown, lids, .heading_lines = heading_lines };
 	topo->sm.policy.routes = g_hash_table_new_full(topo_hash_guid, g_int64_equal, g_free,
 						       (GDestroyNotify)g_byte_array_unref);
 	return (text && read_lines(reader, text, error) && topo_route_lids_adopt(lids, error) &&

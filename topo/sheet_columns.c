@@ -200,6 +200,18 @@ static bool is_convincing(const struct topo_headings *headings, const struct hea
 		(row[nodes[0] - 1].end != NO_END && row[nodes[1] - 1].end != NO_END));
 }
 
+/* A row of cables can read like headings: "host1, 1, switch2, 1". */
+static bool looks_like_cable(const struct topo_headings *headings, char *const *cells)
+{
+	const unsigned *ports = headings->columns[TOPO_COLUMN_PORT];
+
+	for (unsigned end = 0; end < 2; end++)
+		if (!ports[end] &&
+		    strpbrk(cells[headings->columns[TOPO_COLUMN_NODE][end] - 1], TOPO_DIGITS))
+			return true;
+	return false;
+}
+
 static void note_kinds(struct topo_headings *headings, char *const *cells)
 {
 	const unsigned *nodes = headings->columns[TOPO_COLUMN_NODE];
@@ -230,7 +242,7 @@ static bool read_headings(struct topo_csv csv, struct topo_headings *headings)
 	length = headings->columns[TOPO_COLUMN_LENGTH][0];
 	if (length && row[length - 1].length_unit_m)
 		headings->length_unit_m = row[length - 1].length_unit_m;
-	return is_convincing(headings, row);
+	return is_convincing(headings, row) && !looks_like_cable(headings, cells);
 }
 
 bool topo_sheet_find_headings(const char *text, struct topo_headings *headings)

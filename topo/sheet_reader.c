@@ -23,7 +23,7 @@ static const char *const sources[PATTERN_COUNT] = {
 		"^(?!ib1/)(" TOPO_DEVICE_PATTERN "|(?:rail|nic|hca)\\h*\\d+)(?:[/: ]+p?(\\d+))?$",
 	/* "4xNDR", "NDR200" or "400". */
 	[RATE] = "^(?:(\\d+x)\\h*)?(?:(HDR100|NDR200|XDR400)|([\\d.]+)|(.*))$",
-	[LENGTH] = "^(\\d*[.,]?\\d+)\\h*([a-z]*)$",
+	[LENGTH] = "^(\\d*[.,]?\\d+(?:e[-+]?\\d\\d?)?)\\h*([a-z]*)$",
 };
 
 struct reader {
@@ -37,10 +37,9 @@ struct reader {
 static const char *cell(const struct reader *reader, enum topo_column column, unsigned end)
 {
 	unsigned number = reader->sheet.headings.columns[column][end];
+	const char *text = number && number <= reader->cell_count ? reader->cells[number - 1] : "";
 
-	return number && number <= reader->cell_count && strcmp(reader->cells[number - 1], "-") != 0
-		       ? reader->cells[number - 1]
-		       : "";
+	return topo_same_name(text, "-") || topo_same_name(text, "n/a") ? "" : text;
 }
 
 static GStrv match(const struct reader *reader, enum pattern pattern, const char *text)
@@ -73,19 +72,28 @@ static bool read_rate(const struct reader *reader, struct topo_link *link, GErro
 	return !*speed || topo_link_parse_speed(link, speed, error);
 }
 
+/* Where semicolons part the cells, a point may mark thousands too. */
+static bool may_have_thousands(const struct reader *reader, const char *number)
+{
+	const char *mark =
+		strpbrk(number, reader->sheet.headings.csv.delimiter == ';' ? ",." : ",");
+
+	return mark && *number != '0' && strlen(mark + 1) == 3;
+}
+
 static bool read_length(const struct reader *reader, struct topo_link *link, GError **error)
 {
-	const char *text = cell(reader, TOPO_COLUMN_LENGTH, 0), *unit, *comma = strchr(text, ',');
+	const char *text = cell(reader, TOPO_COLUMN_LENGTH, 0), *unit;
 	g_auto(GStrv) groups = match(reader, LENGTH, text);
 	char metres[G_ASCII_DTOSTR_BUF_SIZE];
 	double unit_m;
 
 	if (!groups)
 		return !*text || topo_link_parse_length(link, text, error);
-	if (comma && strspn(comma + 1, TOPO_DIGITS) == 3)
+	if (may_have_thousands(reader, groups[1]))
 		return topo_fail(
 			error,
-			"the comma in the length '%s' may mark thousands or decimals; write it without",
+			"the length '%s' may have thousands or decimals; write it with no mark, or with fewer decimals",
 			text);
 	unit = *groups[2] ? groups[2] : cell(reader, TOPO_COLUMN_UNIT, 0);
 	unit_m = *unit ? topo_sheet_length_unit(unit) : reader->sheet.headings.length_unit_m;
@@ -265,8 +273,14 @@ static bool read_sheet(struct reader *reader, const char *text, GError **error)
 			error,
 			"column %u, '%s', says the same as another; rename the one that is not meant",
 			sheet->headings.repeated, reader->titles[sheet->headings.repeated - 1]);
-	return read_rows(reader, &csv, error) && topo_sheet_settle_kinds(sheet, error) &&
-	       topo_sheet_number_ports(sheet, error) && topo_wiring_build(&sheet->wiring, error);
+	if (!read_rows(reader, &csv, error))
+		return false;
+	builder->place.line = sheet->headings.csv.line;
+	if (sheet->wiring.wires->len == 0)
+		return topo_fail(
+			error, "no row below these headings names both ends of a cable; add some");
+	return topo_sheet_settle_kinds(sheet, error) && topo_sheet_number_ports(sheet, error) &&
+	       topo_wiring_build(&sheet->wiring, error);
 }
 
 bool topo_is_sheet(const char *text)

@@ -5,6 +5,10 @@
 #include "topo/lookup.h"
 #include "topo/names.h"
 
+enum {
+	MAX_LABEL_SIZE = 4 * TOPO_MAX_NAME /* in UTF-8 */
+};
+
 /* A switch, or one adapter. */
 struct unit {
 	unsigned top_port;
@@ -47,6 +51,11 @@ uint32_t topo_wiring_meet(struct topo_wiring *wiring, GHashTable *known, const c
 		return GPOINTER_TO_UINT(index);
 	if (!topo_check_node_count(wiring->nodes->len + 1, error))
 		return TOPO_NONE;
+	if (strlen(label) > MAX_LABEL_SIZE) {
+		topo_fail(error, "the name '%s' is too long; use up to %d characters", label,
+			  TOPO_MAX_NAME);
+		return TOPO_NONE;
+	}
 	node.label = g_string_chunk_insert(wiring->strings, label);
 	g_hash_table_insert(known, (char *)node.label, GUINT_TO_POINTER(wiring->nodes->len));
 	g_array_append_val(wiring->nodes, node);
@@ -105,10 +114,14 @@ static void count_ports(const struct layout *layout)
 	}
 }
 
-/* A label that is only a number, or a switch's that a host has too, gets a word before it. */
+/* Accents go. A label that is only a number, or a switch's that a host has too, gets a word before
+ * it. */
 static char *choose_name(const struct topo_wiring_node *node, GHashTable *hosts)
 {
-	g_autofree char *name = topo_name_from_text(node->label);
+	g_autofree char *valid = g_utf8_make_valid(node->label, -1);
+	g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_ALL_COMPOSE);
+	g_autofree char *ascii = g_str_to_ascii(composed, "C");
+	g_autofree char *name = topo_name_from_text(ascii);
 
 	if (!*name)
 		return g_strdup(node->label);

@@ -57,7 +57,8 @@ static char *tidy(struct topo_builder *builder, GRegex *const *patterns, const c
 		g_autofree char *line = g_strndup(text, (size_t)(end - text));
 		const char *start;
 
-		if (g_str_has_prefix(line + strspn(line, " \t"), "\xc2\xa0"))
+		/* A description is kept byte for byte. */
+		if (!strcasestr(line, "description") && !strpbrk(line, "\"'"))
 			topo_plain_spaces(line);
 		start = line + strspn(line, " \t");
 		has_started =

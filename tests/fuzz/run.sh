@@ -31,7 +31,7 @@ read_arguments() {
 			seconds=${2-}
 			[[ $seconds =~ ^[1-9][0-9]*$ ]] || refuse "--seconds takes a number, such as 600"
 			shift
-		elif [[ $1 && ${program[$1]-} ]]; then
+		elif [[ -n $1 && -n ${program[$1]-} ]]; then
 			chosen+=("$1")
 		else
 			refuse "unknown fuzz target '$1'; choose from ${known[*]}"
@@ -56,7 +56,7 @@ build() {
 # A timed run goes on from what earlier ones found; a seeded run starts from the seeds alone.
 fuzz() {
 	local folder=$BUILD/runs/$1 corpus length
-	if [[ $seconds ]]; then
+	if [[ -n $seconds ]]; then
 		corpus=$folder/corpus
 		length=(-max_total_time="$seconds" -entropic_scale_per_exec_time=1)
 	else

@@ -275,6 +275,7 @@ static void a_broken_dump_names_its_line(void **state)
 		{ "Switch 2 \"Switch1\"\n[1] \"Swich1\"[2]\n", "did you mean \"Switch1\"?" },
 		{ SWITCH "include \"more.net\"\n",
 		  "t:2: ibsim's 'include \"more.net\"' is not supported" },
+		{ "./lost\r\033\xff", "./lost  \xef\xbf\xbd: cannot read it" },
 		{ "caguid=0x201\n" CA, "t:2: the GUID of \"H-0000000000000200\" is not the one" },
 		{ SWITCH DOWN CA "[2](203) \"S-0000000000000100\"[3]\n",
 		  "t:2: line 4 gives the far port another GUID" },

@@ -51,8 +51,9 @@ static void headings_are_understood_as_people_word_them(void **state)
 
 static void rates_and_lengths_are_read_in_their_units(void **state)
 {
-	g_autoptr(topo_t) topo = load("Host;Switch;Speed (Gb/s);Length (ft)\n"
-				      "a;s;100;10\nb;s;NDR200;2,5 m\nc;s;12xQDR;\n");
+	g_autoptr(topo_t) topo =
+		load("Host;Switch;Speed (Gb/s);Length (ft)\n"
+		     "a;s;100;10\nb;s;NDR200;2,5 m\nc;s;12xQDR;n/a\nZo\xc3\xab 1;s;;1E+01\n");
 
 	assert_int_equal(link_at(topo, "a").speed, TOPO_EDR);
 	assert_int_equal(link_at(topo, "a").length_mm, 3048);
@@ -60,6 +61,7 @@ static void rates_and_lengths_are_read_in_their_units(void **state)
 	assert_int_equal(link_at(topo, "b").width, 2);
 	assert_int_equal(link_at(topo, "b").length_mm, 2500);
 	assert_int_equal(link_at(topo, "c").width, 12);
+	assert_int_equal(link_at(topo, "Zoe-1").length_mm, 3048);
 }
 
 static void switches_are_told_from_hosts_by_names_and_cables(void **state)
@@ -111,7 +113,11 @@ static void a_flawed_list_names_its_line(void **state)
 		{ HEADINGS "\nh1,1,sw1:2,3\n", "t:2: one end of the cable is in both '2' and '3'" },
 		{ HEADINGS "\nh1,1,sw\n", "t:2: the row has 3 cells, but line 1 has 4 headings" },
 		{ HEADINGS ",length\nh1,1,sw1,1,2,5\n", "t:2: the row has 6 cells" },
-		{ HEADINGS ",length\nh1,1,sw1,1,\"1,500\"\n", "t:2: the comma in the length" },
+		{ HEADINGS ",length\nh1,1,sw1,1,\"1,500\"\n",
+		  "t:2: the length '1,500' may have thousands" },
+		{ "from;to;length\nh1;sw1;1.200\n", "t:2: the length '1.200' may have thousands" },
+		{ "Plan\n" HEADINGS "\n", "t:2: no row below these headings" },
+		{ "host1,1,switch2,1\nhost3,1,switch2,2\n", "this is not a topology" },
 		{ HEADINGS ",speed,width\nh1,1,sw1,1,HDR100,4X\n",
 		  "t:2: the speed HDR100 is not 4X" },
 		{ HEADINGS ",speed,rate\nh1,1,sw1,1\n", "t:1: column 6, 'rate', says the same" },

@@ -166,7 +166,7 @@ static void a_wrong_document_names_its_line(void **state)
 		{ LAB "links:\n  - h2 -- sw1\n\t- h1 -- sw1\n", "indent with spaces" },
 		{ LAB "speed: 'NDR\nmtu: 256\n", "t:4: invalid YAML" },
 		{ LAB "speed: \xe9\n", "t:4: invalid YAML" },
-		{ LAB "links:\n- h1\xc2\xa0-- sw1\n", "t:5: retype the no-break spaces" },
+		{ LAB "links:\n- 'h1\xc2\xa0-- sw1'\n", "t:5: retype the no-break spaces" },
 		{ LAB "---\nibemu: 1\n", "t:5: a second YAML document" },
 		{ LAB "---\n- h1 -- sw1\n", "t:5: a second YAML document" },
 		{ LAB "links: [[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]\n",

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool output_file_check(const char *path, GError **error)
@@ -12,7 +14,7 @@ bool output_file_check(const char *path, GError **error)
 		return error_input(error, "%s is a folder; name a file", path);
 	if (access(path, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK | X_OK) == 0))
 		return true;
-	return error_input(error, "cannot write to %s: %s", path, g_strerror(errno));
+	return error_input(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
 static bool write_in_place(const char *path, const char *text, GError **error)
@@ -22,16 +24,21 @@ static bool write_in_place(const char *path, const char *text, GError **error)
 
 	if (file && fclose(file) != 0)
 		is_written = false;
-	return is_written || error_errno(error, "cannot write to %s", path);
+	return is_written || error_errno(error, "cannot write %s", path);
 }
 
 bool output_file_write(const char *path, const char *text, GError **error)
 {
+	g_autofree char *target = realpath(path, NULL);
 	g_autoptr(GError) cause = NULL;
 
-	if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-	    (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+	if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return write_in_place(path, text, error);
-	return g_file_set_contents(path, text, -1, &cause) ||
-	       error_failed(error, "cannot write to %s: %s", path, cause->message);
+	if (g_file_set_contents(target ? target : path, text, -1, &cause))
+		return true;
+
+	/* The rest of GLib's message is about its temporary file. */
+	const char *colon = strrchr(cause->message, ':');
+
+	return error_failed(error, "cannot write %s: %s", path, colon ? colon + 2 : cause->message);
 }

@@ -6,5 +6,5 @@
 /* For before long work: fails if the file plainly could not be written. It touches nothing. */
 bool output_file_check(const char *path, GError **error);
 
-/* A device, a pipe or the target of a link is written to, and not replaced. */
+/* A symbolic link is followed. A device or a pipe is written to, and not replaced. */
 bool output_file_write(const char *path, const char *text, GError **error);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "control/cli/output_file.h"
 #include "control/cli/topo_write.h"
 #include "control/cli/topology.h"
 #include "topo/draw/svg.h"
@@ -35,18 +36,6 @@ static bool check_output(const struct call *call, const char *path, GError **err
 		       path);
 }
 
-/* Whole or not at all, and through a symbolic link. */
-static void save(const char *path, const char *svg, GError **error)
-{
-	g_autofree char *target = realpath(path, NULL);
-	g_autoptr(GError) cause = NULL;
-
-	if (!g_file_set_contents(target ? target : path, svg, -1, &cause))
-		error_input(error, "cannot write %s: %s", path,
-			    strrchr(cause->message, ':') ? strrchr(cause->message, ':') + 2
-							 : cause->message);
-}
-
 static int draw(const struct call *call, GError **error)
 {
 	const char *path = call_text(call, &flag_output), *title = call_text(call, &flag_title);
@@ -58,8 +47,8 @@ static int draw(const struct call *call, GError **error)
 
 	if (svg && g_str_equal(path, "-"))
 		fputs(svg, stdout);
-	else if (svg)
-		save(path, svg, error);
+	else if (svg && output_file_check(path, error))
+		output_file_write(path, svg, error);
 	return 0;
 }
 

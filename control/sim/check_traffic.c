@@ -109,41 +109,44 @@ static GPtrArray *ranks_by_pod(const struct inspection *inspection)
 	return pods;
 }
 
-static char *contest(const struct inspection *inspection, const GArray *ranks)
+/* The first rank sends to the third; and so does the second, on storage's SL, if it is a rival. */
+static struct trial contest(const struct inspection *inspection, const GArray *ranks,
+			    bool has_rival)
 {
 	const struct topo_node *nodes = inspection->topo->nodes;
 	const struct topo_end *ends = (const struct topo_end *)ranks->data;
-	const char *receiver = nodes[ends[2].node].name;
+	g_autoptr(GString) flows = g_string_new(NULL);
+	struct workload_options options = { .name = "flows", .flows_name = "the contest" };
 
-	return g_strdup_printf("%s %s 4M\n%s %s 4M 0 %u\n", nodes[ends[0].node].name, receiver,
-			       nodes[ends[1].node].name, receiver,
-			       inspection->storage ? inspection->storage->broadcast.sl : OTHER_SL);
+	g_string_printf(flows, "%s %s 4M\n", nodes[ends[0].node].name, nodes[ends[2].node].name);
+	if (has_rival)
+		g_string_append_printf(flows, "%s %s 4M 0 %u\n", nodes[ends[1].node].name,
+				       nodes[ends[2].node].name,
+				       inspection->storage ? inspection->storage->broadcast.sl
+							   : OTHER_SL);
+	options.flows_text = flows->str;
+	return try(inspection, ranks, options);
 }
 
-/* Two flows of one size meet at a receiver. Compute's share is its rate over that of both. */
 struct verdict check_compute_first(const struct inspection *inspection)
 {
 	g_autoptr(GArray) ranks = compute_ranks(inspection);
 
 	if (ranks->len < 3)
 		return verdict_unmeasured("that takes three ranks");
-	g_array_set_size(ranks, 3);
 
-	g_autofree char *flows = contest(inspection, ranks);
-	g_auto(trial_t) trial =
-		try(inspection, ranks,
-		    (struct workload_options){
-			    .name = "flows", .flows_text = flows, .flows_name = "the contest" });
+	g_auto(trial_t) alone = contest(inspection, ranks, false);
+	g_auto(trial_t) shared = contest(inspection, ranks, true);
 
-	if (!trial.result)
-		return verdict_unmeasured(trial.error->message);
+	if (!alone.result || !shared.result)
+		return verdict_unmeasured((alone.result ? shared : alone).error->message);
 
-	const struct workload_results *transfers = trial.result->transfers;
-	double share = (double)transfers->time_ps / 2 / (double)transfers->flows[0].ended_ps;
+	double share = results_flow_gbps(shared.result->transfers->flows) /
+		       results_flow_gbps(alone.result->transfers->flows);
 
 	return verdict_of(share >= COMPUTE_SHARE_MIN, share,
-			  "SL %u gets %.0f%% of a link that SL %u wants too",
-			  trial.workload->flows[0].sl, 100 * share, trial.workload->flows[1].sl);
+			  "SL %u keeps %.0f%% of its rate against SL %u",
+			  shared.workload->flows[0].sl, 100 * share, shared.workload->flows[1].sl);
 }
 
 /* Ranks from all over each pod, with the pods taking turns, so that neighbours are pods apart. */

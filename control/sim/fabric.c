@@ -4,6 +4,8 @@
 
 /* Many times what a manager needs to give up on a subnet. */
 #define BRING_UP_LIMIT_PS (60 * PS_PER_S)
+/* Long enough for a standby to greet its master, whose answer is a sweep. */
+#define SETTLE_PS PS_PER_MS
 
 enum {
 	STEPS_PER_PULSE = 8192
@@ -219,7 +221,14 @@ bool sim_fabric_bring_up(struct sim_fabric *fabric, GError **error)
 	if (!start_managers(fabric, false, error))
 		return false;
 	fabric->bring_up_ps = sim_fabric_now(fabric);
-	return start_managers(fabric, true, error);
+	if (!start_managers(fabric, true, error))
+		return false;
+
+	ps_t settled_ps = sim_fabric_now(fabric) + SETTLE_PS;
+
+	while (sim_fabric_step(fabric, settled_ps))
+		continue;
+	return await_managers(fabric, error);
 }
 
 static void update_link(struct sim_fabric *fabric, uint32_t cable)

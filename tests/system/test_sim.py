@@ -59,6 +59,10 @@ def test_incast_is_hottest_at_the_receiver_and_stalls_upstream(ibemu):
     assert bits / 8 == pytest.approx(4 * 2**20 * 4120 / 4096, rel=0.001)
 
 
+def test_managers_are_at_rest_when_the_workload_starts(ibemu):
+    assert sim(ibemu, "h100-10k:mini", "--workload", "shift")["events"] == []
+
+
 def test_switch_latency_and_cable_length_add_up_along_the_path(ibemu):
     def time_us(*words):
         return sim(ibemu, "chain:switches=5", "--workload", "pair", "--size", 64, *words)["time_us"]
@@ -262,7 +266,7 @@ def test_terminal_shows_progress_and_ctrl_c_reports_what_has_run(ibemu):
         (["--link", "leaf1:9"], "leaf1"),
         (["--switch-latency", 100], "give its unit"),
         (["--acceptance"], "does not go with --workload"),
-        (["--html", "missing/a.html"], "cannot write to missing/a.html"),
+        (["--html", "missing/a.html"], "cannot write missing/a.html"),
     ],
 )
 def test_wrong_call_is_explained_and_costs_no_file(ibemu, words, message):

@@ -200,7 +200,8 @@ static void count_set(void *context, const struct port *port, const struct pkt *
 	struct frame frame;
 	union mad mad;
 
-	if (port != sets->manager || frame_parse(&frame, pkt->bytes, pkt->size))
+	if (port != sets->manager || pkt->vl != IB_VL_MANAGEMENT ||
+	    frame_parse(&frame, pkt->bytes, pkt->size))
 		return;
 	memcpy(&mad, frame.payload, sizeof(mad));
 	if (mad.header.method != UMAD_METHOD_SET)

@@ -10,7 +10,7 @@ import uuid
 from xml.etree import ElementTree
 
 import pytest
-from harness import TIMEOUT_S, real_dump, wait_until
+from harness import SOURCE_DIR, TIMEOUT_S, real_dump, wait_until
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD_TEXT = '<b a="1"> &amp; \\N "w=99'
@@ -151,10 +151,18 @@ def test_a_cable_list_reads_back(ibemu, name):
 
 def test_the_picture_of_ten_thousand_ports_renders_and_gives_its_totals(ibemu):
     ibemu("topo", "draw", "h100-10k", "-o", "design.svg", "--title", ODD_TEXT + "\x01")
-    texts = [text.text for text in ElementTree.parse(ibemu.folder / "design.svg").iter(f"{SVG}text")]
+    texts = [
+        text.text for text in ElementTree.parse(ibemu.folder / "design.svg").iter(f"{SVG}text")
+    ]
     assert texts[0] == ODD_TEXT.replace("\\", "\\x5c") + "\\x01"
     assert {"pod 5", "226 hosts", "256 cores", "10,240 cables", "×1,808"} <= set(texts)
     assert run("rsvg-convert", "design.svg", "-o", "design.png", cwd=ibemu.folder).stderr == ""
+
+
+def test_the_picture_in_the_docs_is_current(ibemu):
+    picture = (SOURCE_DIR / "docs/h100-10k.svg").read_text()
+    is_current = ibemu("topo", "draw", "h100-10k", "-o", "-").stdout == picture
+    assert is_current, "run: ibemu topo draw h100-10k -o docs/h100-10k.svg"
 
 
 def test_a_failed_drawing_replaces_nothing(ibemu):

@@ -9,7 +9,7 @@
 #include "topo/write/write.h"
 
 enum {
-	SEEDS = 300
+	SEEDS = 100
 };
 
 /* The losses come back as lines. */

@@ -191,6 +191,7 @@ static void every_generator_survives_yaml_and_a_dump(void **state)
 	assert_survives_both("ring:switches=2");
 }
 
+/* Skips the test if the file is not there. */
 static char *shared_file(const char *name)
 {
 	char *path = g_build_filename(g_getenv("IBEMU_SOURCE_DIR") ?: ".", "../shared/topologies",
@@ -200,7 +201,8 @@ static char *shared_file(const char *name)
 		return path;
 	g_free(path);
 	print_message("%s is another project's file, and is not beside this checkout\n", name);
-	return NULL;
+	skip();
+	g_assert_not_reached();
 }
 
 static void every_real_file_survives_yaml_and_a_dump(void **state)
@@ -223,8 +225,6 @@ static void every_real_file_survives_yaml_and_a_dump(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *path = shared_file(names[i]);
 
-		if (!path)
-			skip();
 		assert_survives_both(path);
 	}
 }
@@ -232,10 +232,6 @@ static void every_real_file_survives_yaml_and_a_dump(void **state)
 static void a_real_partitions_conf_survives_yaml(void **state)
 {
 	g_autofree char *path = shared_file("bentwire.partitions.conf");
-
-	if (!path)
-		skip();
-
 	g_autoptr(topo_t) topo = load("fat-tree");
 
 	assert_true(topo_read_partitions(&topo->sm.policy, path, NULL));

@@ -140,11 +140,13 @@ static void put_caption(GString *out, const struct topo_caption *caption)
 	}
 }
 
-/* The more lines there are, the finer each. */
+/* The more lines there are, the finer each; but a rare rate may be a fault, and must show. */
 static void put_bundle(const struct picture *picture, const struct topo_bundle *bundle)
 {
 	const struct topo_layout *layout = picture->layout;
-	double weight = CLAMP(sqrt(60.0 / layout->bundles->len), 0.58, 1);
+	const struct rate *rate = &g_array_index(picture->rates, struct rate,
+						 find_rate(picture->rates, &bundle->link));
+	double weight = CLAMP(sqrt(60.0 / MIN(layout->bundles->len, rate->cable_count)), 0.58, 1);
 	g_autofree char *title = g_strdup_printf(
 		"%s – %s: %s × %s", (char *)topo_box_at(layout, bundle->boxes[0])->texts->pdata[0],
 		(char *)topo_box_at(layout, bundle->boxes[1])->texts->pdata[0],

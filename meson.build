@@ -47,8 +47,21 @@ shim = shared_library(
   override_options: ['b_sanitize=none', 'b_coverage=false'],
   install: true, install_dir: shim_folder,
 )
+# The C API. Like the shim, it is loaded by programs that may have no sanitizer.
+libibemu = shared_library(
+  'ibemu', reduce_library_sources,
+  include_directories: root,
+  version: '1.0.0',
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true,
+)
+install_headers('vm/reduce/ibemu/reduce.h', subdir: 'ibemu')
+import('pkgconfig').generate(
+  libibemu, description: 'In-network reduction for programs on an ibemu fabric',
+)
 ibemu = executable(
-  'ibemu', 'control/cli/main.c', dependencies: cli, link_depends: shim, install: true,
+  'ibemu', 'control/cli/main.c', dependencies: cli, link_depends: [shim, libibemu], install: true,
 )
 
 # The program writes these from its command table.

@@ -2,6 +2,7 @@
 vm_sources = files()
 subdir('netns')
 subdir('qemu')
+subdir('reduce')
 subdir('verbs/device')
 subdir('verbs/shim')
 subdir('verbs/ucma')

@@ -8,7 +8,7 @@ const struct flag flag_workload = {
 	.name = "workload",
 	.type = FLAG_TEXT,
 	.value_name = "NAME",
-	.help = "ring-all-reduce, tree-all-reduce, halving-doubling-all-reduce, all-gather, "
+	.help = "ring-all-reduce, tree-all-reduce, halving-doubling-all-reduce, in-network-all-reduce, all-gather, "
 		"all-to-all, permutation, bisection, incast, shift, pair or flows",
 	.words = workload_names,
 };

@@ -11,6 +11,7 @@ control_sources += files(
   'multicast.c',
   'net.c',
   'rank.c',
+  'reduction.c',
   'routed.c',
   'shape.c',
   'tables.c',

@@ -3,6 +3,7 @@
 #include "control/api/state_dir.h"
 #include "control/shard/internal.h"
 #include "dataplane/transport/queue_pair.h"
+#include "vm/reduce/device.h"
 #include "vm/verbs/device/host.h"
 #include "vm/verbs/device/program.h"
 #include "vm/verbs/protocol.h"
@@ -56,8 +57,10 @@ static struct verbs_host *start_host(struct shard *shard, const struct topo_host
 
 	struct verbs_host *host = verbs_host_create(&setup, error);
 
-	if (host)
-		umad_devices_add(host, adapters, plan->adapter_count);
+	if (!host)
+		return NULL;
+	umad_devices_add(host, adapters, plan->adapter_count);
+	reduce_device_add(host, adapters, plan->adapter_count);
 	return host;
 }
 

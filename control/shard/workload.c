@@ -44,6 +44,7 @@ json_t *shard_workload_open(struct shard_call *call, GError **error)
 	const struct part part = { g_steal_pointer(&workload), run };
 
 	g_hash_table_insert(shard->workloads, shard_run_key(call), g_memdup2(&part, sizeof(part)));
+	run_prepare(run, (uint64_t)number_at(call->request, "id"));
 	return list_ends(run);
 }
 

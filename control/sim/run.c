@@ -39,6 +39,13 @@ static struct port *port_at(void *fabric, struct topo_end end)
 	return sim_fabric_port(fabric, end);
 }
 
+static void prepare(struct session *session)
+{
+	run_prepare(session->run, sim_fabric_now(session->fabric));
+	while (!run_is_idle(session->run) && sim_fabric_step(session->fabric, PS_NEVER))
+		continue;
+}
+
 static void start(struct session *session, struct sim_result *result, const GArray *script)
 {
 	struct sim_fabric *fabric = session->fabric;
@@ -146,6 +153,7 @@ struct sim_result *sim_run(struct sim_fabric *fabric, const struct workload *wor
 	result->settings = fabric->settings;
 	result->engine = sim_fabric_master(fabric).engine;
 	result->bring_up_ps = fabric->bring_up_ps;
+	prepare(&session);
 	start(&session, result, script);
 	run_to_end(&session, workload);
 	collect(&session, result);

@@ -3,6 +3,7 @@
 
 #include "control/sm/election.h"
 #include "control/sm/groups.h"
+#include "control/sm/reduction.h"
 #include "control/sm/window.h"
 #include "dataplane/wire/notice.h"
 
@@ -54,6 +55,7 @@ struct sm {
 	GArray *subscriptions;
 	GArray *notices; /* that wait for the tables to be set, before they are reported */
 	GQueue reports;
+	struct sm_reductions reductions;
 };
 
 /* Runs steps until one has to wait. */
@@ -80,7 +82,8 @@ bool sm_enforces_partitions(const struct sm *sm, const struct sm_port *port);
 sm_step sm_discover, sm_find_rivals, sm_elect, sm_take_office, sm_assign_lids, sm_route,
 	sm_set_tables, sm_set_adaptive, sm_set_partitions, sm_set_qos, sm_arm_ports,
 	sm_activate_switches, sm_activate_adapters, sm_set_congestion_control, sm_set_multicast,
-	sm_answer_members, sm_send_reports;
+	sm_check_reductions, sm_set_reductions, sm_answer_members, sm_answer_reductions,
+	sm_send_reports;
 
 /* A block of a switch's linear table is being set, which leaves its LIDs without groups. */
 void sm_forget_groups(struct sm_node *node, unsigned first_lid);

@@ -15,6 +15,8 @@ control_sources += files(
   'qos.c',
   'readings.c',
   'records.c',
+  'reduction.c',
+  'reduction_trees.c',
   'route.c',
   'services.c',
   'sm.c',

@@ -29,14 +29,17 @@ static sm_step *const sweep_steps[] = {
 	sm_activate_adapters,
 	sm_set_congestion_control,
 	sm_set_multicast,
+	sm_check_reductions,
+	sm_set_reductions,
 	sm_answer_members,
+	sm_answer_reductions,
 	sm_send_reports,
 	end_sweep,
 	NULL,
 };
 static sm_step *const abandon_steps[] = { end_sweep, NULL };
-static sm_step *const update_steps[] = { sm_set_multicast, sm_answer_members, sm_send_reports,
-					 NULL };
+static sm_step *const update_steps[] = { sm_set_multicast,     sm_set_reductions, sm_answer_members,
+					 sm_answer_reductions, sm_send_reports,	  NULL };
 
 static void log_subnet(const struct sm *sm)
 {
@@ -99,6 +102,7 @@ void sm_forget_subnet(struct sm *sm)
 	admin_cancel_readings(sm);
 	sm_free_answers(sm);
 	sm_forget_subscriptions(sm);
+	sm_reductions_forget(sm);
 	sm_groups_clear(&sm->groups);
 	sm_groups_init(&sm->groups);
 	g_array_set_size(sm->services, 0);
@@ -130,7 +134,8 @@ static bool choose_steps(struct sm *sm)
 		sm->is_sweeping = true;
 		sm->steps = sweep_steps;
 	} else {
-		bool is_due = sm->answers_waiting.length || sm->notices->len;
+		bool is_due =
+			sm->answers_waiting.length || sm->notices->len || sm->reductions.is_due;
 
 		sm->steps = sm->subnet && is_due ? update_steps : NULL;
 	}
@@ -206,7 +211,8 @@ struct sm *sm_create(struct port *port, const struct sm_options *options)
 	struct sm *sm = g_new0(struct sm, 1);
 
 	mad_client_open(&sm->client, port);
-	if (!sm_listen(sm) || !admin_start(sm) || !mad_client_claim_sm(&sm->client)) {
+	if (!sm_listen(sm) || !admin_start(sm) || !sm_reductions_listen(sm) ||
+	    !mad_client_claim_sm(&sm->client)) {
 		mad_client_close(&sm->client);
 		g_free(sm);
 		return NULL;
@@ -216,6 +222,7 @@ struct sm *sm_create(struct port *port, const struct sm_options *options)
 	sm->suspect_lids = g_hash_table_new(NULL, NULL);
 	sm->services = g_array_new(false, false, sizeof(struct sm_service));
 	sm_subscriptions_init(sm);
+	sm_reductions_init(sm);
 	sm_election_init(sm);
 	sm->wake.fire = on_wake;
 	sm->sweep_again.fire = on_sweep_again;
@@ -238,6 +245,7 @@ void sm_destroy(struct sm *sm)
 	sm_election_clear(sm);
 	sm_forget_subnet(sm);
 	sm_groups_clear(&sm->groups);
+	sm_reductions_clear(sm);
 	sm_subnet_free(sm->found);
 	g_array_unref(sm->services);
 	g_array_unref(sm->subscriptions);

@@ -23,8 +23,8 @@ enum {
 /* The same for all rings, every page of which is in use sooner or later. */
 #define CABLE_BUDGET_BYTES (UINT64_C(16) << 20)
 
-/* A switch only makes management packets. */
-static const struct pool_quota switch_quota = { .reserve = { RESERVE_SMALL }, .shared = { 256 } };
+/* The same for all switches' large buffers, which only reduction uses. */
+#define SWITCH_BUDGET_BYTES (UINT64_C(64) << 20)
 
 struct packer {
 	struct fabric *fabric;
@@ -144,6 +144,15 @@ static struct pool_quota adapter_quota(const struct topo *topo)
 	return quota;
 }
 
+/* A switch makes only management packets and sums, and holds back a sum until it has a buffer. */
+static struct pool_quota switch_quota(const struct topo *topo)
+{
+	uint64_t large = SWITCH_BUDGET_BYTES / IB_PACKET_MAX / MAX(topo->switch_count, 1);
+
+	return (struct pool_quota){ .reserve = { RESERVE_SMALL, 1 },
+				    .shared = { 256, (unsigned)CLAMP(large, WINDOW_LARGE, 1024) } };
+}
+
 static unsigned cable_slots(const struct topo *topo)
 {
 	unsigned slots = CABLE_SLOTS_MAX;
@@ -156,9 +165,10 @@ static unsigned cable_slots(const struct topo *topo)
 
 static size_t heap_size(const struct fabric *fabric, const struct pool_quota *adapter)
 {
+	const struct pool_quota sw = switch_quota(fabric->topo);
 	const struct topo *topo = fabric->topo;
 	size_t size = topo->cable_count * heap_footprint(cable_size(cable_slots(topo))) +
-		      topo->switch_count * heap_footprint(pool_size(&switch_quota)) +
+		      topo->switch_count * heap_footprint(pool_size(&sw)) +
 		      (topo->node_count - topo->switch_count) * heap_footprint(pool_size(adapter));
 
 	for (unsigned i = 0; i < fabric->process_count; i++)
@@ -169,7 +179,7 @@ static size_t heap_size(const struct fabric *fabric, const struct pool_quota *ad
 bool layout_share_memory(struct fabric *fabric, GError **error)
 {
 	const struct topo *topo = fabric->topo;
-	const struct pool_quota adapter = adapter_quota(topo);
+	const struct pool_quota adapter = adapter_quota(topo), sw = switch_quota(topo);
 	unsigned slots = cable_slots(topo);
 
 	if (!heap_start(heap_size(fabric, &adapter), fabric->dir->path, error))
@@ -186,7 +196,7 @@ bool layout_share_memory(struct fabric *fabric, GError **error)
 	fabric->pools = g_new(struct pool *, topo->node_count);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
 		const struct pool_quota *quota =
-			topo->nodes[node].type == TOPO_SWITCH ? &switch_quota : &adapter;
+			topo->nodes[node].type == TOPO_SWITCH ? &sw : &adapter;
 
 		fabric->pools[node] = pool_init(heap_alloc(pool_size(quota)), quota);
 	}

@@ -92,7 +92,7 @@ static size_t write_memory(struct memory *memory, const struct iovec *buffers,
  * A rank's integers are its weight times an odd number for each place. Their sum is then the sum of
  * the weights times that number, and any that is missing, repeated or misplaced changes it.
  */
-static uint32_t weight_of(unsigned rank)
+uint32_t data_weight(unsigned rank)
 {
 	return (uint32_t)rng_next(&(struct rng){ rank }) | 1;
 }
@@ -117,6 +117,22 @@ static bool holds(const uint32_t *words, struct transfer range, uint32_t weight)
 	     place < (range.offset + range.length) / KIND_WORD_SIZE; place++)
 		difference |= words[place] ^ word_at(place, weight);
 	return !difference;
+}
+
+void data_make(uint8_t *payload, uint64_t offset, unsigned size, uint32_t weight)
+{
+	uint32_t word = word_at(offset / KIND_WORD_SIZE, weight);
+
+	for (unsigned at = 0; at < size; at += KIND_WORD_SIZE, word += 2 * weight)
+		memcpy(payload + at, &word, sizeof(word));
+}
+
+bool data_matches(const uint8_t *payload, uint64_t offset, unsigned size, uint32_t weight)
+{
+	uint8_t expected[IB_MTU_MAX];
+
+	data_make(expected, offset, size, weight);
+	return !memcmp(payload, expected, size);
 }
 
 /* The part of its buffer that a member contributes. */
@@ -146,7 +162,7 @@ struct memory *data_init(struct data *data, const struct workload *workload, uns
 		return NULL;
 	}
 	fill(data->words, input_of(workload, workload_member(workload, rank).index),
-	     weight_of(rank));
+	     data_weight(rank));
 	return &data->real;
 }
 
@@ -161,7 +177,7 @@ static bool is_right(const uint32_t *words, const struct workload *workload, uns
 	uint32_t weights = 0;
 
 	for (unsigned index = 0; index < workload->group_size; index++) {
-		uint32_t weight = weight_of(workload_rank(workload, group, index));
+		uint32_t weight = data_weight(workload_rank(workload, group, index));
 
 		if (!is_sum && !holds(words, input_of(workload, index), weight))
 			return false;

@@ -26,5 +26,10 @@ void data_clear(struct data *data);
 /* Once all has arrived: checks a collective's result, if it has not yet, and frees it. */
 void data_verify(struct data *data, const struct workload *workload, unsigned rank);
 
+/* A packet's worth of a rank's integers. With a sum of weights, they are the sums. */
+uint32_t data_weight(unsigned rank);
+void data_make(uint8_t *payload, uint64_t offset, unsigned size, uint32_t weight);
+bool data_matches(const uint8_t *payload, uint64_t offset, unsigned size, uint32_t weight);
+
 /* Where a flow of a pattern starts, at both of its ends. Each flow has noise of its own. */
 uint64_t data_flow_address(unsigned flow);

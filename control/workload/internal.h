@@ -12,6 +12,7 @@ struct workload_run {
 	GHashTable
 		*borders; /* by flow: the ends whose far ends are elsewhere, until they are used */
 	ps_t start_ps;
+	struct in_network *in_network; /* in place of `ranks`, for that kind */
 	unsigned busy; /* senders that have something to send, and ranks whose timers run */
 
 	/* Of the ends that have been closed. */

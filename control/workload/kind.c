@@ -36,6 +36,13 @@ static void plan_collective(const struct workload *workload, unsigned group, GAr
 		}
 }
 
+static void plan_in_network(const struct workload *workload, unsigned group, GArray *flows)
+{
+	for (unsigned index = 0; index < workload->group_size; index++)
+		add_flow(workload, group, flows,
+			 (struct workload_flow){ index, index, .bytes = workload->options.size });
+}
+
 /* In all-to-all a rank's buffer has a share for every rank, itself too. */
 static uint64_t message_size(const struct workload *workload, unsigned to)
 {
@@ -73,6 +80,8 @@ static void plan_pattern(const struct workload *workload, unsigned group, GArray
 	KIND("tree-all-reduce", COLLECTIVE(algorithm_tree, OUTCOME_SUM, 2)) \
 	KIND("halving-doubling-all-reduce", \
 	     COLLECTIVE(algorithm_halving_doubling, OUTCOME_SUM, 2)) \
+	KIND("in-network-all-reduce", .plan = plan_in_network, .outcome = OUTCOME_SUM, \
+	     .bus_passes = 2, .is_in_network = true) \
 	KIND("all-gather", COLLECTIVE(algorithm_ring_gather, OUTCOME_GATHER, 1)) \
 	KIND("all-to-all", PATTERN(PATTERN_ALL_TO_ALL, ALL_TO_ALL_WINDOW), .bus_passes = 1) \
 	KIND("permutation", PATTERN(PATTERN_PERMUTATION, WINDOW)) \

@@ -53,7 +53,8 @@ struct workload_kind {
 	/* Among n ranks, bus bandwidth is this times (n - 1) / n of algorithm bandwidth. 0: equal.
 	 */
 	unsigned bus_passes;
-	unsigned window; /* how many of a rank's flows may be under way at once */
+	unsigned window;    /* how many of a rank's flows may be under way at once */
+	bool is_in_network; /* see in_network.h */
 };
 
 const struct workload_kind *kind_find(const char *name, GError **error);

@@ -4,6 +4,7 @@ control_sources += files(
   'flow_file.c',
   'halving.c',
   'histogram.c',
+  'in_network.c',
   'kind.c',
   'pattern.c',
   'rank.c',

@@ -2,6 +2,8 @@
 
 #include <infiniband/verbs.h>
 
+#include "dataplane/reduce/member.h"
+
 struct workload_results *results_create(const struct workload *workload)
 {
 	struct workload_results *results = g_new0(struct workload_results, 1);
@@ -27,6 +29,8 @@ double results_flow_gbps(const struct flow_result *flow)
 static const char *status_of(const struct workload *workload,
 			     const struct workload_results *results, unsigned flow)
 {
+	if (results->flows[flow].status >= FLOW_REDUCTION_FAILED)
+		return reduce_failure_text(results->flows[flow].status - FLOW_REDUCTION_FAILED);
 	switch (results->flows[flow].status) {
 	case IBV_WC_SUCCESS:
 		return results->flows[flow].received_bytes == workload->flows[flow].bytes
@@ -61,7 +65,9 @@ bool results_judge(const struct workload *workload, const struct workload_result
 					    "%" PRIu64 " of %u flows failed, such as %s to %s: %s",
 					    results->failed_flows, workload->flow_count,
 					    rank_name(workload, workload->flows[i].from),
-					    rank_name(workload, workload->flows[i].to),
+					    workload->flows[i].to == workload->flows[i].from
+						    ? "its switch"
+						    : rank_name(workload, workload->flows[i].to),
 					    status_of(workload, results, i));
 	if (unfinished_flows(workload, results))
 		return error_failed(error, "%" PRIu64 " of %u flows did not finish",

@@ -6,11 +6,15 @@
 #include "control/workload/histogram.h"
 #include "control/workload/workload.h"
 
+enum {
+	FLOW_REDUCTION_FAILED = 0x80
+};
+
 struct flow_result {
 	ps_t started_ps; /* when the sender could first send */
 	ps_t ended_ps;	 /* when its latest whole message arrived */
 	uint64_t received_bytes;
-	uint8_t status; /* enum ibv_wc_status */
+	uint8_t status; /* enum ibv_wc_status, or FLOW_REDUCTION_FAILED + enum reduce_failure */
 };
 
 struct workload_results {

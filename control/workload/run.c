@@ -1,5 +1,6 @@
 #include "control/workload/run.h"
 
+#include "control/workload/in_network.h"
 #include "control/workload/internal.h"
 
 static const char *rank_name(const struct workload_run *run, unsigned number)
@@ -34,8 +35,13 @@ static bool open_ranks(struct workload_run *run, run_port_fn *port_at, void *con
 
 		if (!port || !(sends || awaited_bytes[number]))
 			continue;
-		if (check_port(run, number, port, error))
-			run->ranks[number] = rank_open(run, number, port, error);
+		if (!check_port(run, number, port, error))
+			return false;
+		if (run->in_network) {
+			in_network_add_rank(run->in_network, number, port);
+			continue;
+		}
+		run->ranks[number] = rank_open(run, number, port, error);
 		if (!run->ranks[number])
 			return false;
 		run->ranks[number]->awaited_bytes = awaited_bytes[number];
@@ -74,6 +80,8 @@ struct workload_run *run_open(const struct workload *workload, run_port_fn *port
 		.ranks = g_new0(struct rank *, workload->rank_count),
 		.borders = g_hash_table_new(NULL, NULL),
 	};
+	if (workload->kind->is_in_network)
+		run->in_network = in_network_create(run);
 	if (open_ranks(run, port_at, context, error) && open_borders(run, error))
 		return run;
 	run_close(run);
@@ -84,6 +92,7 @@ void run_close(struct workload_run *run)
 {
 	for (unsigned number = 0; number < run->workload->rank_count; number++)
 		g_clear_pointer(&run->ranks[number], rank_close);
+	in_network_destroy(run->in_network);
 	g_hash_table_unref(run->borders);
 	results_free(run->results);
 	g_free(run->ranks);
@@ -120,10 +129,16 @@ static void rebase(struct workload_run *run)
 	results->time_ps -= MIN(results->time_ps, run->start_ps);
 }
 
+void run_prepare(struct workload_run *run, uint64_t id)
+{
+	in_network_join(run->in_network, id);
+}
+
 void run_start(struct workload_run *run, ps_t start_ps)
 {
 	run->start_ps = start_ps;
 	rebase(run);
+	in_network_start(run->in_network);
 	for (unsigned number = 0; number < run->workload->rank_count; number++)
 		if (run->ranks[number])
 			rank_wake(run->ranks[number], 0);
@@ -137,6 +152,7 @@ bool run_is_idle(const struct workload_run *run)
 static void sum_counters(const struct workload_run *run, uint64_t *sums)
 {
 	memcpy(sums, run->counters, sizeof(run->counters));
+	in_network_add_counters(run->in_network, sums);
 	for (unsigned number = 0; number < run->workload->rank_count; number++)
 		if (run->ranks[number])
 			rank_add_counters(run->ranks[number], sums);

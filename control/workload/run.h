@@ -2,8 +2,9 @@
  * Carries out a workload on the ranks that one driver has: all of them in virtual time, or those of
  * one process of a live fabric. Each rank is a client of its adapter, over RC queue pairs.
  *
- * In virtual time, once the subnet is up: run_open(), run_start(), and then step the world until
- * run_is_idle(). If the events run out first, the fabric is in deadlock.
+ * In virtual time, once the subnet is up: run_open(), and then run_prepare() and run_start(), after
+ * each of which the world is stepped until run_is_idle(). If the events run out first, the fabric
+ * is in deadlock.
  */
 #pragma once
 
@@ -21,6 +22,11 @@ struct workload_run *run_open(const struct workload *workload, run_port_fn *port
 /* Before the adapters go. */
 void run_close(struct workload_run *run);
 
+/*
+ * Once, before run_start(): begins the set-up that should not be timed, which is over when the run
+ * is idle. `id` is the same in every driver, and tells the run from others at the same time.
+ */
+void run_prepare(struct workload_run *run, uint64_t id);
 /* Once only. Results count from `start_ps`, in fabric time, which is now or soon. */
 void run_start(struct workload_run *run, ps_t start_ps);
 

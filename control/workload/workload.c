@@ -34,6 +34,7 @@ static bool check_relevance(const struct workload *workload, GError **error)
 	} cases[] = {
 		{ options->count > 1 && (kind->outcome || !kind->plan), "--count" },
 		{ options->size && !kind->plan, "--size" },
+		{ options->chunk && kind->is_in_network, "--chunk" },
 		{ options->groups && !kind->plan, "--groups" },
 		{ options->group_size && !kind->plan, "--group-size" },
 		{ options->flows_text && kind->plan, "--flows" },
@@ -103,6 +104,7 @@ static void fill_defaults(struct workload *workload)
 	if (!options->size && workload->kind->plan)
 		options->size = WORKLOAD_SIZE_DEFAULT;
 	options->count = MAX(options->count, 1);
+	options->checks |= workload->kind->is_in_network;
 	options->shift = MAX(options->shift, 1);
 	options->chunk = options->chunk ? options->chunk : default_chunk(workload);
 	options->timeout = options->timeout ? options->timeout : WORKLOAD_TIMEOUT_DEFAULT;
@@ -122,7 +124,7 @@ static bool check_sizes(const struct workload *workload, GError **error)
 		return error_input(
 			error, "%s works on 32-bit integers; make %s a multiple of %d", kind->name,
 			options->size % KIND_WORD_SIZE ? "--size" : "--chunk", KIND_WORD_SIZE);
-	if (kind->outcome && options->checks &&
+	if (kind->outcome && !kind->is_in_network && options->checks &&
 	    options->size * workload->rank_count > CHECKED_BYTES_MAX)
 		return error_input(error,
 				   "checking needs a real buffer for each of %u ranks, and has 4G "
@@ -196,7 +198,11 @@ static bool check_ends(const struct workload *workload, GError **error)
 					   topo->nodes[workload->ranks[rank].node].name);
 	for (unsigned i = 0; i < workload->flow_count; i++) {
 		struct topo_end from = workload->ranks[workload->flows[i].from];
-		struct topo_end to = workload->ranks[workload->flows[i].to];
+		unsigned leader = workload_rank(
+			workload, workload_group(workload, workload->flows[i].from), 0);
+		struct topo_end to =
+			workload->ranks[workload->kind->is_in_network ? leader
+								      : workload->flows[i].to];
 
 		if (topo_port_at(topo, from)->subnet != topo_port_at(topo, to)->subnet)
 			return error_input(

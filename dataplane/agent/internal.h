@@ -118,4 +118,5 @@ uint16_t sma_sl_to_vl_table(const struct agent_call *call);
 uint16_t sma_vl_arbitration_table(const struct agent_call *call);
 uint16_t sma_linear_table(const struct agent_call *call);
 uint16_t sma_multicast_table(const struct agent_call *call);
+uint16_t sma_reduction_tree(const struct agent_call *call);
 uint16_t sma_adaptive(const struct agent_call *call, uint16_t attribute);

@@ -7,6 +7,7 @@ dataplane_sources += files(
   'm_key.c',
   'pma.c',
   'port_info.c',
+  'reduction.c',
   'sma.c',
   'tables.c',
   'trap.c',

@@ -2,6 +2,7 @@
 #include "dataplane/agent/internal.h"
 #include "dataplane/switch/switch.h"
 #include "dataplane/wire/adaptive.h"
+#include "dataplane/wire/reduce.h"
 
 /* The port with the LID and the GUID: on a switch, that is port 0. */
 static struct port *end_port(const struct agent_call *call)
@@ -119,6 +120,8 @@ uint16_t sma_call(const struct agent_call *call, uint16_t attribute)
 
 	if (attribute == UMAD_SM_ATTR_MLNX_EXT_PORT_INFO)
 		return sma_mellanox_port_info(call);
+	if (attribute == SMP_ATTR_REDUCTION_TREE)
+		return sma_reduction_tree(call);
 	if (attribute >= ADAPTIVE_ATTR_INFO && attribute <= ADAPTIVE_ATTR_LIDS)
 		return sma_adaptive(call, attribute);
 	if (!row || !row->handle || (row->is_read_only && call->set) ||

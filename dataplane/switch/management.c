@@ -2,6 +2,7 @@
 
 #include "dataplane/agent/directed.h"
 #include "dataplane/node/arrival.h"
+#include "dataplane/reduce/reducer.h"
 #include "dataplane/wire/datagram.h"
 
 /* A MAD on its way through port 0, and the headers that it will leave with. */
@@ -127,6 +128,8 @@ enum drop switch_manage(struct ib_switch *sw, struct port *input, const struct p
 
 	port->counters.rcv_packets++;
 	port->counters.rcv_words += pkt->size / 4;
+	if (!drop && bth_qpn(frame.bth) == REDUCE_QPN && !pkt_is_hollow(pkt))
+		return reducer_receive(sw->reducer, input, &frame);
 	if (!drop)
 		drop = check_transport(port, pkt, &frame);
 	if (!drop)

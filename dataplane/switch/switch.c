@@ -1,4 +1,5 @@
 #include "dataplane/agent/agent.h"
+#include "dataplane/reduce/reducer.h"
 #include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/relay.h"
@@ -18,6 +19,7 @@ static void destroy(struct node *node)
 	struct ib_switch *sw = switch_of(node);
 
 	agent_destroy(sw->agent);
+	reducer_destroy(sw->reducer);
 	adaptive_free(sw->adaptive);
 	g_free(sw->marking);
 	g_free(sw->lft);

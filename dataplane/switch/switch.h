@@ -31,6 +31,7 @@ struct ib_switch {
 	unsigned mft_size;
 	/* SwitchInfo's PortStateChange: a link has come up or gone down. */
 	bool port_state_changed;
+	struct reducer *reducer; /* NULL until it is used */
 };
 
 /* What a switch does with one packet. */

@@ -10,6 +10,7 @@
 
 #include "dataplane/wire/datagram.h"
 #include "dataplane/wire/dissect_names.h"
+#include "dataplane/wire/reduce.h"
 
 #define say g_string_append_printf
 
@@ -203,6 +204,35 @@ static void describe_marks(GString *line, unsigned marks)
 	    marks & IB_BTH_FECN ? " FECN" : "", marks & IB_BTH_BECN ? " BECN" : "");
 }
 
+/* "reduce result tree 0x5d1c chunk 7 sum int32 data 4072" */
+static void describe_reduction(GString *line, const struct frame *frame)
+{
+	static const struct dissect_name kinds[] = { { "contribution", REDUCE_CONTRIBUTION, 0 },
+						     { "result", REDUCE_RESULT, 0 },
+						     { 0 } };
+	static const struct dissect_name operations[] = {
+		{ "sum", REDUCE_SUM, 0 }, { "min", REDUCE_MIN, 0 }, { "max", REDUCE_MAX, 0 }, { 0 }
+	};
+	static const struct dissect_name types[] = { { "int32", REDUCE_INT32, 0 },
+						     { "int64", REDUCE_INT64, 0 },
+						     { "float32", REDUCE_FLOAT32, 0 },
+						     { "float64", REDUCE_FLOAT64, 0 },
+						     { 0 } };
+	const struct reduce_header *header = (const struct reduce_header *)frame->payload;
+
+	g_string_append(line, "reduce ");
+	describe_number(line, kinds, "kind", header->kind, 0);
+	say(line, " tree 0x%" PRIx32 " chunk %" PRIu32 " ", be32toh(header->tree),
+	    be32toh(header->sequence));
+	describe_number(line, operations, "operation",
+			bits_get(header->type_operation, REDUCE_OPERATION), 0);
+	g_string_append_c(line, ' ');
+	describe_number(line, types, "type", bits_get(header->type_operation, REDUCE_TYPE), 0);
+	if (header->type_operation & REDUCE_MISMATCH)
+		g_string_append(line, " mismatch");
+	say(line, " data %zu", frame->payload_size - sizeof(*header));
+}
+
 static void describe_dissection(GString *line, const struct dissection *packet)
 {
 	if (packet->layers & LAYER_FLOW_CONTROL)
@@ -217,6 +247,8 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 		say(line, "CNP qp 0x%" PRIx32, bth_qpn(packet->frame.bth));
 	else if (packet->layers & LAYER_MAD)
 		describe_mad(line, &packet->mad, packet->layers);
+	else if (packet->layers & LAYER_REDUCE)
+		describe_reduction(line, &packet->frame);
 	else if (packet->layers & LAYER_ARP)
 		describe_arp(line, &packet->ip);
 	else if (packet->layers & (LAYER_IPV4 | LAYER_IPV6))

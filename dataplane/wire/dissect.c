@@ -9,7 +9,8 @@
 #include <netinet/udp.h>
 #include <string.h>
 
-#include "dataplane/wire/mad.h"
+#include "dataplane/wire/datagram.h"
+#include "dataplane/wire/reduce.h"
 
 enum {
 	/* An EtherType and two reserved bytes. */
@@ -152,6 +153,8 @@ static unsigned class_layer(const union mad *mad)
 		return LAYER_PERF;
 	case UMAD_CLASS_CM:
 		return LAYER_CM;
+	case MAD_CLASS_REDUCTION:
+		return LAYER_REDUCE;
 	default:
 		return mad_is_smp(mad) ? LAYER_SMP : 0;
 	}
@@ -180,6 +183,13 @@ static unsigned dissect_mad(struct dissected_mad *found, const uint8_t *bytes, u
 	return LAYER_MAD | class_layer(&mad);
 }
 
+static bool is_reduction(const struct frame *frame)
+{
+	return be32toh(datagram_deth(frame)->qkey) == REDUCE_QKEY &&
+	       frame->payload_size >= sizeof(struct reduce_header) &&
+	       dissect_16(frame->payload) == REDUCE_MAGIC;
+}
+
 static unsigned dissect_payload(struct dissection *packet)
 {
 	const struct frame *frame = &packet->frame;
@@ -191,6 +201,8 @@ static unsigned dissect_payload(struct dissection *packet)
 		return service == IB_RC ? LAYER_RC : LAYER_UC;
 	if (bth_qpn(frame->bth) <= IB_QPN_GSI)
 		return LAYER_UD | dissect_mad(&packet->mad, frame->payload, frame->payload_size);
+	if (is_reduction(frame))
+		return LAYER_UD | LAYER_REDUCE;
 	return LAYER_UD | dissect_ipoib(&packet->ip, frame->payload, frame->payload_size);
 }
 

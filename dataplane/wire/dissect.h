@@ -28,6 +28,7 @@ enum layer {
 	LAYER_ICMPV6 = 1 << 19,
 	LAYER_TCP = 1 << 20,
 	LAYER_UDP = 1 << 21,
+	LAYER_REDUCE = 1 << 22, /* numbers, or the MADs of members */
 };
 
 struct dissected_mad {

@@ -1,6 +1,6 @@
 #include "dataplane/wire/dissect_names.h"
 
-#include "dataplane/wire/mad.h"
+#include "dataplane/wire/reduce.h"
 
 /* After mad.h, which has already brought in what this needs. */
 #include <infiniband/umad_cm.h>
@@ -13,6 +13,7 @@ const struct dissect_name mad_class_words[] = {
 	{ "DevMgt", UMAD_CLASS_DEVICE_MGMT, 0 },
 	{ "ComMgt", UMAD_CLASS_CM, 0 },
 	{ "CC", UMAD_CLASS_CONG_MGMT, 0 },
+	{ "Reduction", MAD_CLASS_REDUCTION, 0 },
 	{ "SubnDirected", UMAD_CLASS_SUBN_DIRECTED_ROUTE, 0 },
 	{ 0 },
 };
@@ -55,6 +56,7 @@ const struct dissect_name mad_attribute_words[] = {
 	{ "SMInfo", UMAD_SM_ATTR_SM_INFO, LAYER_SMP },
 	{ "VendorDiag", UMAD_SM_ATTR_VENDOR_DIAG, LAYER_SMP },
 	{ "LedInfo", UMAD_SM_ATTR_LED_INFO, LAYER_SMP },
+	{ "ReductionTree", SMP_ATTR_REDUCTION_TREE, LAYER_SMP },
 
 	{ "NodeRecord", UMAD_SA_ATTR_NODE_REC, LAYER_SA },
 	{ "PortInfoRecord", UMAD_SA_ATTR_PORT_INFO_REC, LAYER_SA },
@@ -75,6 +77,9 @@ const struct dissect_name mad_attribute_words[] = {
 
 	{ "PortCounters", PERF_ATTR_PORT_COUNTERS, LAYER_PERF },
 	{ "PortCountersExtended", PERF_ATTR_PORT_COUNTERS_EXTENDED, LAYER_PERF },
+
+	{ "ReductionMember", REDUCE_ATTR_MEMBER, LAYER_REDUCE },
+	{ "ReductionLeave", REDUCE_ATTR_LEAVE, LAYER_REDUCE },
 
 	{ "ConnectRequest", UMAD_CM_ATTR_REQ, LAYER_CM },
 	{ "MsgRcptAck", UMAD_CM_ATTR_MRA, LAYER_CM },

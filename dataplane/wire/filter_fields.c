@@ -73,6 +73,7 @@ const struct filter_field filter_fields[] = {
 	{ PROTOCOL("sa", LAYER_SA) },
 	{ PROTOCOL("perf", LAYER_PERF) },
 	{ PROTOCOL("cm", LAYER_CM) },
+	{ PROTOCOL("reduce", LAYER_REDUCE) },
 	{ PROTOCOL("ipoib", LAYER_IPOIB) },
 	{ PROTOCOL("arp", LAYER_ARP) },
 	{ PROTOCOL("ip", LAYER_IPV4) },

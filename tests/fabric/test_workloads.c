@@ -43,7 +43,9 @@ static struct workload_options random_options(struct rng *rng, const char *name)
 	return (struct workload_options){
 		.name = name,
 		.size = UINT64_C(4) * (1 + rng_below(rng, 2u << rng_below(rng, 15))),
-		.chunk = rng_below(rng, 2) ? 0 : UINT64_C(4) * (200 + rng_below(rng, 3000)),
+		.chunk = rng_below(rng, 2) || g_str_has_prefix(name, "in-network")
+				 ? 0
+				 : UINT64_C(4) * (200 + rng_below(rng, 3000)),
 		.timeout = 6,
 	};
 }

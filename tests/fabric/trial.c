@@ -21,6 +21,9 @@ struct trial trial_run(struct lab *lab, const char *hosts, struct workload_optio
 	}
 	lab_own(lab, workload, (GDestroyNotify)workload_free);
 	lab_own(lab, run, (GDestroyNotify)run_close);
+	run_prepare(run, lab_now(lab));
+	while (!run_is_idle(run))
+		assert_true(world_step(&lab->fabric.world, PS_NEVER));
 	run_start(run, lab_now(lab));
 	while (!run_is_idle(run))
 		assert_true(world_step(&lab->fabric.world, PS_NEVER));

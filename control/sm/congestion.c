@@ -1,5 +1,4 @@
-/* Setting up congestion control. Its MADs are routed by LID, so they follow the ports' activation.
- */
+/* Setting up congestion control. Its MADs are routed by LID, so the ports must be active. */
 #include "control/sm/congestion_plan.h"
 #include "control/sm/internal.h"
 

@@ -48,6 +48,15 @@ struct ib_port_mask adaptive_group_mask(const struct ib_switch *sw, uint8_t numb
 	return mask;
 }
 
+/* LIDs start their turns at different places, so that first packets do not meet. */
+static void grow(struct adaptive *adaptive, unsigned lid_count)
+{
+	adaptive->lids = g_renew(struct adaptive_lid, adaptive->lids, lid_count);
+	for (unsigned lid = adaptive->lid_count; lid < lid_count; lid++)
+		adaptive->lids[lid] = (struct adaptive_lid){ .turn = (uint8_t)lid };
+	adaptive->lid_count = lid_count;
+}
+
 void adaptive_set_lids(struct ib_switch *sw, uint16_t first_lid, const uint8_t *numbers,
 		       unsigned count)
 {
@@ -56,11 +65,8 @@ void adaptive_set_lids(struct ib_switch *sw, uint16_t first_lid, const uint8_t *
 
 	struct adaptive *adaptive = tables_of(sw);
 
-	if (first_lid + count > adaptive->lid_count)
-		adaptive->lids = g_renew(struct adaptive_lid, adaptive->lids, first_lid + count);
-	for (unsigned lid = adaptive->lid_count; lid < first_lid + count; lid++)
-		adaptive->lids[adaptive->lid_count++] =
-			(struct adaptive_lid){ .turn = (uint8_t)lid };
+	if (!adaptive->lids || first_lid + count > adaptive->lid_count)
+		grow(adaptive, first_lid + count);
 	for (unsigned i = 0; i < count; i++)
 		adaptive->lids[first_lid + i].group = numbers ? numbers[i] : ADAPTIVE_NO_GROUP;
 }

@@ -46,9 +46,9 @@ static bool check_is_text(const char *bytes, size_t size, GError **error)
 		  "this is a cache of ibnetdiscover; give what 'ibnetdiscover --load-cache FILE' prints" },
 	};
 
-	if (bytes && !memchr(bytes, '\0', size))
+	if (!memchr(bytes, '\0', size))
 		return true;
-	for (size_t i = 0; bytes && i < G_N_ELEMENTS(kinds); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (g_str_has_prefix(bytes, kinds[i][0]))
 			return topo_fail(error, "%s", kinds[i][1]);
 	return topo_fail(error, "this is not text; unpack it, or save it as plain text");
@@ -97,8 +97,11 @@ static char *decode(char *bytes, size_t size, GError **error)
 	const char *encoding = utf16_encoding((const unsigned char *)bytes, size);
 	g_autofree char *text = encoding ? from_utf16(bytes, encoding, &size) : bytes;
 
-	if (text)
-		text[size] = '\0';
+	if (!text) {
+		topo_fail(error, "this is damaged UTF-16; save it again as plain text");
+		return NULL;
+	}
+	text[size] = '\0';
 	if (!check_is_text(text, size, error))
 		return NULL;
 	make_plain(text);

@@ -23,8 +23,8 @@ enum meaning {
 };
 
 static const char *const vocabulary[UNIT] = {
-	[TOPO_COLUMN_NODE] = " node device dev name host hostname server switch leaf spine system "
-			     "equipment endpoint desc description ",
+	[TOPO_COLUMN_NODE] =
+		" node device dev name host hostname server switch leaf spine system equipment endpoint desc description ",
 	[TOPO_COLUMN_PORT] = " port portnum interface intf termination ",
 	[TOPO_COLUMN_ADAPTER] = " hca adapter nic ",
 	[TOPO_COLUMN_KIND] = " type kind role ",

@@ -117,6 +117,22 @@ static void results_are_exact_for_any_fabric_members_size_and_loss(void **state)
 	}
 }
 
+static void chunks_fit_the_smallest_mtu(void **state)
+{
+	struct lab *lab = lab_create_from_text(
+		"ibemu: 1\nswitches: {a: {ports: 2}}\nhosts:\n  h[1-2]: {}\n"
+		"links:\n  - h1 -- a:1\n  - {link: \"h2 -- a:2\", speed: SDR, mtu: 256}\n");
+
+	lab_manage(lab, NULL);
+
+	struct team *team = team_join(lab, "narrow", "h1 h2");
+
+	team_start(team, REDUCE_FLOAT64, REDUCE_MAX, 29000);
+	team_expect_exact(team);
+	assert_int_equal(team->members[0].member.counters.sent_packets, 1000);
+	lab_destroy(lab);
+}
+
 /* 1e8 + 1 is 1e8 in a float, so each order of these gives its own sum. */
 static void floats_are_added_in_one_order_whoever_comes_first(void **state)
 {
@@ -157,6 +173,32 @@ static void a_late_member_holds_the_others_to_a_window(void **state)
 	reduce_member_start(&team->members[2].member, REDUCE_INT32, REDUCE_SUM, team->bytes);
 	team_expect_exact(team);
 	assert_in_range(reducer_usage(reducer).buffers, REDUCE_WINDOW, REDUCE_SLOTS);
+	lab_destroy(lab);
+}
+
+static const struct driver_ops *real_ops;
+static unsigned buffers_asked;
+
+static uint8_t *take_grudgingly(struct node *node, unsigned vl, unsigned size)
+{
+	if (node->type == NODE_SWITCH && vl != IB_VL_MANAGEMENT && ++buffers_asked % 50 == 0)
+		return NULL;
+	return real_ops->buffer_take(node, vl, size);
+}
+
+static void a_switch_that_is_short_of_buffers_waits_and_loses_nothing(void **state)
+{
+	struct lab *lab = managed("single:hosts=4");
+	struct team *team = team_join(lab, "job", "h1 h2 h3 h4");
+	struct driver *driver = &lab->fabric.world.driver;
+	struct driver_ops ops = *(real_ops = driver->ops);
+
+	ops.buffer_take = take_grudgingly;
+	driver->ops = &ops;
+	team_start(team, REDUCE_INT32, REDUCE_SUM, 400000);
+	team_expect_exact(team);
+	assert_true(buffers_asked > 1500);
+	assert_int_equal(team->members[3].member.counters.repeated_packets, 0);
 	lab_destroy(lab);
 }
 
@@ -206,8 +248,10 @@ int main(void)
 		cmocka_unit_test(a_host_sends_half_as_much_as_in_a_ring_and_nears_line_rate),
 		cmocka_unit_test(groups_that_share_leaves_take_different_cables),
 		cmocka_unit_test(results_are_exact_for_any_fabric_members_size_and_loss),
+		cmocka_unit_test(chunks_fit_the_smallest_mtu),
 		cmocka_unit_test(floats_are_added_in_one_order_whoever_comes_first),
 		cmocka_unit_test(a_late_member_holds_the_others_to_a_window),
+		cmocka_unit_test(a_switch_that_is_short_of_buffers_waits_and_loses_nothing),
 		cmocka_unit_test(trees_all_round_a_ring_close_no_credit_loop),
 		cmocka_unit_test(a_full_switch_refuses_a_group_until_another_has_gone),
 	};

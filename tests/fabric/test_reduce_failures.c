@@ -79,6 +79,29 @@ static void a_new_tree_goes_on_from_wherever_a_cable_or_a_switch_fails(void **st
 	}
 }
 
+/* h2 has overwritten its numbers twice over by the time that h16 needs them again. */
+static void a_member_that_is_ahead_sends_its_last_all_reduce_again(void **state)
+{
+	struct lab *lab = *state;
+	struct team *team = team_join(lab, "job", "h2 h16");
+	struct summer *ahead = &team->members[0], *behind = &team->members[1];
+	struct port *last_hop = lab_port(lab, "leaf8:2");
+
+	fault_add(last_hop, &(struct fault){ .id = 1, .share = 1 });
+	team_start(team, REDUCE_INT32, REDUCE_SUM, 50000);
+	lab_run(lab, 20 * PS_PER_US);
+	assert_true(!ahead->member.is_busy && behind->member.is_busy);
+	memset(ahead->buffer, 0, team->bytes);
+	reduce_member_start(&ahead->member, REDUCE_INT32, REDUCE_SUM, team->bytes);
+	cut_off(upper_switch(lab, &team->rng));
+	fault_remove(last_hop, 1);
+	lab_run(lab, PS_PER_MS);
+	assert_memory_equal(behind->buffer, team->expected, team->bytes);
+	assert_int_equal(behind->member.counters.repeated_packets, 0);
+	reduce_member_start(&behind->member, REDUCE_INT32, REDUCE_SUM, team->bytes);
+	team_expect_exact(team);
+}
+
 static void the_others_fail_when_a_member_is_cut_off_and_the_tree_is_freed(void **state)
 {
 	struct lab *lab = *state;
@@ -223,6 +246,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_new_tree_goes_on_from_wherever_a_cable_or_a_switch_fails),
+		ON_FAT_TREE(a_member_that_is_ahead_sends_its_last_all_reduce_again),
 		ON_FAT_TREE(the_others_fail_when_a_member_is_cut_off_and_the_tree_is_freed),
 		ON_FAT_TREE(a_member_that_falls_silent_loses_its_lease),
 		ON_FAT_TREE(the_others_finish_what_a_member_that_leaves_had_finished),

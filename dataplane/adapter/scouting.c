@@ -56,8 +56,9 @@ void adapter_scout(struct scout *scout, const struct port *port, const struct pk
 
 	scout_fetch(port->settings.pkeys);
 	scout_fetch(&port->link);
+	if (port->has_senders)
+		scout_fetch_all(end, offsetof(struct adapter_port, local));
 	if (!pkt) {
-		scout_fetch_all(end, sizeof(*end));
 		scout_then(scout, to_first_in_line, end, NULL);
 		return;
 	}

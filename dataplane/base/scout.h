@@ -40,8 +40,8 @@ static inline void scout_fetch_all(const void *object, size_t size)
 {
 #pragma GCC unroll 16
 	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-		scout_fetch((const char *)object + offset);
-	scout_fetch((const char *)object + size - 1);
+		scout_fetch((const void *)((uintptr_t)object + offset));
+	scout_fetch((const void *)((uintptr_t)object + size - 1));
 }
 
 /* Has `step` called after the other leads' steps, when what was just fetched has come. */

@@ -2,7 +2,7 @@
 
 enum {
 	/* The node, and the first members of the switch or adapter around it. */
-	NODE_FETCH_SIZE = sizeof(struct node) + CACHE_LINE / 2
+	NODE_FETCH_SIZE = sizeof(struct node) + 6 * sizeof(void *)
 };
 
 static void ask_node(struct scout *scout, const void *object, const struct pkt *pkt)
@@ -64,22 +64,30 @@ static void to_input(struct scout *scout, const struct leaving *leaving, const s
 	/* Only a multicast packet's hold lies elsewhere, and then this fetches in vain. */
 	const struct port *input = owner_of(leaving->hold, const struct port, hold);
 
-	scout_fetch(input);
-	scout_fetch(leaving->hold);
+	port_fetch_state(input);
 	scout_fetch(input->lanes + MIN(leaving->vl, PORT_DATA_VLS));
 	scout_then(scout, through_hold, leaving->hold, pkt);
+}
+
+static void to_way_out(struct scout *scout, const void *port, const struct pkt *pkt)
+{
+	fetch_way_out(port, pkt);
 }
 
 void port_scout_sending(struct scout *scout, const void *object, const struct pkt *pkt)
 {
 	const struct port *port = object;
 
-	fetch_way_out(port, pkt);
+	scout_fetch(port->driver_state);
 	scout_fetch(&port->node->driver);
-	if (port->queued_vls)
-		scout_fetch(&port->counters.xmit_wait_ps);
 	if (port->leaving.hold)
 		to_input(scout, &port->leaving, pkt);
+	if (!port_has_output(port))
+		return;
+	port_fetch(port, pkt);
+	if (port->waiting_since_ps != PS_NEVER)
+		scout_fetch(&port->counters.xmit_wait_ps);
+	scout_then(scout, to_way_out, port, pkt);
 	if (port->has_senders)
 		port_scout_receiving(scout, port, NULL);
 }

@@ -30,7 +30,8 @@ static void through_transport(struct scout *scout, const void *object, const str
 	const struct transport *transport = transport_of(pair);
 
 	scout_fetch_all(transport->counters[pair->qp.port->number], CACHE_LINE / 2);
-	scout_fetch(pkt ? transport->requests.pieces : transport->outgoing.pieces);
+	scout_fetch_all(pkt ? transport->requests.pieces : transport->outgoing.pieces,
+			CACHE_LINE / 2);
 	if (pkt)
 		scout_fetch(transport->completions);
 	scout_fetch(transport->keys.regions);

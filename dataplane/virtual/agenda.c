@@ -2,8 +2,11 @@
 
 #include <glib.h>
 
+#include "dataplane/base/scout.h"
+
 enum {
-	FIRST_CAPACITY = 16
+	FIRST_CAPACITY = 16,
+	FETCH_AHEAD_EVENTS = 32,
 };
 
 static bool is_earlier(struct agenda_entry a, struct agenda_entry b)
@@ -96,6 +99,7 @@ struct event *agenda_add(struct agenda *agenda, enum event_kind kind, ps_t now_p
 
 	struct event *event = event_line_at(line, line->count++);
 
+	scout_fetch(event_line_at(line, line->count + FETCH_AHEAD_EVENTS));
 	event->when_ps = now_ps + delay_ps;
 	return event;
 }

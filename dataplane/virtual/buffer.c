@@ -12,12 +12,32 @@
 static_assert(sizeof(struct world_buffer) + PKT_HOLLOW_SIZE == CACHE_LINE,
 	      "a hollow packet fills one cache line");
 
+enum {
+	SLAB_BUFFERS = 256
+};
+
+static void add_spare(struct world *world, struct world_buffer *buffer)
+{
+	buffer->next_spare = world->spare_buffers;
+	world->spare_buffers = buffer;
+}
+
+static void add_slab(struct world *world)
+{
+	uint8_t *slab = g_aligned_alloc(SLAB_BUFFERS, CACHE_LINE, CACHE_LINE);
+
+	world->slabs = g_slist_prepend(world->slabs, slab);
+	for (size_t index = SLAB_BUFFERS; index--;)
+		add_spare(world, (struct world_buffer *)(slab + index * CACHE_LINE));
+}
+
 static struct world_buffer *take_spare(struct world *world)
 {
+	if (unlikely(!world->spare_buffers))
+		add_slab(world);
+
 	struct world_buffer *buffer = world->spare_buffers;
 
-	if (!buffer)
-		return g_aligned_alloc(1, CACHE_LINE, CACHE_LINE);
 	world->spare_buffers = buffer->next_spare;
 	scout_fetch(world->spare_buffers);
 	return buffer;
@@ -55,12 +75,10 @@ void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned co
 		if (--buffer->handles)
 			continue;
 		world->buffers_in_use--;
-		if (buffer->is_kept) {
-			buffer->next_spare = world->spare_buffers;
-			world->spare_buffers = buffer;
-		} else {
+		if (buffer->is_kept)
+			add_spare(world, buffer);
+		else
 			g_free(buffer);
-		}
 	}
 }
 
@@ -73,10 +91,4 @@ void world_buffer_fill(struct node *node, struct pkt *pkt)
 	world_buffer_of(pkt)->tail_ps = world_buffer_of(&hollow)->tail_ps;
 	hollow_fill(pkt->bytes, &hollow);
 	world_buffer_release(node, &hollow, 1);
-}
-
-void world_buffer_free_spares(struct world *world)
-{
-	while (world->spare_buffers)
-		g_aligned_free(take_spare(world));
 }

@@ -41,7 +41,6 @@ bool world_buffer_is_shared(const struct pkt *pkt);
 void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned count);
 /* Moves a hollow packet to a buffer that has all its bytes. */
 void world_buffer_fill(struct node *node, struct pkt *pkt);
-void world_buffer_free_spares(struct world *world);
 
 /* Fetches what the first events of a line will touch. */
 void world_scout(struct world *world, struct event_line *line);

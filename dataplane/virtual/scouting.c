@@ -8,23 +8,22 @@ enum {
 	BATCH_EVENTS = 48
 };
 
-/* Credit matters only to a port that waits for it, with its cable idle. */
 static void if_idle(struct scout *scout, const void *object, const struct pkt *pkt)
 {
 	const struct port *port = object;
 
-	if (((const struct wire *)port->driver_state)->is_busy)
-		return;
-	port_fetch(port, pkt);
-	scout_then(scout, port_scout_sending, port, pkt);
+	if (!((const struct wire *)port->driver_state)->is_busy)
+		port_scout_sending(scout, port, pkt);
 }
 
+/* Credit matters only to a port that waits for it. */
 static void if_waiting(struct scout *scout, const void *object, const struct pkt *pkt)
 {
 	const struct port *port = object;
 
 	if (!port->queued_vls)
 		return;
+	port_fetch_state(port);
 	scout_fetch(port->driver_state);
 	scout_then(scout, if_idle, port, pkt);
 }
@@ -41,29 +40,36 @@ static void scout_credit(struct scout *scout, const struct event *event)
 	scout_then(scout, if_waiting, event->port, &on_vl[event->update.vl]);
 }
 
+static void scout_packet(struct scout *scout, const struct event *event, bool needs_tail)
+{
+	port_fetch(event->port, &event->pkt);
+	if (needs_tail)
+		scout_fetch(world_buffer_of(&event->pkt));
+	scout_then(scout, port_scout_receiving, event->port, &event->pkt);
+}
+
+static void scout_sent(struct scout *scout, const struct event *event)
+{
+	port_fetch_state(event->port);
+	scout_then(scout, port_scout_sending, event->port, &event->pkt);
+}
+
 void world_scout(struct world *world, struct event_line *line)
 {
-	unsigned count = MIN(line->count, BATCH_EVENTS);
 	struct scout scout;
 
 	scout.count = 0;
-	for (unsigned i = 0; i < count; i++) {
+	line->scouted = MIN(line->count, BATCH_EVENTS);
+	for (unsigned i = 0; i < line->scouted; i++) {
 		const struct event *event = event_line_at(line, i);
 
-		/* The next batch, and the places that new events will take. */
 		scout_fetch(event_line_at(line, BATCH_EVENTS + i));
-		scout_fetch(event_line_at(line, line->count + BATCH_EVENTS + i));
-		if (line->kind == EVENT_FLOW_CONTROL) {
+		if (line->kind == EVENT_FLOW_CONTROL)
 			scout_credit(&scout, event);
-			continue;
-		}
-		port_fetch(event->port, &event->pkt);
-		if (world->has_mixed_rates && line->kind == EVENT_PACKET)
-			scout_fetch(world_buffer_of(&event->pkt));
-		scout_then(&scout,
-			   line->kind == EVENT_PACKET ? port_scout_receiving : port_scout_sending,
-			   event->port, &event->pkt);
+		else if (line->kind == EVENT_PACKET)
+			scout_packet(&scout, event, world->has_mixed_rates);
+		else
+			scout_sent(&scout, event);
 	}
 	scout_run(&scout);
-	line->scouted = count;
 }

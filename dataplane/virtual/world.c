@@ -68,7 +68,7 @@ void world_clear(struct world *world)
 	assert(timer_heap_deadline(&world->driver.timers) == PS_NEVER);
 	timer_heap_clear(&world->driver.timers);
 	agenda_clear(&world->agenda);
-	world_buffer_free_spares(world);
+	g_slist_free_full(world->slabs, g_aligned_free);
 }
 
 static void serve_ready_ports(struct world *world)

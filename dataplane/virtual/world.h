@@ -39,6 +39,7 @@ struct world {
 
 	struct agenda agenda;
 	struct world_buffer *spare_buffers;
+	GSList *slabs; /* that they are cut from */
 	LIST_HEAD(, cable_wires) cables;
 	unsigned cable_count;
 	/* Whether any two links have trained to different rates. */

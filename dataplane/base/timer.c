@@ -2,12 +2,8 @@
 
 #include <glib.h>
 
-/* The key lives in the heap, not in the timer, so that sifting stays within one array. */
-struct timer_entry {
-	ps_t when_ps;
-	uint64_t order;
-	struct timer *timer;
-};
+/* The `place` of a timer that is in the front. */
+#define IN_FRONT UINT_MAX
 
 static bool is_earlier(const struct timer_entry *a, const struct timer_entry *b)
 {
@@ -38,20 +34,49 @@ static void sift(struct timer_heap *heap, unsigned place, struct timer_entry ent
 	put(heap, place, entry);
 }
 
+static void add_to_heap(struct timer_heap *heap, struct timer_entry entry)
+{
+	if (++heap->count >= heap->capacity) {
+		heap->capacity = MAX(64, 2 * heap->capacity);
+		heap->entries = g_renew(struct timer_entry, heap->entries, heap->capacity);
+	}
+	sift(heap, heap->count, entry);
+}
+
+static void leave_front(struct timer_heap *heap, const struct timer *timer)
+{
+	unsigned place = 0;
+
+	while (heap->front[place].timer != timer)
+		place++;
+	for (heap->front_count--; place < heap->front_count; place++)
+		heap->front[place] = heap->front[place + 1];
+}
+
+/* A front that is then too full gives its latest timer to the heap. */
+static void add_to_front(struct timer_heap *heap, struct timer_entry entry)
+{
+	unsigned place = heap->front_count++;
+
+	for (; place && is_earlier(&entry, &heap->front[place - 1]); place--)
+		heap->front[place] = heap->front[place - 1];
+	heap->front[place] = entry;
+	entry.timer->place = IN_FRONT;
+	if (heap->front_count > TIMER_FRONT_MAX)
+		add_to_heap(heap, heap->front[--heap->front_count]);
+}
+
 void timer_start(struct timer_heap *heap, struct timer *timer, ps_t when_ps)
 {
-	if (when_ps == PS_NEVER) {
-		timer_stop(heap, timer);
+	const struct timer_entry entry = { when_ps, heap->starts++, timer };
+
+	timer_stop(heap, timer);
+	if (when_ps == PS_NEVER)
 		return;
-	}
-	if (!timer_is_running(timer)) {
-		timer->place = ++heap->count;
-		if (heap->count >= heap->capacity) {
-			heap->capacity = MAX(64, 2 * heap->capacity);
-			heap->entries = g_renew(struct timer_entry, heap->entries, heap->capacity);
-		}
-	}
-	sift(heap, timer->place, (struct timer_entry){ when_ps, heap->starts++, timer });
+	if (heap->count && !is_earlier(&entry, &heap->entries[1]))
+		add_to_heap(heap, entry);
+	else
+		add_to_front(heap, entry);
 }
 
 void timer_stop(struct timer_heap *heap, struct timer *timer)
@@ -61,18 +86,25 @@ void timer_stop(struct timer_heap *heap, struct timer *timer)
 	if (!place)
 		return;
 	timer->place = 0;
-	if (place <= --heap->count)
+	if (place == IN_FRONT)
+		leave_front(heap, timer);
+	else if (place <= --heap->count)
 		sift(heap, place, heap->entries[heap->count + 1]);
+}
+
+static const struct timer_entry *earliest(const struct timer_heap *heap)
+{
+	return heap->front_count ? &heap->front[0] : &heap->entries[1];
 }
 
 ps_t timer_heap_deadline(const struct timer_heap *heap)
 {
-	return heap->count ? heap->entries[1].when_ps : PS_NEVER;
+	return timer_heap_count(heap) ? earliest(heap)->when_ps : PS_NEVER;
 }
 
 void timer_heap_fire(struct timer_heap *heap)
 {
-	struct timer *timer = heap->entries[1].timer;
+	struct timer *timer = earliest(heap)->timer;
 
 	timer_stop(heap, timer);
 	timer->fire(timer);

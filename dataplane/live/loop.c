@@ -57,7 +57,7 @@ static bool pollers_fall_asleep(struct worker *worker)
 static void fire_timers(struct driver *driver)
 {
 	/* A timer that starts itself again at once must not keep the packets waiting. */
-	for (unsigned left = driver->timers.count;
+	for (unsigned left = timer_heap_count(&driver->timers);
 	     left && timer_heap_deadline(&driver->timers) <= driver->now_ps; left--)
 		timer_heap_fire(&driver->timers);
 }

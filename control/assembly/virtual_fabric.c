@@ -9,6 +9,7 @@ enum {
 	LARGE_FABRIC_CABLES = 2048,
 	HEAP_PER_CABLE = 16 << 10, /* with its ports, and its share of hosts, tables and packets */
 	HUGE_PAGE_SIZE = 2 << 20,
+	MMAP_MAX_DEFAULT = 65536, /* glibc's */
 };
 
 void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
@@ -35,6 +36,7 @@ static void prefer_huge_pages(size_t size)
 	if (room)
 		madvise(room, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 	free(room);
+	mallopt(M_MMAP_MAX, MMAP_MAX_DEFAULT);
 }
 
 void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)

@@ -16,7 +16,7 @@ struct scout;
 typedef void scout_step_fn(struct scout *scout, const void *object, const struct pkt *pkt);
 
 enum {
-	SCOUT_LEADS_MAX = 1024
+	SCOUT_LEADS_MAX = 512
 };
 
 struct scout {

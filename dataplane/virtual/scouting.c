@@ -5,7 +5,7 @@
 
 enum {
 	/* Enough that the first event's memory has come when the last one's has been asked for. */
-	BATCH_EVENTS = 48
+	BATCH_EVENTS = 32
 };
 
 static void if_idle(struct scout *scout, const void *object, const struct pkt *pkt)

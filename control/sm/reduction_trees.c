@@ -14,10 +14,12 @@ struct site {
 	uint64_t *entries; /* in use, by switch */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared. */
 #define foreach_branch(each, group) \
 	for (struct sm_branch *each = (struct sm_branch *)(group)->branches->data; \
 	     (each) < (struct sm_branch *)(group)->branches->data + (group)->branches->len; \
 	     (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct reduce_neighbor *child_at(const struct sm_branch *branch, unsigned index)
 {

@@ -6,8 +6,8 @@ const char *reduce_failure_text(enum reduce_failure failure)
 	static const char *const texts[REDUCE_FAILURES] = {
 		[REDUCE_OK] = "no failure",
 		[REDUCE_UNSUPPORTED] =
-			"in-network reduction is not supported under OpenSM, or with no manager; "
-			"use the built-in subnet manager",
+			("in-network reduction is not supported under OpenSM, or with no manager; "
+			 "use the built-in subnet manager"),
 		[REDUCE_NO_MANAGER] = "the subnet manager does not answer; see `ibemu status`",
 		[REDUCE_BAD_REQUEST] = "the subnet manager refused the request as invalid",
 		[REDUCE_DISAGREEMENT] =
@@ -17,8 +17,8 @@ const char *reduce_failure_text(enum reduce_failure failure)
 		[REDUCE_NOT_IN_PARTITION] =
 			"the port is not a full member of the group's partition",
 		[REDUCE_NO_RESOURCES] =
-			"a switch has no room for another reduction tree, or for so many members; "
-			"use fewer groups at once",
+			("a switch has no room for another reduction tree, or for so many members; "
+			 "use fewer groups at once"),
 		[REDUCE_NO_TREE] = "no tree of switches joins the members; see `ibemu links`",
 		[REDUCE_INCOMPLETE] = "not all members joined in time",
 		[REDUCE_MEMBER_LEFT] = "a member has left the group, or its program has ended",

@@ -59,11 +59,12 @@ void topo_assign_addresses(struct topo *topo)
 		for (unsigned j = 0; j < host->interface_count + host->child_count; j++) {
 			struct topo_interface *interface = &host->interfaces[j];
 
-			interface->ipv4 =
-				fits ? IPV4_BASE + (interface->ip_subnet << (32 - prefix)) + i + 1
-				     : 0;
+			interface->ipv4 = fits ? IPV4_BASE +
+							  (interface->ip_subnet << (32 - prefix)) +
+							  host->number
+					       : 0;
 			interface->ipv4_prefix = prefix;
-			assign_ipv6(interface, i + 1);
+			assign_ipv6(interface, host->number);
 		}
 	}
 }

@@ -13,7 +13,7 @@ struct topo_builder *topo_builder_new(void)
 {
 	struct topo_builder *builder = g_new0(struct topo_builder, 1);
 
-	builder->topo = g_new0(struct topo, 1);
+	builder->topo = g_rc_box_new0(struct topo);
 	/* Loops add a count to these, and C does not let even 0 be added to NULL. */
 	builder->topo->hosts = g_new(struct topo_host, 1);
 	builder->topo->cables = g_new(struct topo_cable, 1);

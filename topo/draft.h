@@ -92,6 +92,13 @@ bool topo_read_partitions(struct topo_policy *policy, const char *path, GError *
 /* guids.c: what a node gets if it is given no GUID, and no other node or port has this one. */
 uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node);
 
+/* inherit.c: the last step of topo_successor(). `next` is the match's `b`. */
+struct topo_match;
+bool topo_inherit(struct topo *next, const struct topo_match *match, GError **error);
+
+/* subnets.c. Returns a port of each, as struct topo_end. */
+GArray *topo_number_subnets(struct topo *topo);
+
 /* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, addresses.c. */
 void topo_find_subnets(struct topo_builder *builder);
 bool topo_assign_guids(struct topo_builder *builder, GError **error);

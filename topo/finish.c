@@ -16,9 +16,11 @@ static void order_hosts(struct topo *topo)
 {
 	if (topo->host_count)
 		qsort(topo->hosts, topo->host_count, sizeof(*topo->hosts), compare_hosts);
-	for (uint32_t i = 0; i < topo->host_count; i++)
+	for (uint32_t i = 0; i < topo->host_count; i++) {
+		topo->hosts[i].number = i + 1;
 		for (unsigned j = 0; j < topo->hosts[i].adapter_count; j++)
 			topo->nodes[topo->hosts[i].adapters[j]].host = i;
+	}
 }
 
 static void list_interfaces(struct topo *topo, struct topo_host *host)

@@ -1,9 +1,9 @@
 #include "topo/model.h"
 
-void topo_free(struct topo *topo)
+static void clear(void *data)
 {
-	if (!topo)
-		return;
+	struct topo *topo = data;
+
 	for (uint32_t i = 0; i < topo->node_count; i++) {
 		g_free(topo->nodes[i].name);
 		g_free(topo->nodes[i].description);
@@ -23,7 +23,17 @@ void topo_free(struct topo *topo)
 	g_strfreev(topo->warnings);
 	g_hash_table_unref(topo->names);
 	g_clear_pointer(&topo->guids, g_array_unref);
-	g_free(topo);
+}
+
+struct topo *topo_ref(const struct topo *topo)
+{
+	return g_rc_box_acquire((struct topo *)topo);
+}
+
+void topo_free(struct topo *topo)
+{
+	if (topo)
+		g_rc_box_release_full(topo, clear);
 }
 
 struct topo_end topo_peer(const struct topo *topo, struct topo_end end)

@@ -81,6 +81,7 @@ struct topo_interface {
 
 struct topo_host {
 	char *name;	    /* safe as a host name and in /etc/hosts */
+	uint32_t number;    /* in its addresses: its place from 1, unless it keeps an earlier one */
 	uint32_t *adapters; /* the nodes ib0, ib1... */
 	unsigned adapter_count;
 	struct topo_interface *interfaces; /* by adapter, then by port; none if nothing is cabled */
@@ -122,6 +123,8 @@ struct topo {
 	GArray *guids; /* likewise private: who has each GUID, in order */
 };
 
+/* Each reference needs its own topo_free(). */
+struct topo *topo_ref(const struct topo *topo);
 void topo_free(struct topo *topo);
 
 /* For g_autoptr(topo_t), which needs a one-word type. */

@@ -34,16 +34,21 @@ static void flood(struct topo *topo, struct topo_end seed, GArray *seeds)
 		join(topo, g_array_index(queue, struct topo_end, i), queue);
 }
 
-void topo_find_subnets(struct topo_builder *builder)
+GArray *topo_number_subnets(struct topo *topo)
 {
-	g_autoptr(GArray) seeds = g_array_new(false, false, sizeof(struct topo_end));
-	struct topo *topo = builder->topo;
+	GArray *seeds = g_array_new(false, false, sizeof(struct topo_end));
 
+	topo->subnet_count = 0;
+	for (const struct topo_node *node = topo->nodes; node < topo->nodes + topo->node_count;
+	     node++)
+		for (unsigned port = 0; port <= node->port_count; port++)
+			node->ports[port].subnet = TOPO_NONE;
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		for (unsigned rail = 0; rail < topo->hosts[i].interface_count; rail++) {
 			struct topo_interface *interface = &topo->hosts[i].interfaces[rail];
 
-			flood(topo, interface->end, seeds);
+			if (topo_port_at(topo, interface->end)->cable != TOPO_NONE)
+				flood(topo, interface->end, seeds);
 			interface->subnet = topo_port_at(topo, interface->end)->subnet;
 		}
 	}
@@ -52,6 +57,13 @@ void topo_find_subnets(struct topo_builder *builder)
 			flood(topo, (struct topo_end){ i, 0 }, seeds);
 	for (uint32_t i = 0; i < topo->cable_count; i++)
 		flood(topo, topo->cables[i].ends[0], seeds);
+	return seeds;
+}
+
+void topo_find_subnets(struct topo_builder *builder)
+{
+	struct topo *topo = builder->topo;
+	g_autoptr(GArray) seeds = topo_number_subnets(topo);
 
 	if (topo->subnet_count > 1)
 		topo_warn(

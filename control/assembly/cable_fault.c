@@ -7,10 +7,9 @@
 bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **error)
 {
 	if (!ends[0].port)
-		return error_input(
-			error,
-			"a fault is on a cable; name one of the switch's ports, such as %s:1",
-			topo->nodes[ends[0].node].name);
+		return error_input(error,
+				   "a cable is in a port; name one of the switch's, such as %s:1",
+				   topo->nodes[ends[0].node].name);
 	ends[1] = topo_peer(topo, ends[0]);
 	return ends[1].node != TOPO_NONE ||
 	       error_input(error, "%s has no cable; `ibemu topo cables` lists them",

@@ -1,5 +1,6 @@
 #include "control/cli/command.h"
 
+#include "control/cli/changes.h"
 #include "control/cli/sim.h"
 #include "control/cli/topo_check.h"
 #include "control/cli/topo_write.h"
@@ -22,7 +23,23 @@ const struct command *const commands[] = {
 	&command_qps,
 	&command_capture,
 	&command_traffic,
+	&command_link_down,
+	&command_link_up,
+	&command_link_set,
+	&command_link_flap,
+	&command_node_kill,
+	&command_node_start,
 	&command_fault,
+	&command_patch_list,
+	&command_patch_connect,
+	&command_patch_disconnect,
+	&command_patch_swap,
+	&command_patch_mirror,
+	&command_patch_unmirror,
+	&command_patch_save,
+	&command_patch_load,
+	&command_apply,
+	&command_audit,
 	&command_sm_start,
 	&command_sm_stop,
 	&command_vm_start,

@@ -28,10 +28,15 @@ json_t *shard_plug(struct shard_call *call, GError **error)
 
 json_t *shard_unplug(struct shard_call *call, GError **error)
 {
-	struct port *port = shard_port(call->shard, call->request);
+	json_t *end;
+	size_t i;
 
-	worker_unplug(port);
-	node_log(port->node, "the link on port %u is down", port->number);
+	json_array_foreach(json_object_get(call->request, "ports"), i, end) {
+		struct port *port = shard_port(call->shard, end);
+
+		worker_unplug(port);
+		node_log(port->node, "the link on port %u is down", port->number);
+	}
 	return NULL;
 }
 
@@ -45,14 +50,15 @@ json_t *shard_tap(struct shard_call *call, GError **error)
 		return NULL;
 	call->shard->taps[number_at(call->request, "number")] = tap;
 	json_array_foreach(json_object_get(call->request, "points"), i, point) {
-		struct port *port = shard_port(call->shard, point);
 		unsigned ring = (unsigned)number_at(call->request, "ring");
 		unsigned number = (unsigned)number_at(point, "point");
 
 		if (json_is_true(json_object_get(point, "ethernet")))
-			shard_tap_ethernet(call->shard, port, tap, ring, number);
+			shard_tap_ethernet(call->shard, shard_port(call->shard, point), tap, ring,
+					   number);
 		else
-			worker_tap(port, tap, ring, number);
+			worker_tap(call->shard->worker, (unsigned)number_at(point, "slot"), tap,
+				   ring, number);
 	}
 	return NULL;
 }

@@ -79,16 +79,14 @@ static unsigned place_of(const struct shard *shard, const struct topo_interface 
 
 static bool start_interface(struct shard *shard, const struct topo_interface *plan, GError **error)
 {
-	const struct netns_keeper *keeper = shard->plan->keeper;
-	uint32_t host = shard->topo->nodes[plan->end.node].host;
+	const struct netns_interface *devices =
+		shard->devices[shard->topo->nodes[plan->end.node].host];
 	struct interface *interface = g_new(struct interface, 1);
 
 	*interface = (struct interface){
 		.shard = shard,
 		.plan = plan,
-		.device =
-			keeper ? &netns_keeper_host(keeper, host)->interfaces[place_of(shard, plan)]
-			       : NULL,
+		.device = devices ? &devices[place_of(shard, plan)] : NULL,
 		.port = &shard->nodes[plan->end.node]->ports[plan->end.port],
 		.watch.ready = tap_readable,
 		.captures = g_array_new(false, false, sizeof(struct ethernet_capture)),

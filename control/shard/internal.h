@@ -2,10 +2,11 @@
 #pragma once
 
 #include "control/shard/shard.h"
+#include "topo/match.h"
 
 struct shard {
 	const struct shard_plan *plan;
-	const struct topo *topo;
+	struct topo *topo;
 	struct worker *worker;
 	struct channel *channel;
 	struct watch channel_watch;
@@ -13,10 +14,12 @@ struct shard {
 	struct node **nodes;	   /* by index in the topology; NULL for those of other shards */
 	struct verbs_host **hosts; /* likewise */
 	struct ucma **rdma_cms;	   /* by host */
+	struct netns_interface **devices; /* by host; NULL without namespaces */
 	GPtrArray *interfaces;
 	GPtrArray *managers;
 	GHashTable *traffic_runs, *workloads; /* by shard_run_key() */
 	struct tap *taps[TAP_NUMBERS];
+	bool is_parked; /* it answers calls, and does nothing else */
 };
 
 /* The supervisor makes the calls, so their arguments are trusted. A handler may take `fds`. */
@@ -40,7 +43,7 @@ static inline void *shard_run_key(const struct shard_call *call)
 
 static inline uint32_t shard_node_index(const struct shard *shard, unsigned position)
 {
-	return g_array_index(shard->plan->nodes, uint32_t, position);
+	return g_array_index(shard->plan->members, struct shard_member, position).node;
 }
 
 /* The port that an object's "node" and "port" name. */
@@ -51,6 +54,8 @@ static inline struct port *shard_port(const struct shard *shard, const json_t *o
 
 /* cabling.c */
 shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
+/* census.c */
+shard_handler shard_park, shard_go_on, shard_census;
 /* clients.c */
 bool shard_start_host(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_start, shard_progress, shard_interfaces;
@@ -63,6 +68,12 @@ void shard_tap_ethernet(const struct shard *shard, const struct port *port, stru
 void shard_untap_ethernet(const struct shard *shard, const struct tap *tap);
 /* managers.c */
 shard_handler shard_sm_start, shard_sm_stop, shard_managers;
+void shard_managers_follow(struct shard *shard, const struct topo_match *change);
+/* members.c */
+void shard_make_member(struct shard *shard, const struct shard_member *member);
+shard_handler shard_reset, shard_follow;
+/* settling.c */
+shard_handler shard_unsettled;
 /* reports.c */
 shard_handler shard_ports, shard_pkey, shard_counters, shard_drops, shard_tables, shard_decide;
 /* traffic.c */

@@ -6,6 +6,7 @@
 struct manager {
 	struct sm *sm;
 	struct topo_end end;
+	struct topo *origin; /* which its policy points into */
 };
 
 static struct topo_end end_of(const json_t *request)
@@ -23,15 +24,17 @@ json_t *shard_sm_start(struct shard_call *call, GError **error)
 		.priority = (unsigned)number_at(call->request, "priority"),
 		.policy = shard->topo->sm.policy,
 	};
-	const struct manager manager = { sm_create(shard_port(shard, call->request), &options),
-					 end_of(call->request) };
+	struct manager manager = { .sm = sm_create(shard_port(shard, call->request), &options),
+				   .end = end_of(call->request) };
 
-	if (manager.sm)
-		g_ptr_array_add(shard->managers, g_memdup2(&manager, sizeof(manager)));
-	else
+	if (!manager.sm) {
 		error_input(error,
 			    "%s has a subnet manager already; stop that, or choose another host",
 			    topo_owner_name(shard->topo, manager.end.node));
+		return NULL;
+	}
+	manager.origin = topo_ref(shard->topo);
+	g_ptr_array_add(shard->managers, g_memdup2(&manager, sizeof(manager)));
 	return NULL;
 }
 
@@ -46,11 +49,23 @@ json_t *shard_sm_stop(struct shard_call *call, GError **error)
 		if (!topo_end_equal(manager->end, end_of(call->request)))
 			continue;
 		sm_destroy(manager->sm);
+		topo_free(manager->origin);
 		node_log(call->shard->nodes[manager->end.node], "subnet manager: stopped");
 		g_free(g_ptr_array_remove_index(managers, i));
 		return json_true();
 	}
 	return json_false();
+}
+
+void shard_managers_follow(struct shard *shard, const struct topo_match *change)
+{
+	for (unsigned i = 0; i < shard->managers->len; i++) {
+		struct manager *manager = shard->managers->pdata[i];
+
+		manager->end = topo_match_in_b(change, manager->end);
+		if (change->b->sm.policy.partitions)
+			sm_renew_partitions(manager->sm, change->b->sm.policy.partitions);
+	}
 }
 
 static json_t *describe(const struct topo *topo, const struct manager *manager)
@@ -59,7 +74,8 @@ static json_t *describe(const struct topo *topo, const struct manager *manager)
 	uint32_t master =
 		status.master_guid ? topo_node_by_guid(topo, status.master_guid) : TOPO_NONE;
 
-	return json_pack("{ss si ss si ss? sb sb ss so si}", "host",
+	return json_pack("{ss ss si ss si ss? sb sb ss so si}", "port",
+			 topo_port_name(topo, manager->end).text, "host",
 			 topo_owner_name(topo, manager->end.node), "subnet",
 			 topo_port_at(topo, manager->end)->subnet, "state",
 			 sm_state_name(status.state), "priority", status.priority, "master",

@@ -1,10 +1,13 @@
 supervisor_sources += files(
   'cabling.c',
+  'census.c',
   'clients.c',
   'faults.c',
   'guests.c',
   'managers.c',
+  'members.c',
   'reports.c',
+  'settling.c',
   'shard.c',
   'traffic.c',
   'verbs.c',

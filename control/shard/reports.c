@@ -10,7 +10,7 @@ json_t *shard_ports(struct shard_call *call, GError **error)
 	const struct shard *shard = call->shard;
 	json_t *rows = json_array();
 
-	for (unsigned i = 0; i < shard->plan->nodes->len; i++) {
+	for (unsigned i = 0; i < shard->plan->members->len; i++) {
 		uint32_t index = shard_node_index(shard, i);
 		const struct node *node = shard->nodes[index];
 
@@ -108,7 +108,7 @@ json_t *shard_drops(struct shard_call *call, GError **error)
 	const struct shard *shard = call->shard;
 	uint64_t sum = 0;
 
-	for (unsigned i = 0; i < shard->plan->nodes->len; i++) {
+	for (unsigned i = 0; i < shard->plan->members->len; i++) {
 		const struct node *node = shard->nodes[shard_node_index(shard, i)];
 
 		for (unsigned number = 0; number <= node->identity.port_count; number++)

@@ -1,48 +1,63 @@
+#include <poll.h>
+
 #include "control/api/state_dir.h"
-#include "control/assembly/nodes.h"
 #include "control/shard/internal.h"
 
 static const struct {
 	const char *name;
 	shard_handler *handle;
+	bool needs_run; /* which a process that has started anew has never heard of */
 } calls[] = {
-	{ "meet", shard_meet },
-	{ "plug", shard_plug },
-	{ "unplug", shard_unplug },
-	{ "tap", shard_tap },
-	{ "untap", shard_untap },
-	{ "start", shard_start },
-	{ "wake", shard_wake },
-	{ "is-joining", shard_is_joining },
-	{ "progress", shard_progress },
-	{ "interfaces", shard_interfaces },
-	{ "guest-enter", shard_guest_enter },
-	{ "guest-leave", shard_guest_leave },
-	{ "guest-ports", shard_guest_ports },
-	{ "sm-start", shard_sm_start },
-	{ "sm-stop", shard_sm_stop },
-	{ "managers", shard_managers },
-	{ "pkey", shard_pkey },
-	{ "ports", shard_ports },
-	{ "counters", shard_counters },
-	{ "qps", shard_qps },
-	{ "drops", shard_drops },
-	{ "tables", shard_tables },
-	{ "decide", shard_decide },
-	{ "fault-add", shard_fault_add },
-	{ "fault-tally", shard_fault_tally },
-	{ "fault-remove", shard_fault_remove },
-	{ "traffic-open", shard_traffic_open },
-	{ "traffic-start", shard_traffic_start },
-	{ "traffic-tally", shard_traffic_tally },
-	{ "traffic-close", shard_traffic_close },
-	{ "workload-open", shard_workload_open },
-	{ "workload-join", shard_workload_join },
-	{ "workload-start", shard_workload_start },
-	{ "workload-rest", shard_workload_rest },
-	{ "workload-results", shard_workload_results },
-	{ "workload-close", shard_workload_close },
+	{ "meet", .handle = shard_meet },
+	{ "plug", .handle = shard_plug },
+	{ "unplug", .handle = shard_unplug },
+	{ "reset", .handle = shard_reset },
+	{ "follow", .handle = shard_follow },
+	{ "unsettled", .handle = shard_unsettled },
+	{ "park", .handle = shard_park },
+	{ "census", .handle = shard_census },
+	{ "go-on", .handle = shard_go_on },
+	{ "tap", .handle = shard_tap },
+	{ "untap", .handle = shard_untap },
+	{ "start", .handle = shard_start },
+	{ "wake", .handle = shard_wake },
+	{ "is-joining", .handle = shard_is_joining },
+	{ "progress", .handle = shard_progress },
+	{ "interfaces", .handle = shard_interfaces },
+	{ "guest-enter", .handle = shard_guest_enter },
+	{ "guest-leave", .handle = shard_guest_leave },
+	{ "guest-ports", .handle = shard_guest_ports },
+	{ "sm-start", .handle = shard_sm_start },
+	{ "sm-stop", .handle = shard_sm_stop },
+	{ "managers", .handle = shard_managers },
+	{ "pkey", .handle = shard_pkey },
+	{ "ports", .handle = shard_ports },
+	{ "counters", .handle = shard_counters },
+	{ "qps", .handle = shard_qps },
+	{ "drops", .handle = shard_drops },
+	{ "tables", .handle = shard_tables },
+	{ "decide", .handle = shard_decide },
+	{ "fault-add", .handle = shard_fault_add },
+	{ "fault-tally", .handle = shard_fault_tally },
+	{ "fault-remove", .handle = shard_fault_remove },
+	{ "traffic-open", .handle = shard_traffic_open },
+	{ "traffic-start", .handle = shard_traffic_start, .needs_run = true },
+	{ "traffic-tally", .handle = shard_traffic_tally, .needs_run = true },
+	{ "traffic-close", .handle = shard_traffic_close },
+	{ "workload-open", .handle = shard_workload_open },
+	{ "workload-join", .handle = shard_workload_join, .needs_run = true },
+	{ "workload-start", .handle = shard_workload_start, .needs_run = true },
+	{ "workload-rest", .handle = shard_workload_rest, .needs_run = true },
+	{ "workload-results", .handle = shard_workload_results, .needs_run = true },
+	{ "workload-close", .handle = shard_workload_close },
 };
+
+static bool check_run(const struct shard_call *call, GError **error)
+{
+	return g_hash_table_contains(call->shard->traffic_runs, shard_run_key(call)) ||
+	       g_hash_table_contains(call->shard->workloads, shard_run_key(call)) ||
+	       error_failed(error, "a host's process has died during the run; see `ibemu logs`");
+}
 
 static json_t *dispatch(struct shard_call *call, GError **error)
 {
@@ -50,19 +65,22 @@ static json_t *dispatch(struct shard_call *call, GError **error)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (g_str_equal(name, calls[i].name))
-			return calls[i].handle(call, error);
+			return !calls[i].needs_run || check_run(call, error)
+				       ? calls[i].handle(call, error)
+				       : NULL;
 	g_error("a shard has no call '%s'", name);
 }
 
-static void answer(struct watch *watch)
+static void answer_one(struct shard *shard)
 {
-	struct shard *shard = owner_of(watch, struct shard, channel_watch);
 	struct shard_call call = { .shard = shard };
 	enum channel_event event = channel_try_receive(shard->channel, &call.request, &call.fds);
 	g_autoptr(GError) error = NULL;
 
-	if (event == CHANNEL_CLOSED)
+	if (event == CHANNEL_CLOSED) {
 		worker_stop(shard->worker);
+		shard->is_parked = false;
+	}
 	if (event != CHANNEL_MESSAGE)
 		return;
 
@@ -74,6 +92,31 @@ static void answer(struct watch *watch)
 		channel_reply(shard->channel, result, NULL);
 	channel_fds_close(&call.fds);
 	json_decref(call.request);
+}
+
+static void answer(struct watch *watch)
+{
+	struct shard *shard = owner_of(watch, struct shard, channel_watch);
+
+	for (answer_one(shard); shard->is_parked; answer_one(shard))
+		poll(&(struct pollfd){ .fd = shard->plan->channel_fd, .events = POLLIN }, 1, -1);
+}
+
+/* NULL if it has none, or gets them when it is woken. */
+static struct netns_interface *inherited_devices(const struct shard_plan *plan, uint32_t node,
+						 unsigned *count)
+{
+	uint32_t host = plan->topo->nodes[node].host;
+
+	*count = 0;
+	if (host == TOPO_NONE || !plan->keeper || plan->sought_fd >= 0)
+		return NULL;
+
+	const struct netns_host *namespaces =
+		netns_keeper_host(plan->keeper, plan->topo->hosts[host].number - 1);
+
+	*count = namespaces->interface_count;
+	return namespaces->interfaces;
 }
 
 static void log_event(void *context, const char *label, const char *text)
@@ -96,13 +139,13 @@ static bool set_up(struct shard *shard, GError **error)
 	shard->worker = worker_create(&setup, error);
 	if (!shard->worker)
 		return false;
-	for (unsigned i = 0; i < plan->nodes->len; i++) {
-		uint32_t index = shard_node_index(shard, i);
+	for (unsigned i = 0, count; i < plan->members->len; i++) {
+		uint32_t node = shard_node_index(shard, i);
+		struct netns_interface *devices = inherited_devices(plan, node, &count);
 
-		shard->nodes[index] =
-			assembly_node(plan->topo, index, worker_driver(shard->worker));
-		worker_adopt(shard->worker, shard->nodes[index], plan->pools[index],
-			     plan->topo->nodes[index].name);
+		shard_make_member(shard, &g_array_index(plan->members, struct shard_member, i));
+		if (devices)
+			shard->devices[plan->topo->nodes[node].host] = devices;
 	}
 	return worker_watch(shard->worker, plan->channel_fd, WATCH_LEVEL, &shard->channel_watch,
 			    error);
@@ -113,12 +156,13 @@ int shard_main(const struct shard_plan *plan)
 	g_autoptr(GError) error = NULL;
 	struct shard shard = {
 		.plan = plan,
-		.topo = plan->topo,
+		.topo = topo_ref(plan->topo),
 		.channel = channel_new(plan->channel_fd),
 		.channel_watch.ready = answer,
 		.nodes = g_new0(struct node *, plan->topo->node_count),
 		.hosts = g_new0(struct verbs_host *, plan->topo->host_count),
 		.rdma_cms = g_new0(struct ucma *, plan->topo->host_count),
+		.devices = g_new0(struct netns_interface *, plan->topo->host_count),
 		.interfaces = g_ptr_array_new(),
 		.managers = g_ptr_array_new(),
 		.traffic_runs =
@@ -142,18 +186,14 @@ GArray *shard_descriptors(const struct shard_plan *plan)
 		g_array_append_vals(g_array_new(false, false, sizeof(int)), own, G_N_ELEMENTS(own));
 
 	if (plan->sought_fd >= 0)
-		return g_array_append_val(fds, plan->sought_fd);
-	for (unsigned i = 0; i < plan->nodes->len; i++) {
-		uint32_t host = plan->topo->nodes[g_array_index(plan->nodes, uint32_t, i)].host;
+		g_array_append_val(fds, plan->sought_fd);
+	for (unsigned i = 0, count; i < plan->members->len; i++) {
+		const struct netns_interface *devices = inherited_devices(
+			plan, g_array_index(plan->members, struct shard_member, i).node, &count);
 
-		if (host == TOPO_NONE || !plan->keeper)
-			continue;
-
-		const struct netns_host *namespaces = netns_keeper_host(plan->keeper, host);
-
-		for (unsigned rail = 0; rail < namespaces->interface_count; rail++) {
-			g_array_append_val(fds, namespaces->interfaces[rail].tap_fd);
-			g_array_append_val(fds, namespaces->interfaces[rail].route_fd);
+		for (unsigned rail = 0; rail < count; rail++) {
+			g_array_append_val(fds, devices[rail].tap_fd);
+			g_array_append_val(fds, devices[rail].route_fd);
 		}
 	}
 	return fds;

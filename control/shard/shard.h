@@ -10,10 +10,15 @@
 #include "topo/model.h"
 #include "vm/netns/keeper.h"
 
+struct shard_member {
+	uint32_t node;	     /* in the topology */
+	unsigned first_slot; /* that of its port 0, on the doorbell */
+	struct pool *pool;
+};
+
 struct shard_plan {
-	const struct topo *topo;
-	const GArray *nodes;		   /* of uint32_t, indices into the topology */
-	struct pool *const *pools;	   /* by that index */
+	const struct topo *topo; /* to start with */
+	GArray *members;
 	const struct netns_keeper *keeper; /* NULL if hosts have no namespaces or TAP devices */
 	const char *folder;		   /* the fabric's own */
 	struct doorbell *doorbell;

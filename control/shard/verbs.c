@@ -4,6 +4,7 @@
 #include "control/shard/internal.h"
 #include "dataplane/transport/queue_pair.h"
 #include "vm/reduce/device.h"
+#include "vm/netns/tree.h"
 #include "vm/verbs/device/host.h"
 #include "vm/verbs/device/program.h"
 #include "vm/verbs/protocol.h"
@@ -54,6 +55,9 @@ static struct verbs_host *start_host(struct shard *shard, const struct topo_host
 
 	for (unsigned i = 0; i < plan->adapter_count; i++)
 		adapters[i] = describe_adapter(shard, plan->adapters[i], kept);
+
+	/* A process that died has left its files. */
+	netns_remove_tree(folder);
 
 	struct verbs_host *host = verbs_host_create(&setup, error);
 

@@ -17,16 +17,17 @@ void shard_report_sought(void *context, const struct in6_addr *ip)
 /* Each of the "indices" comes with the two descriptors of its interface. */
 static void adopt_devices(struct shard_call *call, uint32_t host)
 {
+	const json_t *indices = json_object_get(call->request, "indices");
 	json_t *index;
 	size_t i;
 
-	json_array_foreach(json_object_get(call->request, "indices"), i, index)
-		netns_keeper_host(call->shard->plan->keeper, host)->interfaces[i] =
-			(struct netns_interface){
-				.tap_fd = g_steal_fd(&call->fds.fd[2 * i]),
-				.route_fd = g_steal_fd(&call->fds.fd[2 * i + 1]),
-				.index = (int)json_integer_value(index),
-			};
+	call->shard->devices[host] = g_new(struct netns_interface, json_array_size(indices));
+	json_array_foreach(indices, i, index)
+		call->shard->devices[host][i] = (struct netns_interface){
+			.tap_fd = g_steal_fd(&call->fds.fd[2 * i]),
+			.route_fd = g_steal_fd(&call->fds.fd[2 * i + 1]),
+			.index = (int)json_integer_value(index),
+		};
 }
 
 json_t *shard_wake(struct shard_call *call, GError **error)
@@ -57,7 +58,7 @@ json_t *shard_is_joining(struct shard_call *call, GError **error)
 
 const struct topo_interface *shard_inactive_sleeper(const struct shard *shard)
 {
-	for (unsigned i = 0; i < shard->plan->nodes->len; i++) {
+	for (unsigned i = 0; i < shard->plan->members->len; i++) {
 		struct topo_end end = { shard_node_index(shard, i), 1 };
 		const struct topo_node *node = &shard->topo->nodes[end.node];
 

@@ -46,6 +46,7 @@ struct sm {
 	/* The administrator answers from `subnet`, until `found` has routes and takes its place. */
 	struct sm_subnet *subnet, *found;
 	struct sm_routing *routing;
+	GHashTable *lid_owners; /* by port GUID, the LID that it last had, also once it is gone */
 
 	struct sm_groups groups;
 	/* Answers to joins and leaves: their tables are not yet sent, being sent, or in place. */

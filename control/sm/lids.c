@@ -1,8 +1,12 @@
-/* LIDs: a port keeps those that it has, unless they clash, and the rest get the lowest free. */
+/*
+ * LIDs: a port keeps those that it has, unless they clash, and one that was reset gets back the one
+ * that it had. The rest get the lowest that no port has had, while there are such.
+ */
 #include "control/sm/internal.h"
 
 struct lid_pool {
 	bool *is_taken;
+	bool *is_remembered;
 	unsigned count;
 	unsigned lowest_free;
 };
@@ -29,11 +33,48 @@ static void try_to_keep(struct lid_pool *pool, struct sm_port *port)
 	}
 }
 
+static void try_to_give_back(const struct sm *sm, struct lid_pool *pool, struct sm_port *port)
+{
+	unsigned lid = GPOINTER_TO_UINT(g_hash_table_lookup(sm->lid_owners, &port->guid));
+
+	if (!port->lid && pool_take(pool, lid, 0))
+		port->lid = (uint16_t)lid;
+}
+
+static bool take_lowest(struct lid_pool *pool)
+{
+	while (pool->lowest_free < pool->count &&
+	       (pool->is_remembered[pool->lowest_free] || !pool_take(pool, pool->lowest_free, 0)))
+		pool->lowest_free++;
+	return pool->lowest_free < pool->count;
+}
+
+static bool forget_and_take_lowest(struct sm *sm, struct lid_pool *pool)
+{
+	g_hash_table_remove_all(sm->lid_owners);
+	memset(pool->is_remembered, false, pool->count);
+	pool->lowest_free = 1;
+	return take_lowest(pool);
+}
+
+static void note_remembered(void *guid, void *lid, void *data)
+{
+	struct lid_pool *pool = data;
+
+	if (GPOINTER_TO_UINT(lid) < pool->count)
+		pool->is_remembered[GPOINTER_TO_UINT(lid)] = true;
+}
+
+static void remember(struct sm *sm, const struct sm_port *port)
+{
+	if (g_hash_table_lookup(sm->lid_owners, &port->guid) != GUINT_TO_POINTER(port->lid))
+		g_hash_table_insert(sm->lid_owners, g_memdup2(&port->guid, sizeof(port->guid)),
+				    GUINT_TO_POINTER(port->lid));
+}
+
 static void give_lowest(struct sm *sm, struct lid_pool *pool, struct sm_port *port)
 {
-	while (pool->lowest_free < pool->count && !pool_take(pool, pool->lowest_free, 0))
-		pool->lowest_free++;
-	if (pool->lowest_free >= pool->count) {
+	if (!take_lowest(pool) && !forget_and_take_lowest(sm, pool)) {
 		sm_fail(sm, "no LID is left for " SM_NODE_FORMAT, SM_NODE_ARGS(port->node));
 		return;
 	}
@@ -49,7 +90,8 @@ void sm_assign_lids(struct sm *sm)
 {
 	const GPtrArray *ports = sm->found->end_ports;
 	g_autofree bool *is_taken = g_new0(bool, sm->found->lid_count);
-	struct lid_pool pool = { is_taken, sm->found->lid_count, 1 };
+	g_autofree bool *is_remembered = g_new0(bool, sm->found->lid_count);
+	struct lid_pool pool = { is_taken, is_remembered, sm->found->lid_count, 1 };
 
 	for (unsigned i = 0; i < ports->len; i++) {
 		struct sm_port *port = ports->pdata[i];
@@ -63,6 +105,11 @@ void sm_assign_lids(struct sm *sm)
 	for (unsigned i = 0; i < ports->len; i++)
 		try_to_keep(&pool, ports->pdata[i]);
 	for (unsigned i = 0; i < ports->len; i++)
+		try_to_give_back(sm, &pool, ports->pdata[i]);
+	g_hash_table_foreach(sm->lid_owners, note_remembered, &pool);
+	for (unsigned i = 0; i < ports->len; i++) {
 		if (!((struct sm_port *)ports->pdata[i])->lid)
 			give_lowest(sm, &pool, ports->pdata[i]);
+		remember(sm, ports->pdata[i]);
+	}
 }

@@ -202,8 +202,17 @@ static void adopt_options(struct sm *sm, const struct sm_options *options)
 		sm->options.hoq_life_ps = PS_NEVER;
 	sm->policy = options->policy;
 	sm->has_partitions = sm->policy.partitions != NULL;
-	if (!sm->has_partitions)
+	if (sm->has_partitions)
+		g_ptr_array_ref(sm->policy.partitions);
+	else
 		topo_policy_reset_partitions(&sm->policy, TOPO_FULL);
+}
+
+void sm_renew_partitions(struct sm *sm, GPtrArray *partitions)
+{
+	g_ptr_array_ref(partitions);
+	g_ptr_array_unref(sm->policy.partitions);
+	sm->policy.partitions = partitions;
 }
 
 struct sm *sm_create(struct port *port, const struct sm_options *options)
@@ -219,6 +228,7 @@ struct sm *sm_create(struct port *port, const struct sm_options *options)
 	}
 	sm->port = port;
 	adopt_options(sm, options);
+	sm->lid_owners = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	sm->suspect_lids = g_hash_table_new(NULL, NULL);
 	sm->services = g_array_new(false, false, sizeof(struct sm_service));
 	sm_subscriptions_init(sm);
@@ -251,8 +261,8 @@ void sm_destroy(struct sm *sm)
 	g_array_unref(sm->subscriptions);
 	g_array_unref(sm->notices);
 	g_hash_table_unref(sm->suspect_lids);
-	if (!sm->has_partitions)
-		g_ptr_array_unref(sm->policy.partitions);
+	g_ptr_array_unref(sm->policy.partitions);
+	g_hash_table_unref(sm->lid_owners);
 	g_free(sm->failure);
 	g_free(sm->notice);
 	g_free(sm);

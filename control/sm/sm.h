@@ -59,6 +59,9 @@ struct sm *sm_create(struct port *port, const struct sm_options *options);
 /* The subnet goes on as it was set. A routing job that is under way frees itself when done. */
 void sm_destroy(struct sm *sm);
 
+/* For ports that are yet to be found. The partitions, and their known members, must be the same. */
+void sm_renew_partitions(struct sm *sm, GPtrArray *partitions);
+
 /* Discovers the subnet again, after any sweep that is under way, and sets what has changed. */
 void sm_sweep(struct sm *sm);
 

@@ -43,6 +43,14 @@ static void write_message(struct mad_message *message, const struct sm_smp *smp)
 	memcpy(message->mad.smp.data, smp->data, sizeof(smp->data));
 }
 
+/* Silence may mean that a partial sweep has trusted a cable that is gone; a whole one will tell. */
+static unsigned retries_for(const struct sm *sm, const struct sm_smp *smp)
+{
+	if (smp->is_for_rival)
+		return RIVAL_RETRIES;
+	return sm->is_partial && sm->found && !smp->is_probe ? 0 : SMP_RETRIES;
+}
+
 static void send_smp(struct sm *sm, struct sm_smp *smp)
 {
 	struct sm_window *window = &sm->window;
@@ -52,7 +60,7 @@ static void send_smp(struct sm *sm, struct sm_smp *smp)
 	slot->smp = smp;
 	write_message(&slot->request.message, smp);
 	slot->request.timeout_ps = smp->is_for_rival ? sm_rival_timeout_ps(sm) : SMP_TIMEOUT_PS;
-	slot->request.retries = smp->is_for_rival ? RIVAL_RETRIES : SMP_RETRIES;
+	slot->request.retries = retries_for(sm, smp);
 	mad_client_stamp(&sm->client, mad);
 	mad->header.attr_mod = htobe32(smp->modifier);
 	if (smp->method == UMAD_METHOD_SET)

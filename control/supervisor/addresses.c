@@ -59,7 +59,7 @@ static void list_host(GByteArray *file, const struct topo *topo, uint32_t index)
 	const struct topo_host *host = &topo->hosts[index];
 
 	for (unsigned rail = 0; rail < MAX(host->interface_count, 1); rail++) {
-		struct addresses_interface entry = { .host_number = index + 1 };
+		struct addresses_interface entry = { .host_number = host->number };
 
 		g_strlcpy(entry.host, host->name, sizeof(entry.host));
 		if (host->interface_count)
@@ -69,7 +69,7 @@ static void list_host(GByteArray *file, const struct topo *topo, uint32_t index)
 	}
 }
 
-static bool write_file(const struct topo *topo, uint32_t block, const char *path, GError **error)
+bool addresses_publish(const struct topo *topo, uint32_t block, const char *path, GError **error)
 {
 	const struct addresses header = { .block = block };
 	g_autoptr(GByteArray) file = g_byte_array_new();
@@ -83,14 +83,12 @@ static bool write_file(const struct topo *topo, uint32_t block, const char *path
 	       error_failed(error, "cannot write the hosts' addresses: %s", cause->message);
 }
 
-int addresses_publish(const struct topo *topo, const char *path, GError **error)
+bool addresses_claim(uint32_t *block, GError **error)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	uint32_t block = claim_free_block(fd, error);
 
-	if (block && write_file(topo, block, path, error))
-		return fd;
-	if (fd >= 0)
+	*block = claim_free_block(fd, error);
+	if (!*block && fd >= 0)
 		close(fd);
-	return -1;
+	return *block != 0;
 }

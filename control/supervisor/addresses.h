@@ -4,5 +4,6 @@
 #include "dataplane/base/error.h"
 #include "topo/model.h"
 
-/* Returns a descriptor, or -1. The fabric's block of 127/8 is its own while that stays open. */
-int addresses_publish(const struct topo *topo, const char *path, GError **error);
+/* Finds a block of 127/8, which is this process's for as long as it lives. */
+bool addresses_claim(uint32_t *block, GError **error);
+bool addresses_publish(const struct topo *topo, uint32_t block, const char *path, GError **error);

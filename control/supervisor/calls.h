@@ -7,8 +7,15 @@ api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps
 api_handler api_managers, api_sm_start, api_sm_stop;
 api_handler api_routes, api_verify, api_trace, api_traffic;
 api_handler api_fault_add, api_fault_list, api_fault_clear;
+api_handler api_link_down, api_link_up, api_link_set, api_link_flap;
+api_handler api_node_kill, api_node_start, api_audit, api_apply;
+api_handler api_patch_list, api_patch_connect, api_patch_disconnect, api_patch_swap;
+api_handler api_patch_save, api_patch_load, api_patch_mirror, api_patch_unmirror;
 api_handler api_capture, api_capture_wait, api_capture_stop;
 api_handler api_guest_plan, api_guest_start, api_guest_attach, api_guest_stop, api_guest_run;
+
+/* A row of "links" in the status, by the last refresh of the ports. */
+json_t *status_describe_link(const struct fabric *fabric, uint32_t index);
 
 static inline bool api_has(const struct api_call *call, const char *key)
 {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "control/supervisor/calls.h"
+#include "control/supervisor/capture_taps.h"
 #include "control/supervisor/child.h"
-#include "control/supervisor/process.h"
 #include "control/supervisor/recorder.h"
 #include "topo/lookup.h"
 #include "vm/netns/inherit.h"
@@ -20,8 +20,7 @@ struct capture {
 	struct fabric *fabric;
 	unsigned id, number;
 	char *label;
-	GPtrArray *processes; /* that have taps, by ring */
-	struct tap *tap;
+	struct capture_taps *taps; /* NULL once it has ended */
 	struct client *owner;
 	bool is_unreported; /* it is detached, and nobody has asked how it went */
 	unsigned timer, watch;
@@ -41,13 +40,8 @@ struct waiter {
 
 static void remove_taps(struct capture *capture)
 {
-	g_autoptr(json_t) request =
-		json_pack("{ss si}", "call", "untap", "number", capture->number);
-
-	for (unsigned i = 0; i < capture->processes->len; i++)
-		process_tell(capture->processes->pdata[i], request);
-	processes_await(capture->fabric, NULL);
-	g_ptr_array_set_size(capture->processes, 0);
+	if (capture->taps)
+		capture_taps_remove(capture->taps);
 	g_clear_handle_id(&capture->timer, g_source_remove);
 	if (capture->owner)
 		client_forget(g_steal_pointer(&capture->owner), capture);
@@ -123,7 +117,7 @@ static void conclude(struct capture *capture)
 	g_clear_handle_id(&capture->watch, g_source_remove);
 	capture->totals = hear_recorder(capture, LAST_WRITES_MS, &capture->error);
 	end_recorder(capture);
-	g_clear_pointer(&capture->tap, tap_detach);
+	g_clear_pointer(&capture->taps, capture_taps_free);
 	if (capture->error)
 		fabric_log(capture->fabric, "capture %u failed: %s", capture->id,
 			   capture->error->message);
@@ -154,16 +148,37 @@ void captures_end(struct fabric *fabric)
 			conclude(fabric->captures->pdata[i]);
 }
 
-void captures_abandon(const struct process *process)
+static void visit_taps(const struct process *process,
+		       void (*visit)(struct capture_taps *taps, const struct process *process))
 {
 	const GPtrArray *captures = process->fabric->captures;
 
-	for (unsigned i = 0, ring; i < captures->len; i++) {
-		const struct capture *capture = captures->pdata[i];
+	for (unsigned i = 0; i < captures->len; i++)
+		if (((struct capture *)captures->pdata[i])->taps)
+			visit(((struct capture *)captures->pdata[i])->taps, process);
+}
 
-		if (g_ptr_array_find(capture->processes, process, &ring))
-			tap_abandon(capture->tap, ring);
-	}
+void captures_abandon(const struct process *process)
+{
+	visit_taps(process, capture_taps_abandon);
+}
+
+void captures_resume(const struct process *process)
+{
+	visit_taps(process, capture_taps_resume);
+}
+
+void captures_forget(const struct process *process)
+{
+	visit_taps(process, capture_taps_forget);
+}
+
+void captures_follow_monitors(const struct fabric *fabric)
+{
+	for (unsigned i = 0; i < fabric->captures->len; i++)
+		if (((struct capture *)fabric->captures->pdata[i])->taps)
+			capture_taps_follow_monitor(
+				((struct capture *)fabric->captures->pdata[i])->taps);
 }
 
 bool captures_check(const struct fabric *fabric, GError **error)
@@ -180,6 +195,9 @@ bool captures_check(const struct fabric *fabric, GError **error)
 static struct capture_link name_link(const struct topo *topo, const struct capture_order *order,
 				     unsigned index)
 {
+	if (order->monitor)
+		return (struct capture_link){ g_strconcat(order->monitor, ":near", NULL),
+					      g_strconcat(order->monitor, ":far", NULL) };
 	if (order->options.is_ethernet) {
 		struct topo_end end = g_array_index(order->links, struct topo_end, index);
 
@@ -233,72 +251,18 @@ static bool start_recorder(struct capture *capture, const struct capture_order *
 	return opened != NULL;
 }
 
-/* The port that sees a point's packets. A RoCE port sees both directions of its Ethernet side. */
-static struct topo_end point_port(const struct topo *topo, const struct capture_order *order,
-				  unsigned point)
-{
-	if (order->options.is_ethernet)
-		return g_array_index(order->links, struct topo_end, point / 2);
-	return topo->cables[g_array_index(order->links, uint32_t, point / 2)].ends[point % 2];
-}
-
-/* Finds the processes that send on the links, and returns a list of the points in each. */
-static json_t *group_points(struct capture *capture, const struct capture_order *order)
-{
-	const struct fabric *fabric = capture->fabric;
-	bool is_ethernet = order->options.is_ethernet;
-	json_t *groups = json_array();
-
-	for (unsigned point = 0; point < 2 * order->links->len; point += 1 + is_ethernet) {
-		struct topo_end end = point_port(fabric->topo, order, point);
-		struct process *process = fabric_process(fabric, end.node);
-
-		if (process->channel)
-			processes_group(capture->processes, groups, process,
-					json_pack("{si si si sb}", "node", end.node, "port",
-						  end.port, "point", point, "ethernet",
-						  is_ethernet));
-	}
-	return groups;
-}
-
-static bool place_taps(const struct capture *capture, const json_t *groups,
-		       const struct channel_fds *fds, GError **error)
-{
-	for (unsigned ring = 0; ring < capture->processes->len; ring++) {
-		g_autoptr(json_t) request =
-			json_pack("{ss si si sO}", "call", "tap", "number", capture->number, "ring",
-				  ring, "points", json_array_get(groups, ring));
-
-		process_ask(capture->processes->pdata[ring], request, fds);
-	}
-	return processes_await(capture->fabric, error);
-}
-
 static bool arm(struct capture *capture, const struct capture_order *order, GError **error)
 {
-	g_autoptr(json_t) groups = group_points(capture, order);
-	struct tap_options options = order->taps;
-	struct channel_fds fds = { .count = TAP_FDS };
-
-	options.number = capture->number;
-	options.ring_count = capture->processes->len;
-	options.point_count = 2 * order->links->len;
-	options.origin_ns = capture->fabric->origin_ns;
-	if (!tap_create(&options, fds.fd, error))
+	capture->taps = capture_taps_new(capture->fabric, order, capture->number, error);
+	if (!capture->taps)
 		return false;
-
-	capture->tap = tap_attach(fds.fd, error);
-
-	bool ok = capture->tap && start_recorder(capture, order, fds.fd, error) &&
-		  place_taps(capture, groups, &fds, error);
-
-	channel_fds_close(&fds);
-	if (!ok && capture->channel)
+	if (start_recorder(capture, order, capture_taps_fds(capture->taps), error) &&
+	    capture_taps_place(capture->taps, error))
+		return true;
+	if (capture->channel)
 		end_recorder(capture);
-	if (!ok)
-		g_clear_pointer(&capture->tap, tap_detach);
-	return ok;
+	capture_taps_free(capture->taps);
+	return false;
 }
 
 static bool choose_number(const struct fabric *fabric, unsigned *number, GError **error)
@@ -322,15 +286,13 @@ static bool choose_number(const struct fabric *fabric, unsigned *number, GError 
 unsigned capture_start(struct fabric *fabric, const struct capture_order *order, GError **error)
 {
 	g_autofree struct capture *capture = g_new0(struct capture, 1);
-	g_autoptr(GPtrArray) processes = g_ptr_array_new();
 	g_autofree char *label = g_strdup(order->options.label);
 
-	*capture = (struct capture){ .fabric = fabric, .label = label, .processes = processes };
+	*capture = (struct capture){ .fabric = fabric, .label = label };
 	if (!choose_number(fabric, &capture->number, error) || !arm(capture, order, error))
 		return 0;
 	capture->id = ++fabric->last_id;
 	capture->label = g_steal_pointer(&label);
-	capture->processes = g_steal_pointer(&processes);
 	capture->waiters = g_ptr_array_new();
 	capture->owner = order->owner;
 	capture->is_unreported = !order->owner;

@@ -7,6 +7,8 @@
 struct capture_order {
 	/* Cables, as uint32_t; or for Ethernet sides, their ports, as struct topo_end. */
 	const GArray *links;
+	const char
+		*monitor; /* NULL, or the monitor port that the one link is mirrored to for now */
 	struct capture_options options; /* all but the links and the origin */
 	struct tap_options taps;	/* the flags only */
 	int output_fd;			/* stays the caller's */
@@ -19,6 +21,12 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 
 /* Lets every capture go on without a process that has died. */
 void captures_abandon(const struct process *process);
+/* Has one that has started anew tap the same ports. */
+void captures_resume(const struct process *process);
+/* For one that has ended for good. */
+void captures_forget(const struct process *process);
+/* Moves the captures of monitor ports to the cables that those now mirror. */
+void captures_follow_monitors(const struct fabric *fabric);
 
 /* Completes every capture, and waits a short while for the recorders. */
 void captures_end(struct fabric *fabric);

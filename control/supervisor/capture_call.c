@@ -1,6 +1,7 @@
 /* The call "capture": from its arguments to links, a filter and names for LIDs. */
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
+#include "control/supervisor/monitors.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/trace.h"
 #include "topo/lookup.h"
@@ -106,8 +107,30 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	return true;
 }
 
+static const char *named_monitor(const struct api_call *call)
+{
+	const json_t *names = json_object_get(call->request, "ports");
+	const char *first = json_string_value(json_array_get(names, 0));
+
+	return json_array_size(names) == 1 && monitors_has(call->fabric, first) ? first : NULL;
+}
+
+static bool add_mirrored(GArray *cables, const struct fabric *fabric, const char *monitor,
+			 GError **error)
+{
+	struct topo_end end = monitors_port(fabric, monitor);
+
+	if (end.node != TOPO_NONE)
+		add_cable(cables, fabric->topo, end);
+	return cables->len ||
+	       error_input(error, "%s mirrors a port that has no cable; see `ibemu patch list`",
+			   monitor);
+}
+
 static bool choose_cables(GArray *cables, const struct api_call *call, GError **error)
 {
+	if (named_monitor(call))
+		return add_mirrored(cables, call->fabric, named_monitor(call), error);
 	if (api_flag(call, "all"))
 		for (uint32_t cable = 0; cable < call->fabric->topo->cable_count; cable++)
 			g_array_append_val(cables, cable);
@@ -209,7 +232,7 @@ static json_t *capture_cables(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	g_autoptr(GArray) cables = g_array_new(false, false, sizeof(uint32_t));
-	struct capture_order order = { .links = cables };
+	struct capture_order order = { .links = cables, .monitor = named_monitor(call) };
 
 	ports_refresh(fabric);
 	if (!read_order(call, &order, error) || !choose_cables(cables, call, error))

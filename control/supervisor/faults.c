@@ -1,8 +1,11 @@
 /* Faults on cables. Each acts at both ends, on the packets that leave there. */
+#include "control/supervisor/faults.h"
+
 #include "control/assembly/cable_fault.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
+#include "topo/successor.h"
 
 static GArray *records_of(struct fabric *fabric)
 {
@@ -110,4 +113,38 @@ json_t *api_fault_list(struct api_call *call, GError **error)
 json_t *api_fault_clear(struct api_call *call, GError **error)
 {
 	return visit(call, true, error);
+}
+
+void faults_restore(struct fabric *fabric, const bool *nodes)
+{
+	const GArray *records = records_of(fabric);
+
+	for (unsigned i = 0; i < records->len; i++) {
+		const struct cable_fault *record = &g_array_index(records, struct cable_fault, i);
+
+		for (unsigned side = 0; side < 2; side++)
+			if (nodes[record->ends[side].node]) {
+				json_decref(ask_end(fabric, "fault-remove", record, side, NULL));
+				json_decref(ask_end(fabric, "fault-add", record, side, NULL));
+			}
+	}
+}
+
+void faults_follow(struct fabric *fabric, const struct topo_match *change)
+{
+	GArray *records = records_of(fabric);
+
+	for (unsigned i = records->len; i--;) {
+		struct cable_fault *record = &g_array_index(records, struct cable_fault, i);
+
+		if (topo_cable_in_b(change, topo_port_at(change->a, record->ends[0])->cable) ==
+		    TOPO_NONE) {
+			remove_from_ends(fabric, record);
+			fabric_log(fabric, "fault %u goes with its cable", record->id);
+			g_array_remove_index(records, i);
+			continue;
+		}
+		for (unsigned side = 0; side < 2; side++)
+			record->ends[side] = topo_match_in_b(change, record->ends[side]);
+	}
 }

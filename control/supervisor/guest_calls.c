@@ -18,7 +18,7 @@ enum {
 /* A call that is answered when a host's interfaces are in their groups again. */
 struct joining {
 	struct fabric *fabric;
-	uint32_t host;
+	char host[TOPO_MAX_NAME + 1];
 	struct client *client;
 	json_t *result;
 	unsigned source, polls;
@@ -52,9 +52,10 @@ static gboolean poll_joining(void *data)
 {
 	struct joining *joining = data;
 	const struct fabric *fabric = joining->fabric;
+	uint32_t host = topo_find_host(fabric->topo, joining->host, NULL);
 
-	if (!fabric->options.manager || ++joining->polls == JOIN_POLLS ||
-	    has_joined(fabric, &fabric->topo->hosts[joining->host])) {
+	if (!fabric->options.manager || ++joining->polls == JOIN_POLLS || host == TOPO_NONE ||
+	    has_joined(fabric, &fabric->topo->hosts[host])) {
 		client_forget(joining->client, joining);
 		client_finish(joining->client, g_steal_pointer(&joining->result), NULL);
 		joining_free(joining);
@@ -69,11 +70,11 @@ static json_t *answer_once_joined(const struct api_call *call, uint32_t host, js
 
 	*joining = (struct joining){
 		.fabric = call->fabric,
-		.host = host,
 		.client = call->client,
 		.result = result,
 		.source = g_timeout_add(JOIN_POLL_MS, poll_joining, joining),
 	};
+	g_strlcpy(joining->host, call->fabric->topo->hosts[host].name, sizeof(joining->host));
 	client_on_hangup(call->client, joining_free, joining);
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include "topo/lookup.h"
 #include "topo/names.h"
 #include "vm/netns/mark.h"
+#include "vm/netns/resolver.h"
 #include "vm/netns/tree.h"
 #include "vm/verbs/protocol.h"
 
@@ -95,6 +96,53 @@ static bool start_keeper(struct fabric *fabric, struct netns_keeper_spec spec, G
 	return fabric->keeper != NULL;
 }
 
+/* Its interfaces are for g_free(). */
+static struct netns_host_spec host_spec(const struct topo *topo, const struct topo_host *host)
+{
+	unsigned count = host->interface_count + host->child_count;
+	struct netns_interface_spec *specs = g_new(struct netns_interface_spec, count);
+
+	for (unsigned i = 0; i < count; i++)
+		specs[i] = interface_spec(topo, &host->interfaces[i]);
+	return (struct netns_host_spec){ host->name, specs, count };
+}
+
+/* The keeper knows a host by the number in its addresses, which outlasts any other. */
+static unsigned keeper_number(const struct fabric *fabric, uint32_t host)
+{
+	return fabric->topo->hosts[host].number - 1;
+}
+
+const struct netns_host *hosts_make(struct fabric *fabric, uint32_t host, GError **error)
+{
+	const struct netns_host_spec spec = host_spec(fabric->topo, &fabric->topo->hosts[host]);
+	bool ok = netns_keeper_make(fabric->keeper, keeper_number(fabric, host), &spec, error);
+
+	g_free((void *)spec.interfaces);
+	return ok ? netns_keeper_host(fabric->keeper, keeper_number(fabric, host)) : NULL;
+}
+
+void hosts_remove(struct fabric *fabric, uint32_t host)
+{
+	g_autofree char *devices = g_build_filename(fabric->dir->path, VERBS_HOSTS_FOLDER,
+						    fabric->topo->hosts[host].name, NULL);
+
+	netns_keeper_remove(fabric->keeper, keeper_number(fabric, host));
+	netns_remove_tree(devices);
+}
+
+bool hosts_publish_names(struct fabric *fabric, GError **error)
+{
+	g_autofree char *path = names_path(fabric);
+
+	if (fabric->options.no_netns)
+		return addresses_publish(fabric->topo, fabric->address_block, path, error);
+
+	g_autofree char *names = list_hosts(fabric->topo, true);
+
+	return netns_resolver_write(path, names, error);
+}
+
 static bool start_with_namespaces(struct fabric *fabric, GError **error)
 {
 	const struct topo *topo = fabric->topo;
@@ -103,14 +151,8 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	g_autofree char *names = list_hosts(topo, true);
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
-		const struct topo_host *host = &topo->hosts[i];
-		unsigned count = host->interface_count + host->child_count;
-		struct netns_interface_spec *specs = g_new(struct netns_interface_spec, count);
-
-		for (unsigned j = 0; j < count; j++)
-			specs[j] = interface_spec(topo, &host->interfaces[j]);
-		g_ptr_array_add(interfaces, specs);
-		hosts[i] = (struct netns_host_spec){ host->name, specs, count };
+		hosts[i] = host_spec(topo, &topo->hosts[i]);
+		g_ptr_array_add(interfaces, (void *)hosts[i].interfaces);
 	}
 
 	const struct netns_keeper_spec spec = {
@@ -123,15 +165,12 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	return start_keeper(fabric, spec, error);
 }
 
-/* The descriptor that holds the fabric's addresses stays open as long as the supervisor lives. */
 static bool start_without_namespaces(struct fabric *fabric, GError **error)
 {
-	g_autofree char *path = names_path(fabric);
-
 	fabric->mark = netns_mark_new();
 	fabric_log(fabric, "the hosts have no namespaces");
 	return start_keeper(fabric, (struct netns_keeper_spec){ .mark = fabric->mark }, error) &&
-	       addresses_publish(fabric->topo, path, error) >= 0;
+	       addresses_claim(&fabric->address_block, error) && hosts_publish_names(fabric, error);
 }
 
 bool hosts_start(struct fabric *fabric, GError **error)
@@ -177,7 +216,7 @@ json_t *api_enter(struct api_call *call, GError **error)
 	if (fabric->options.no_netns)
 		describe_marked_entry(call, entry);
 	else
-		call->reply_fds.count =
-			netns_keeper_entry(fabric->keeper, host, call->reply_fds.fd);
+		call->reply_fds.count = netns_keeper_entry(
+			fabric->keeper, keeper_number(fabric, host), call->reply_fds.fd);
 	return entry;
 }

@@ -40,12 +40,19 @@ static bool start_on(struct fabric *fabric, uint32_t host, unsigned priority, GE
 
 bool managers_start_all(struct fabric *fabric, GError **error)
 {
+	fabric->has_had_managers = true;
+	return managers_start_on(fabric, NULL, error);
+}
+
+bool managers_start_on(struct fabric *fabric, const bool *nodes, GError **error)
+{
 	g_autoptr(GArray) places = assembly_managers(fabric->topo);
 
-	for (unsigned i = 0; i < places->len; i++) {
+	for (unsigned i = 0; fabric->has_had_managers && i < places->len; i++) {
 		struct manager_place place = g_array_index(places, struct manager_place, i);
 
-		if ((place.is_standby || !fabric->options.opensm) &&
+		if ((!nodes || nodes[place.end.node]) &&
+		    (place.is_standby || !fabric->options.opensm) &&
 		    !start_at(fabric, place.end, place.priority, error))
 			return false;
 	}

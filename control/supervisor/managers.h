@@ -8,3 +8,6 @@ bool managers_start_all(struct fabric *fabric, GError **error);
 
 /* Adds "sm", "standby", "routing", "managers" and the policy's two flags to a status report. */
 void managers_describe(struct fabric *fabric, json_t *status);
+
+/* Those of the topology's that belong on some nodes, which have just been switched on. */
+bool managers_start_on(struct fabric *fabric, const bool *nodes, GError **error);

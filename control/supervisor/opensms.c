@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
+#include <unistd.h>
 
 #define ROUTED_TEXT " tables configured on all switches"
 
@@ -26,6 +27,26 @@ void opensms_adopt(struct fabric *fabric, const json_t *started)
 			.log = g_strdup(log),
 		};
 	}
+}
+
+void opensms_follow(struct fabric *fabric, const struct topo_match *change)
+{
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < fabric->opensm_count; i++) {
+		struct opensm opensm = fabric->opensms[i];
+
+		opensm.node = change->in_b[opensm.node];
+		if (opensm.node != TOPO_NONE) {
+			fabric->opensms[kept++] = opensm;
+			continue;
+		}
+		if (opensm.pid_fd >= 0)
+			close(opensm.pid_fd);
+		g_free(opensm.log);
+		g_free(opensm.engine);
+	}
+	fabric->opensm_count = kept;
 }
 
 bool opensm_is_running(const struct fabric *fabric, const struct opensm *opensm)

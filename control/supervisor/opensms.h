@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/supervisor/fabric.h"
+#include "topo/match.h"
 
 struct opensm {
 	uint32_t node;
@@ -14,6 +15,9 @@ struct opensm {
 
 /* `started` is NULL, or lists the "node", "pid" and "log" of each. */
 void opensms_adopt(struct fabric *fabric, const json_t *started);
+
+/* Renumbers them, and forgets those whose host goes. */
+void opensms_follow(struct fabric *fabric, const struct topo_match *change);
 
 /* One whose host has died manages nothing, even if it lingers. */
 bool opensm_is_running(const struct fabric *fabric, const struct opensm *opensm);

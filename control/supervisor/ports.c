@@ -24,7 +24,7 @@ void ports_refresh(struct fabric *fabric)
 	size_t process, i;
 
 	json_array_foreach(results, process, rows) {
-		mark_down(&fabric->processes[process]);
+		mark_down(fabric->processes[process]);
 		json_array_foreach(rows, i, row) {
 			int node = 0, port = 0, state = 0, lid = 0, lmc = 0, speed = 0, width = 0;
 

@@ -7,6 +7,7 @@
 
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
+#include "control/supervisor/power.h"
 #include "vm/netns/inherit.h"
 
 enum {
@@ -15,18 +16,40 @@ enum {
 	IMPATIENT_TIMEOUT_MS = 100,
 };
 
-static gboolean notice_death(int fd, GIOCondition condition, void *data)
+void process_end(struct process *process)
 {
-	struct process *process = data;
-	g_autofree char *how = NULL;
+	if (!process->channel)
+		return;
+	g_clear_handle_id(&process->death_watch, g_source_remove);
+	kill(process->pid, SIGKILL);
+
+	g_autofree char *how = child_reap(process->pid);
 
 	g_clear_pointer(&process->channel, channel_free);
-	kill(process->pid, SIGKILL);
-	how = child_reap(process->pid);
+	process->is_asked = false;
+	process->fabric->may_have_lost_buffers = true;
 	fabric_log(process->fabric, "the process of %s %s", process->name, how);
 	captures_abandon(process);
-	cabling_cut_off(process);
-	return G_SOURCE_REMOVE;
+}
+
+static gboolean notice_death(int fd, GIOCondition condition, void *data)
+{
+	power_notice_deaths(((struct process *)data)->fabric);
+	return G_SOURCE_CONTINUE;
+}
+
+static GArray *list_members(const struct process *process)
+{
+	GArray *members = g_array_new(false, false, sizeof(struct shard_member));
+
+	for (unsigned i = 0; i < process->nodes->len; i++) {
+		uint32_t node = g_array_index(process->nodes, uint32_t, i);
+		const struct placement *placement = &process->fabric->placements[node];
+		const struct shard_member member = { node, placement->first_slot, placement->pool };
+
+		g_array_append_val(members, member);
+	}
+	return members;
 }
 
 static G_NORETURN void run_shard(const struct process *process, int channel_fd)
@@ -34,8 +57,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 	const struct fabric *fabric = process->fabric;
 	const struct shard_plan plan = {
 		.topo = fabric->topo,
-		.nodes = process->nodes,
-		.pools = fabric->pools,
+		.members = list_members(process),
 		.keeper = fabric->options.no_netns ? NULL : fabric->keeper,
 		.folder = fabric->dir->path,
 		.doorbell = process->doorbell,
@@ -52,12 +74,15 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 	_exit(shard_main(&plan));
 }
 
-static bool start_process(struct process *process, GError **error)
+/* Its neighbours know its doorbell and eventfd, so both outlast it. */
+bool process_start(struct process *process, GError **error)
 {
 	g_autofree char *name = g_strconcat("ibemu:", process->name, NULL);
 	struct child child;
 
-	process->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	doorbell_init(process->doorbell, process->slot_count);
+	if (process->doorbell_fd <= 0)
+		process->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (process->doorbell_fd < 0)
 		return error_errno(error,
 				   "cannot make a doorbell (see `ulimit -n`, or use --pack)");
@@ -68,16 +93,17 @@ static bool start_process(struct process *process, GError **error)
 	process->pid = child.pid;
 	process->channel = channel_new(child.fd);
 	process->replies_owed = 1;
+	process->is_late = false;
 	process->is_asked = true;
 	process->asked_us = g_get_monotonic_time();
-	g_unix_fd_add(child.fd, G_IO_HUP, notice_death, process);
+	process->death_watch = g_unix_fd_add(child.fd, G_IO_HUP, notice_death, process);
 	return true;
 }
 
 bool processes_start(struct fabric *fabric, GError **error)
 {
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		if (!start_process(&fabric->processes[i], error))
+		if (!process_start(fabric->processes[i], error))
 			return false;
 	return processes_await(fabric, error);
 }
@@ -86,11 +112,11 @@ bool processes_start(struct fabric *fabric, GError **error)
 void processes_end(struct fabric *fabric)
 {
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		if (fabric->processes[i].channel)
-			kill(fabric->processes[i].pid, SIGKILL);
+		if (fabric->processes[i]->channel)
+			kill(fabric->processes[i]->pid, SIGKILL);
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		if (fabric->processes[i].channel)
-			g_free(child_reap(fabric->processes[i].pid));
+		if (fabric->processes[i]->channel)
+			g_free(child_reap(fabric->processes[i]->pid));
 }
 
 static void send_request(struct process *process, const json_t *request,
@@ -128,8 +154,7 @@ static json_t *last_reply(struct process *process)
 	return NULL;
 }
 
-/* Its channel tells before the main loop has had a turn to notice. */
-static bool has_died(const struct process *process)
+bool process_has_died(const struct process *process)
 {
 	return !process->channel ||
 	       poll(&(struct pollfd){ .fd = channel_fd(process->channel) }, 1, 0) > 0;
@@ -137,7 +162,7 @@ static bool has_died(const struct process *process)
 
 static void set_late(struct process *process, bool is_late)
 {
-	if (is_late != process->is_late && !has_died(process))
+	if (is_late != process->is_late && !process_has_died(process))
 		fabric_log(process->fabric, "the process of %s (%d) %s", process->name,
 			   process->pid, is_late ? "does not answer" : "answers again");
 	process->is_late = is_late;
@@ -170,8 +195,13 @@ bool process_check(const struct process *process, GError **error)
 {
 	if (process->channel && !process->is_late)
 		return true;
-	return error_failed(error, "the process of %s %s; see `ibemu logs`", process->name,
-			    has_died(process) ? "has died" : "does not answer");
+	if (process_has_died(process))
+		return error_failed(
+			error,
+			"the process of %s has died; see `ibemu logs`, and `ibemu node start %s` brings it back",
+			process->name, process->name);
+	return error_failed(error, "the process of %s does not answer; see `ibemu logs`",
+			    process->name);
 }
 
 json_t *process_answer(struct process *process, GError **error)
@@ -195,10 +225,10 @@ json_t *processes_call(struct fabric *fabric, json_t *request)
 	json_t *results = json_array();
 
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		process_ask(&fabric->processes[i], request, NULL);
+		process_ask(fabric->processes[i], request, NULL);
 	json_decref(request);
 	for (unsigned i = 0; i < fabric->process_count; i++) {
-		json_t *result = process_answer(&fabric->processes[i], NULL);
+		json_t *result = process_answer(fabric->processes[i], NULL);
 
 		json_array_append_new(results, result ? result : json_null());
 	}
@@ -210,7 +240,7 @@ bool processes_await(struct fabric *fabric, GError **error)
 	bool ok = true;
 
 	for (unsigned i = 0; i < fabric->process_count; i++) {
-		struct process *process = &fabric->processes[i];
+		struct process *process = fabric->processes[i];
 
 		if (!process->is_asked)
 			continue;
@@ -225,9 +255,15 @@ bool processes_await(struct fabric *fabric, GError **error)
 bool processes_check_running(const struct fabric *fabric, GError **error)
 {
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		if (fabric->processes[i].channel && !process_check(&fabric->processes[i], error))
+		if (fabric->processes[i]->channel && !process_check(fabric->processes[i], error))
 			return false;
 	return true;
+}
+
+bool processes_ping(struct fabric *fabric, GError **error)
+{
+	json_decref(processes_call(fabric, json_pack("{ss}", "call", "managers")));
+	return processes_check_running(fabric, error);
 }
 
 json_t *processes_silent(const struct fabric *fabric)
@@ -235,8 +271,8 @@ json_t *processes_silent(const struct fabric *fabric)
 	json_t *names = json_array();
 
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		if (!process_check(&fabric->processes[i], NULL))
-			json_array_append_new(names, json_string(fabric->processes[i].name));
+		if (!process_check(fabric->processes[i], NULL))
+			json_array_append_new(names, json_string(fabric->processes[i]->name));
 	return names;
 }
 

@@ -6,6 +6,13 @@
 bool processes_start(struct fabric *fabric, GError **error);
 void processes_end(struct fabric *fabric);
 
+/* Its first answer says whether it is set up. */
+bool process_start(struct process *process, GError **error);
+/* Kills it unless it has died, and takes note. Its neighbours still have its cables. */
+void process_end(struct process *process);
+/* Also before the main loop has had a turn to notice. */
+bool process_has_died(const struct process *process);
+
 /*
  * Asking takes two steps, so that many processes can work at once. process_ask() borrows its
  * arguments, and `fds` may be NULL. A failure to send shows in process_answer().
@@ -33,6 +40,8 @@ bool processes_await(struct fabric *fabric, GError **error);
 bool process_check(const struct process *process, GError **error);
 /* Fails if any that lives did not answer. */
 bool processes_check_running(const struct fabric *fabric, GError **error);
+/* The same after a call to each. */
+bool processes_ping(struct fabric *fabric, GError **error);
 /* An array of the names of those that fail process_check(). */
 json_t *processes_silent(const struct fabric *fabric);
 

@@ -77,7 +77,7 @@ static void gather(struct progress *progress, const struct waiting *waiting, con
 
 	json_array_foreach(results, process, result) {
 		if (json_is_null(result))
-			progress->silent = fabric->processes[process].name;
+			progress->silent = fabric->processes[process]->name;
 		json_array_foreach(json_object_get(result, "managers"), i, manager)
 			add_manager(progress, manager);
 		if (is_managed)
@@ -242,7 +242,7 @@ static bool start_clients(struct fabric *fabric, GError **error)
 
 	fabric->is_started = true;
 	for (unsigned i = 0; i < fabric->process_count; i++)
-		process_ask(&fabric->processes[i], request, NULL);
+		process_ask(fabric->processes[i], request, NULL);
 	return processes_await(fabric, error) &&
 	       (!fabric->options.manager || fabric->options.opensm ||
 		managers_start_all(fabric, error));

@@ -56,9 +56,9 @@ static json_t *describe_node(const struct fabric *fabric, uint32_t node, const c
 			     json_t *ports)
 {
 	const struct process *process = fabric_process(fabric, node);
-	const char *state = !process->channel  ? "dead"
-			    : process->is_late ? "unresponsive"
-					       : "running";
+	const char *state = !fabric_node_is_on(fabric, node) ? "dead"
+			    : process->is_late		     ? "unresponsive"
+							     : "running";
 
 	return json_pack("{ss ss si ss so}", "name", topo_owner_name(fabric->topo, node), "type",
 			 type, "pid", process->pid, "state", state, "ports", ports);
@@ -113,8 +113,9 @@ static_assert((int)TOPO_FDR10 == LINK_FDR10 && (int)TOPO_XDR == LINK_XDR,
 	      "speeds are in one order");
 
 /* One that is down shows what its cable could do. */
-static json_t *describe_link(const struct fabric *fabric, const struct topo_cable *cable)
+json_t *status_describe_link(const struct fabric *fabric, uint32_t index)
 {
+	const struct topo_cable *cable = &fabric->topo->cables[index];
 	enum port_state state = MIN(ports_view(fabric, cable->ends[0])->state,
 				    ports_view(fabric, cable->ends[1])->state);
 	struct link_rate rate = state == PORT_DOWN ? assembly_link(cable).rate
@@ -135,7 +136,7 @@ json_t *api_status(struct api_call *call, GError **error)
 	ports_refresh(fabric);
 	managers_describe(fabric, status);
 	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++)
-		json_array_append_new(links, describe_link(fabric, &fabric->topo->cables[cable]));
+		json_array_append_new(links, status_describe_link(fabric, cable));
 	json_object_set_new(status, "nodes", describe_nodes(fabric));
 	json_object_set_new(status, "partitions", describe_children(fabric));
 	json_object_set_new(status, "links", links);

@@ -5,11 +5,13 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "control/supervisor/cabling.h"
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/server.h"
+#include "control/supervisor/stock.h"
 #include "control/supervisor/waking.h"
 #include "dataplane/live/clock.h"
 #include "dataplane/live/heap.h"
@@ -81,6 +83,14 @@ static bool allowed(struct fabric *fabric, bool succeeded)
 	return succeeded;
 }
 
+static bool open_stock(struct fabric *fabric, GError **error)
+{
+	if (!stock_open(fabric, error))
+		return false;
+	stock_supply(fabric);
+	return true;
+}
+
 /* The keeper makes the hosts while DPDK starts, which is mostly waiting. */
 static bool build(struct fabric *fabric, GError **error)
 {
@@ -94,10 +104,10 @@ static bool build(struct fabric *fabric, GError **error)
 	return (fabric->options.no_netns ||
 		allowed(fabric, netns_gain_privilege(&fabric->user_fd, error))) &&
 	       hosts_start(fabric, error) && watch_signals(fabric, error) &&
-	       layout_share_memory(fabric, error) &&
+	       open_stock(fabric, error) &&
 	       allowed(fabric, netns_keeper_collect(fabric->keeper, error)) &&
 	       waking_prepare(fabric, error) && processes_start(fabric, error) &&
-	       cabling_plug_all(fabric, error);
+	       cabling_update(fabric, error);
 }
 
 static void tear_down(struct fabric *fabric)
@@ -120,6 +130,7 @@ static int supervise(struct fabric *fabric, int founder_fd)
 	int listen_fd = -1;
 
 	fabric->loop = g_main_loop_new(NULL, false);
+	fabric->monitors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	fabric->captures = g_ptr_array_new();
 	fabric->guests = g_new0(struct guest *, fabric->topo->host_count);
 	if (leave_caller(fabric, founder_fd, &error) && build(fabric, &error))

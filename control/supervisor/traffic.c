@@ -1,6 +1,7 @@
 #include "control/supervisor/traffic.h"
 
 #include "control/assembly/nodes.h"
+#include "control/supervisor/census.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "dataplane/live/clock.h"
@@ -26,7 +27,7 @@ struct run {
 
 	struct traffic_tally tally;
 	uint64_t drops_before, drops;
-	unsigned still_polls;
+	unsigned cuts_before, still_polls;
 	ps_t moved_ps, patience_ps;
 };
 
@@ -128,6 +129,9 @@ static json_t *judge(struct run *run, GError **error)
 	}
 	if (++run->still_polls < STILL_POLLS)
 		return NULL;
+	/* What was on a pulled cable, or in a process that died, is on no counter. */
+	if (run->cuts_before != run->fabric->cuts && census_finds_nothing(run->fabric))
+		run->drops = run->drops_before + tally->sent;
 	if (!tally->is_sending && tally->received + lost_packets(run) == tally->sent)
 		return describe_outcome(run, false);
 	/* Packets that wait for a stopped process are in no deadlock. */
@@ -302,6 +306,7 @@ bool traffic_run(const struct api_call *call, const struct traffic_order *order,
 		.client = call->client,
 		.order = *order,
 		.id = ++call->fabric->last_id,
+		.cuts_before = call->fabric->cuts,
 		.processes = g_ptr_array_new(),
 	};
 	json_incref(order->context);

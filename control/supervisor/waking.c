@@ -20,13 +20,16 @@ static struct process *process_of(const struct fabric *fabric, uint32_t host)
 static bool make_namespaces(struct fabric *fabric, uint32_t host, json_t *indices,
 			    struct channel_fds *fds, GError **error)
 {
-	const struct netns_host *made = netns_keeper_host(fabric->keeper, host);
+	const struct topo_host *plan = &fabric->topo->hosts[host];
+	unsigned count = plan->interface_count + plan->child_count;
 
-	if (made->interface_count > CHANNEL_MAX_FDS / 2)
+	if (count > CHANNEL_MAX_FDS / 2)
 		return error_failed(error, "%s has %u interfaces; in a lazy fabric the limit is %d",
-				    fabric->topo->hosts[host].name, made->interface_count,
-				    CHANNEL_MAX_FDS / 2);
-	if (!netns_keeper_make(fabric->keeper, host, error))
+				    plan->name, count, CHANNEL_MAX_FDS / 2);
+
+	const struct netns_host *made = hosts_make(fabric, host, error);
+
+	if (!made)
 		return false;
 	for (unsigned i = 0; i < made->interface_count; i++) {
 		json_array_append_new(indices, json_integer(made->interfaces[i].index));
@@ -55,6 +58,17 @@ static bool wake(struct fabric *fabric, uint32_t host, GError **error)
 	g_autoptr(json_t) reply = process_answer(process, error);
 
 	return reply != NULL;
+}
+
+bool waking_restore(struct process *process, GError **error)
+{
+	struct fabric *fabric = process->fabric;
+
+	for (uint32_t host = 0; fabric->options.lazy && host < fabric->topo->host_count; host++)
+		if (fabric->is_awake[host] && process_of(fabric, host) == process &&
+		    !wake(fabric, host, error))
+			return false;
+	return true;
 }
 
 static bool is_joining(const struct fabric *fabric, uint32_t host)

@@ -231,7 +231,7 @@ struct workload *workload_create(const struct topo *topo, const GArray *ranks,
 
 	*workload = (struct workload){
 		.kind = kind_find(options->name, error),
-		.topo = topo,
+		.topo = topo_ref(topo),
 		.options = *options,
 		.ranks = g_memdup2(ranks->data, ranks->len * sizeof(struct topo_end)),
 		.rank_count = ranks->len,
@@ -245,6 +245,7 @@ struct workload *workload_create(const struct topo *topo, const GArray *ranks,
 
 void workload_free(struct workload *workload)
 {
+	topo_free(workload->topo);
 	g_free(workload->ranks);
 	g_free(workload->flows);
 	g_free(workload->first_flow);

@@ -56,7 +56,7 @@ struct workload_flow {
 
 struct workload {
 	const struct workload_kind *kind;
-	const struct topo *topo;
+	struct topo *topo;
 	struct workload_options options; /* with the defaults filled in, and no texts but `name` */
 	unsigned mtu;
 
@@ -71,7 +71,7 @@ struct workload {
 	uint64_t bytes; /* of all flows */
 };
 
-/* `ranks` is from rank_set_parse(), and is copied. `topo` must outlast the workload. */
+/* `ranks` is from rank_set_parse(), and is copied. */
 struct workload *workload_create(const struct topo *topo, const GArray *ranks,
 				 const struct workload_options *options, GError **error);
 void workload_free(struct workload *workload);

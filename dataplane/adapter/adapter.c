@@ -18,6 +18,12 @@ static void port_changed(struct port *port, unsigned events)
 		port_wake(port);
 }
 
+static void list_packets(const struct node *node, GArray *pkts)
+{
+	node_foreach_port(port, node)
+		node_list_queue(&adapter_port_of(port)->local, pkts);
+}
+
 static void destroy(struct node *node)
 {
 	struct adapter *adapter = adapter_of(node);
@@ -41,6 +47,7 @@ struct adapter *adapter_create(struct driver *driver, const struct node_identity
 		.refill = send_refill,
 		.port_changed = port_changed,
 		.scout = adapter_scout,
+		.list_packets = list_packets,
 		.destroy = destroy,
 	};
 	struct adapter *adapter = g_new0(struct adapter, 1);

@@ -213,7 +213,7 @@ static void loop_multicast_back(struct qp *qp, const struct pkt *pkt)
 
 		if ((member->qp != qp || qp->hears_own_multicast) &&
 		    gids_equal(&member->mgid, &grh->dgid)) {
-			qp->port->node->driver->ops->buffer_share(pkt, 1);
+			node_share(qp->port->node, pkt, 1);
 			push_local(end, pkt);
 			return;
 		}

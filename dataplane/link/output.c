@@ -185,7 +185,7 @@ static bool stays_to_repeat(struct port *port, const struct pkt *pkt)
 	port->repeating_vls &= ~(1u << pkt->vl);
 	if (stays) {
 		port->repeating_vls |= 1u << pkt->vl;
-		port->node->driver->ops->buffer_share(pkt, 1);
+		node_share(port->node, pkt, 1);
 	}
 	return stays;
 }

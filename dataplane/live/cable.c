@@ -1,3 +1,4 @@
+#include "dataplane/live/pool.h"
 #include "dataplane/live/strand.h"
 
 static size_t ring_size(unsigned slots)
@@ -22,4 +23,19 @@ struct cable *cable_init(void *memory, unsigned slots)
 		cable->strands[side] = (struct strand){ .ring = ring };
 	}
 	return cable;
+}
+
+void strand_discard(struct strand *strand)
+{
+	struct pkt pkt;
+
+	while (rte_ring_sc_dequeue_elem(strand->ring, &pkt, sizeof(pkt)) == 0)
+		if (!strand_is_loss(&pkt))
+			pool_release(&pkt, 1);
+}
+
+void cable_empty(struct cable *cable)
+{
+	for (unsigned side = 0; side < 2; side++)
+		strand_discard(&cable->strands[side]);
 }

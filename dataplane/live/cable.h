@@ -14,3 +14,5 @@ struct cable;
 size_t cable_size(unsigned slots);
 /* `memory` has cable_size() bytes, aligned to a cache line. */
 struct cable *cable_init(void *memory, unsigned slots);
+/* Releases the packets on a cable that both ends have left in good order. */
+void cable_empty(struct cable *cable);

@@ -11,11 +11,6 @@ enum {
 /* How long a link that a lossless capture holds back waits before it looks again. */
 #define TAP_RETRY_PS (500 * PS_PER_US)
 
-struct tap_point {
-	struct tap *tap;
-	unsigned ring, point;
-};
-
 struct cable_end {
 	struct worker *worker;
 	struct port *port;
@@ -26,7 +21,7 @@ struct cable_end {
 	bool is_paced;
 	struct pacer pacer;
 	struct timer retry;
-	GSList *taps; /* of struct tap_point */
+	GSList *const *taps; /* the worker's list for this slot */
 };
 
 /* After the receiver has made credit or room. The fence pairs with the one in await(). */
@@ -56,6 +51,12 @@ static void read_credit(struct cable_end *end)
 	}
 }
 
+static void deliver(struct port *port, const struct pkt *pkts, unsigned count)
+{
+	worker_of(port->node)->handles += count;
+	port_receive(port, pkts, count);
+}
+
 static void receive_with_losses(struct port *port, const struct pkt *pkts, unsigned count)
 {
 	const struct pkt *run = pkts, *end = pkts + count;
@@ -63,14 +64,14 @@ static void receive_with_losses(struct port *port, const struct pkt *pkts, unsig
 	for (const struct pkt *pkt = pkts; pkt < end; pkt++) {
 		if (!strand_is_loss(pkt))
 			continue;
-		port_receive(port, run, (unsigned)(pkt - run));
+		deliver(port, run, (unsigned)(pkt - run));
 		port_receive_flow_control(
 			port, (struct flow_control){ .vl = pkt->vl,
 						     .fctbs = pkt->size,
 						     .fccl = port->lanes[pkt->vl].fccl });
 		run = pkt + 1;
 	}
-	port_receive(port, run, (unsigned)(end - run));
+	deliver(port, run, (unsigned)(end - run));
 }
 
 /* Returns how many packets are left. */
@@ -86,22 +87,13 @@ static unsigned receive_burst(struct cable_end *end)
 		if (unlikely(atomic_load_explicit(&end->in->has_had_losses, memory_order_relaxed)))
 			receive_with_losses(end->port, pkts, count);
 		else
-			port_receive(end->port, pkts, count);
+			deliver(end->port, pkts, count);
 	}
 	/* The rest waits until this burst has gone on its way, and other cables have had a turn. */
 	if (left)
 		doorbell_ring(end->worker->setup.doorbell, end->slot);
 	port_wake(end->port);
 	return left;
-}
-
-static void discard_input(struct cable_end *end)
-{
-	struct pkt pkt;
-
-	while (rte_ring_sc_dequeue_elem(end->in->ring, &pkt, sizeof(pkt)) == 0)
-		if (!strand_is_loss(&pkt))
-			pool_release(&pkt, 1);
 }
 
 static void bring_up(struct cable_end *end, struct link_traits link)
@@ -128,7 +120,7 @@ static void enter_round(struct cable_end *end, uint32_t round)
 
 static void become_clean(struct cable_end *end)
 {
-	discard_input(end);
+	strand_discard(end->in);
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++)
 		atomic_store(&end->in->fccl[vl], 0);
 	tell_far_end(end, (struct handshake){ end->handshake.step + 1, end->handshake.limits });
@@ -174,7 +166,7 @@ static void send_credit(struct cable_end *end)
 	bool sent = false;
 
 	for (; port_next_flow_control(end->port, &update); sent = true) {
-		for (const GSList *item = end->taps; unlikely(item); item = item->next) {
+		for (const GSList *item = *end->taps; unlikely(item); item = item->next) {
 			const struct tap_point *at = item->data;
 
 			tap_flow_control(at->tap, at->ring, at->point, update);
@@ -200,7 +192,7 @@ static unsigned taps_room(const struct cable_end *end)
 {
 	unsigned room = UINT_MAX;
 
-	for (const GSList *item = end->taps; item; item = item->next) {
+	for (const GSList *item = *end->taps; item; item = item->next) {
 		const struct tap_point *at = item->data;
 		unsigned own = tap_room(at->tap, at->ring);
 
@@ -211,7 +203,7 @@ static unsigned taps_room(const struct cable_end *end)
 
 static void show_to_taps(const struct cable_end *end, const struct pkt *pkts, unsigned count)
 {
-	for (const GSList *item = end->taps; unlikely(item); item = item->next) {
+	for (const GSList *item = *end->taps; unlikely(item); item = item->next) {
 		const struct tap_point *at = item->data;
 
 		tap_packets(at->tap, at->ring, at->point, pkts, count);
@@ -248,6 +240,7 @@ static void put_on_cable(struct cable_end *end, struct pkt *pkts, unsigned count
 		pass_faults(end, pkts, count);
 	else
 		show_to_taps(end, pkts, count);
+	end->worker->handles -= count;
 	rte_ring_sp_enqueue_bulk_elem(end->out->ring, pkts, sizeof(*pkts), count, NULL);
 	worker_ring(end->worker, end->neighbour, end->peer_slot);
 }
@@ -295,7 +288,7 @@ void cable_end_send(struct cable_end *end)
 	if (unlikely(end->port->state == PORT_DOWN))
 		return;
 
-	unsigned limit = unlikely(end->taps) ? taps_room(end) : BURST;
+	unsigned limit = unlikely(*end->taps) ? taps_room(end) : BURST;
 
 	if (unlikely(!limit)) {
 		node_timer_start(end->port->node, &end->retry, TAP_RETRY_PS);
@@ -318,6 +311,8 @@ static void try_again(struct timer *timer)
 
 void worker_plug(struct worker *worker, struct port *port, const struct plug *plug)
 {
+	unsigned slot =
+		((const struct adopted *)port->node->driver_state)->first_slot + port->number;
 	struct cable_end *end = g_new(struct cable_end, 1);
 
 	*end = (struct cable_end){
@@ -326,52 +321,47 @@ void worker_plug(struct worker *worker, struct port *port, const struct plug *pl
 		.out = &plug->cable->strands[plug->side],
 		.in = &plug->cable->strands[!plug->side],
 		.neighbour = g_hash_table_lookup(worker->neighbours, plug->peer_doorbell),
-		.slot = plug->slot,
+		.slot = slot,
 		.peer_slot = plug->peer_slot,
 		.is_paced = worker->setup.slowdown > 0,
 		.retry.fire = try_again,
+		.taps = &worker->taps[slot],
 	};
-	assert(end->neighbour && !worker->ends[plug->slot] && !port->driver_state);
-	worker->ends[plug->slot] = end;
+	assert(end->neighbour && !worker->ends[slot] && !port->driver_state);
+	worker->ends[slot] = end;
 	port->driver_state = end;
 	port->cable = plug->link;
-	bring_up(end, plug->link);
+	/* A port that was disabled or slowed with its last cable still is. */
+	if (port->limits.barred_speeds || port->limits.barred_widths)
+		cable_end_retrain(port);
+	else
+		bring_up(end, plug->link);
 }
 
 void worker_unplug(struct port *port)
 {
 	g_autofree struct cable_end *end = g_steal_pointer(&port->driver_state);
 
-	discard_input(end);
+	if (!end)
+		return;
 	node_timer_stop(port->node, &end->retry);
-	g_slist_free_full(end->taps, g_free);
 	end->worker->ends[end->slot] = NULL;
 	port_link_down(port);
 }
 
-void worker_tap(struct port *port, struct tap *tap, unsigned ring, unsigned point)
+void cable_end_count(struct cable_end *end, struct worker_census *census)
 {
-	struct cable_end *end = port->driver_state;
-	struct tap_point at = { tap, ring, point };
+	struct pkt pkts[CABLE_SLOTS_MAX];
+	unsigned count = rte_ring_dequeue_burst_elem_start(end->in->ring, pkts, sizeof(*pkts),
+							   CABLE_SLOTS_MAX, NULL);
 
-	if (end)
-		end->taps = g_slist_prepend(end->taps, g_memdup2(&at, sizeof(at)));
-}
-
-static void untap_end(struct cable_end *end, const struct tap *tap)
-{
-	for (GSList *item = end->taps; item; item = item->next) {
-		if (((const struct tap_point *)item->data)->tap == tap) {
-			g_free(item->data);
-			end->taps = g_slist_delete_link(end->taps, item);
-			return;
-		}
-	}
-}
-
-void worker_untap(struct worker *worker, const struct tap *tap)
-{
-	for (unsigned slot = 0; slot < 64 * worker->setup.doorbell->word_count; slot++)
-		if (worker->ends[slot])
-			untap_end(worker->ends[slot], tap);
+	rte_ring_dequeue_elem_finish(end->in->ring, 0);
+	for (unsigned i = 0; i < count; i++)
+		if (!strand_is_loss(&pkts[i]))
+			g_array_append_val(census->pkts, pkts[i]);
+	if (end->port->state == PORT_DOWN)
+		return;
+	read_credit(end);
+	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++)
+		census->spent_blocks += FLOW_WINDOW_BLOCKS - lane_credit(&end->port->lanes[vl]);
 }

@@ -17,6 +17,18 @@ struct neighbour {
 	bool must_wake;
 };
 
+/* A node's `driver_state`. */
+struct adopted {
+	struct pool *pool;
+	unsigned first_slot;
+	char *label;
+};
+
+struct tap_point {
+	struct tap *tap;
+	unsigned ring, point;
+};
+
 struct worker {
 	struct driver driver;
 	struct worker_setup setup;
@@ -26,7 +38,11 @@ struct worker {
 				    yield */
 	bool is_stopping;
 
+	GPtrArray *nodes;
+	uint64_t handles; /* that its nodes hold */
+
 	struct cable_end **ends; /* by doorbell slot */
+	GSList **taps;		 /* likewise, lists of struct tap_point */
 	GHashTable *neighbours;	 /* by doorbell */
 	struct neighbour *to_wake;
 
@@ -45,6 +61,11 @@ static inline struct worker *worker_of(const struct node *node)
 	return owner_of(node->driver, struct worker, driver);
 }
 
+static inline unsigned worker_slot_count(const struct worker *worker)
+{
+	return 64 * worker->setup.doorbell->word_count;
+}
+
 /* The system call, if one is needed, waits for the end of the turn. */
 static inline void worker_ring(struct worker *worker, struct neighbour *neighbour, unsigned slot)
 {
@@ -60,6 +81,8 @@ void cable_end_receive(struct cable_end *end);
 /* Sends a ready port's credit and a burst of its packets. */
 void cable_end_send(struct cable_end *end);
 void cable_end_retrain(struct port *port);
+/* Adds the packets on their way to this end, and its spent credit. */
+void cable_end_count(struct cable_end *end, struct worker_census *census);
 
 bool job_init(struct worker *worker, GError **error);
 void job_start(struct node *node, struct job *job);

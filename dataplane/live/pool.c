@@ -1,6 +1,5 @@
 #include "dataplane/live/pool.h"
 
-#include <glib.h>
 #include <stdalign.h>
 
 #include "dataplane/link/port.h"
@@ -37,7 +36,7 @@ struct slab {
 	uint32_t allowance[PORT_LANES]; /* granted and not yet taken */
 	uint32_t granted[PORT_LANES];
 	unsigned reserve, shared, stride;
-	uint8_t *unused;
+	uint8_t *first, *unused;
 };
 
 struct pool {
@@ -78,6 +77,7 @@ struct pool *pool_init(void *memory, const struct pool_quota *quota)
 			.reserve = quota->reserve[class],
 			.shared = quota->shared[class],
 			.stride = strides[class],
+			.first = at + spares_size(quota, class),
 			.unused = at + spares_size(quota, class),
 		};
 		at += slab_size(quota, class);
@@ -204,4 +204,50 @@ void pool_release(const struct pkt *pkts, unsigned count)
 	}
 	if (carrier)
 		send_home(carrier, others);
+}
+
+static unsigned count_at_home(const struct slab *slab)
+{
+	unsigned count = slab->spare_count;
+
+	for (const struct crate *crate = atomic_load(&slab->crates); crate; crate = crate->next)
+		count += crate->count + 1;
+	return count;
+}
+
+unsigned pool_count_lost(const struct pool *pool, GHashTable *handles)
+{
+	int lost = 0;
+
+	for (const struct slab *slab = pool->slabs; slab < pool->slabs + POOL_CLASSES; slab++) {
+		for (const uint8_t *at = slab->first; at < slab->unused; at += slab->stride)
+			lost += !g_hash_table_contains(handles, at);
+		lost -= (int)count_at_home(slab);
+	}
+	return (unsigned)MAX(lost, 0);
+}
+
+static void rebuild_slab(struct slab *slab, GHashTable *handles)
+{
+	atomic_store(&slab->crates, NULL);
+	slab->spare_count = 0;
+	for (unsigned lane = 0; lane < PORT_LANES; lane++)
+		slab->returned[lane] = slab->granted[lane] = slab->allowance[lane] = 0;
+	for (uint8_t *at = slab->first; at < slab->unused; at += slab->stride) {
+		struct buffer *buffer = (struct buffer *)at;
+		unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(handles, buffer));
+
+		if (count) {
+			atomic_store(&buffer->other_handles, count - 1);
+			slab->granted[buffer->lane]++;
+		} else {
+			slab->spares[slab->spare_count++] = buffer;
+		}
+	}
+}
+
+void pool_rebuild(struct pool *pool, GHashTable *handles)
+{
+	for (enum pool_class class = 0; class < POOL_CLASSES; class ++)
+		rebuild_slab(&pool->slabs[class], handles);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -52,3 +53,14 @@ uint8_t *pool_take(struct pool *pool, unsigned vl, unsigned size);
 void pool_share(const struct pkt *pkt, unsigned copies);
 bool pool_is_shared(const struct pkt *pkt);
 void pool_release(const struct pkt *pkts, unsigned count);
+
+/*
+ * A process that dies takes its packets with it, and their buffers never come home. The rest is
+ * for a time when no process touches the pool or its buffers. `handles` says how many handles
+ * there are on each struct buffer that is in use, in any pool.
+ */
+
+/* How many buffers have left and not come home, although nobody has a handle on them. */
+unsigned pool_count_lost(const struct pool *pool, GHashTable *handles);
+/* Starts afresh from `handles` alone, so it also mends what a process died in the middle of. */
+void pool_rebuild(struct pool *pool, GHashTable *handles);

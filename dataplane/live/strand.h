@@ -35,6 +35,9 @@ static inline bool strand_is_loss(const struct pkt *pkt)
 	return !pkt->bytes;
 }
 
+/* For the receiver. Releases the packets that are on their way. */
+void strand_discard(struct strand *strand);
+
 struct cable {
 	struct strand strands[2]; /* by the side that sends */
 };

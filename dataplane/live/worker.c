@@ -7,18 +7,23 @@
 /* A round trip may pass a dozen processes that each wait their turn on a busy core. */
 #define STALL_PS (400 * PS_PER_MS)
 
-struct adopted {
-	struct pool *pool;
-	const char *label;
-};
-
 static uint8_t *buffer_take(struct node *node, unsigned vl, unsigned size)
 {
-	return pool_take(((const struct adopted *)node->driver_state)->pool, vl, size);
+	uint8_t *bytes = pool_take(((const struct adopted *)node->driver_state)->pool, vl, size);
+
+	worker_of(node)->handles += bytes != NULL;
+	return bytes;
+}
+
+static void buffer_share(struct node *node, const struct pkt *pkt, unsigned copies)
+{
+	worker_of(node)->handles += copies;
+	pool_share(pkt, copies);
 }
 
 static void buffer_release(struct node *node, const struct pkt *pkts, unsigned count)
 {
+	worker_of(node)->handles -= count;
 	pool_release(pkts, count);
 }
 
@@ -55,7 +60,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 {
 	static const struct driver_ops ops = {
 		.buffer_take = buffer_take,
-		.buffer_share = pool_share,
+		.buffer_share = buffer_share,
 		.buffer_is_shared = pool_is_shared,
 		.buffer_release = buffer_release,
 		.retrain = cable_end_retrain,
@@ -75,7 +80,9 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 		.stall_ps = STALL_PS,
 	};
 	TAILQ_INIT(&worker->driver.ready);
-	worker->ends = g_new0(struct cable_end *, 64 * (size_t)setup->doorbell->word_count);
+	worker->ends = g_new0(struct cable_end *, worker_slot_count(worker));
+	worker->taps = g_new0(GSList *, worker_slot_count(worker));
+	worker->nodes = g_ptr_array_new();
 	worker->neighbours = g_hash_table_new(NULL, NULL);
 	worker_meet(worker, setup->doorbell, setup->doorbell_fd);
 	return g_steal_pointer(&worker);
@@ -86,12 +93,55 @@ struct driver *worker_driver(struct worker *worker)
 	return &worker->driver;
 }
 
-void worker_adopt(struct worker *worker, struct node *node, struct pool *pool, const char *label)
+void worker_adopt(struct worker *worker, struct node *node, struct pool *pool, const char *label,
+		  unsigned first_slot)
 {
-	struct adopted adopted = { pool, label };
+	struct adopted adopted = { pool, first_slot, g_strdup(label) };
 
 	assert(node->driver == &worker->driver);
 	node->driver_state = g_memdup2(&adopted, sizeof(adopted));
+	g_ptr_array_add(worker->nodes, node);
+}
+
+void worker_destroy_node(struct node *node)
+{
+	g_autofree struct adopted *adopted = node->driver_state;
+
+	g_ptr_array_remove(worker_of(node)->nodes, node);
+	node_destroy(node);
+	g_free(adopted->label);
+}
+
+struct worker_census worker_take_census(const struct worker *worker)
+{
+	struct worker_census census = { .pkts = g_array_new(false, false, sizeof(struct pkt)) };
+
+	for (unsigned i = 0; i < worker->nodes->len; i++)
+		node_list_packets(worker->nodes->pdata[i], census.pkts);
+	census.is_complete = census.pkts->len == worker->handles;
+	for (unsigned slot = 0; slot < worker_slot_count(worker); slot++)
+		if (worker->ends[slot])
+			cable_end_count(worker->ends[slot], &census);
+	return census;
+}
+
+void worker_tap(struct worker *worker, unsigned slot, struct tap *tap, unsigned ring,
+		unsigned point)
+{
+	struct tap_point at = { tap, ring, point };
+
+	worker->taps[slot] = g_slist_prepend(worker->taps[slot], g_memdup2(&at, sizeof(at)));
+}
+
+void worker_untap(struct worker *worker, const struct tap *tap)
+{
+	for (GSList **list = worker->taps; list < worker->taps + worker_slot_count(worker); list++)
+		for (GSList *item = *list; item; item = item->next)
+			if (((const struct tap_point *)item->data)->tap == tap) {
+				g_free(item->data);
+				*list = g_slist_delete_link(*list, item);
+				break;
+			}
 }
 
 void worker_meet(struct worker *worker, struct doorbell *doorbell, int doorbell_fd)

@@ -22,7 +22,7 @@ struct driver_ops {
 	/* Room for `size` bytes, or NULL while the node has used up its quota for that VL. */
 	uint8_t *(*buffer_take)(struct node *node, unsigned vl, unsigned size);
 	/* The bytes of `pkt` get `copies` more handles, each of which must be released. */
-	void (*buffer_share)(const struct pkt *pkt, unsigned copies);
+	void (*buffer_share)(struct node *node, const struct pkt *pkt, unsigned copies);
 	bool (*buffer_is_shared)(const struct pkt *pkt);
 	void (*buffer_release)(struct node *node, const struct pkt *pkts, unsigned count);
 	/* Takes a link down at both ends, and up again if their `limits` allow. */

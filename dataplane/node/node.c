@@ -30,6 +30,21 @@ void node_destroy(struct node *node)
 	g_aligned_free(ports);
 }
 
+void node_list_queue(const struct queue *queue, GArray *pkts)
+{
+	for (unsigned i = 0; i < queue->count; i++)
+		g_array_append_val(pkts, queue_at(queue, i)->pkt);
+}
+
+void node_list_packets(const struct node *node, GArray *pkts)
+{
+	for (unsigned number = 0; number <= node->identity.port_count; number++)
+		for (unsigned index = 0; index < PORT_LANES; index++)
+			node_list_queue(&node->ports[number].lanes[index].queue, pkts);
+	if (node->ops->list_packets)
+		node->ops->list_packets(node, pkts);
+}
+
 void node_log(struct node *node, const char *format, ...)
 {
 	g_autofree char *text = NULL;

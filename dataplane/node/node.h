@@ -36,6 +36,8 @@ struct node_ops {
 	void (*port_changed)(struct port *port, unsigned events);
 	/* Scouts for receive() of `pkt` or, if that is NULL, for refill(); see base/scout.h. */
 	void (*scout)(struct scout *scout, const struct port *port, const struct pkt *pkt);
+	/* Optional. For node_list_packets(): those that it keeps outside its ports' lanes. */
+	void (*list_packets)(const struct node *node, GArray *pkts);
 	void (*destroy)(struct node *node);
 };
 
@@ -60,6 +62,10 @@ void node_init(struct node *node, enum node_type type, const struct node_ops *op
 	       struct driver *driver, const struct node_identity *identity);
 /* Releases every packet that the node holds, and frees it. Its clients must be gone. */
 void node_destroy(struct node *node);
+
+/* Adds every packet that the node holds to an array of struct pkt. */
+void node_list_packets(const struct node *node, GArray *pkts);
+void node_list_queue(const struct queue *queue, GArray *pkts);
 
 /* For rare events that a user would want to know of; never for each packet. */
 void node_log(struct node *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -89,6 +95,11 @@ static inline bool node_take_buffer(struct node *node, struct pkt *pkt)
 {
 	pkt->bytes = node->driver->ops->buffer_take(node, pkt->vl, pkt_stored_size(pkt));
 	return pkt->bytes != NULL;
+}
+
+static inline void node_share(struct node *node, const struct pkt *pkt, unsigned copies)
+{
+	node->driver->ops->buffer_share(node, pkt, copies);
 }
 
 static inline void node_release(struct node *node, const struct pkt *pkts, unsigned count)

@@ -159,7 +159,7 @@ static void relay_multicast(struct ib_switch *sw, struct port *input, const stru
 	struct hold *hold = g_new(struct hold, 1);
 
 	*hold = (struct hold){ input, count };
-	sw->node.driver->ops->buffer_share(pkt, count - 1);
+	node_share(&sw->node, pkt, count - 1);
 	for (unsigned i = 0; i < count; i++)
 		port_enqueue(&sw->node.ports[hops[i].port], hops[i].vl, pkt, 1, hold);
 }

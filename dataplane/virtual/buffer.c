@@ -55,7 +55,7 @@ uint8_t *world_buffer_take(struct node *node, unsigned vl, unsigned size)
 	return buffer->bytes;
 }
 
-void world_buffer_share(const struct pkt *pkt, unsigned copies)
+void world_buffer_share(struct node *node, const struct pkt *pkt, unsigned copies)
 {
 	world_buffer_of(pkt)->handles += copies;
 }

@@ -36,7 +36,7 @@ static inline struct world_buffer *world_buffer_of(const struct pkt *pkt)
 
 /* The driver's operations on buffers. */
 uint8_t *world_buffer_take(struct node *node, unsigned vl, unsigned size);
-void world_buffer_share(const struct pkt *pkt, unsigned copies);
+void world_buffer_share(struct node *node, const struct pkt *pkt, unsigned copies);
 bool world_buffer_is_shared(const struct pkt *pkt);
 void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned count);
 /* Moves a hollow packet to a buffer that has all its bytes. */

@@ -10,8 +10,13 @@ from harness import SOURCE_DIR, finish, wait_until
 
 COMMANDS = """
     up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
-    fault
+    fault apply audit
 """.split() + [
+    "link set",
+    "link flap",
+    "node kill",
+    "patch connect",
+    "patch save",
     "topo check",
     "topo diff",
     "vm start",

@@ -117,3 +117,46 @@ bool handover_receive_host(int socket, struct netns_host *host, GError **error)
 		received = receive_interface(socket, &host->interfaces[i], error);
 	return received;
 }
+
+static void append_name(GByteArray *message, const char *name)
+{
+	g_byte_array_append(message, (const uint8_t *)name, (unsigned)strlen(name) + 1);
+}
+
+/* The order, its interfaces, and then the names that they point to. */
+void handover_send_order(int socket, unsigned number, const struct netns_host_spec *spec)
+{
+	const struct handover_order order = { number,
+					      spec ? *spec : (struct netns_host_spec){ 0 } };
+	g_autoptr(GByteArray) message = g_byte_array_new();
+
+	g_byte_array_append(message, (const uint8_t *)&order, sizeof(order));
+	if (spec) {
+		g_byte_array_append(message, (const uint8_t *)spec->interfaces,
+				    spec->interface_count * sizeof(*spec->interfaces));
+		append_name(message, spec->name);
+		for (unsigned i = 0; i < spec->interface_count; i++)
+			append_name(message, spec->interfaces[i].name);
+	}
+	send(socket, message->data, message->len, MSG_NOSIGNAL);
+}
+
+struct handover_order *handover_receive_order(int socket)
+{
+	ssize_t size = recv(socket, NULL, 0, MSG_PEEK | MSG_TRUNC);
+	g_autofree struct handover_order *order = size > 0 ? g_malloc(size) : NULL;
+
+	if (!order || recv(socket, order, size, 0) != size)
+		return NULL;
+	if (!order->spec.name)
+		return g_steal_pointer(&order);
+
+	struct netns_interface_spec *interfaces = (struct netns_interface_spec *)(order + 1);
+	const char *name = (const char *)(interfaces + order->spec.interface_count);
+
+	order->spec.name = name;
+	order->spec.interfaces = interfaces;
+	for (unsigned i = 0; i < order->spec.interface_count; i++)
+		interfaces[i].name = name += strlen(name) + 1;
+	return g_steal_pointer(&order);
+}

@@ -151,24 +151,29 @@ static bool make_hosts(struct netns_keeper *keeper, const struct netns_keeper_sp
 	return ok;
 }
 
-static void forget_host(struct netns_host *host)
+/* Makes room for the host, with no descriptors yet. */
+static struct netns_host *fresh_host(struct netns_keeper *keeper, unsigned number,
+				     unsigned interface_count)
 {
-	unsigned interface_count = host->interface_count;
-
-	netns_host_clear(host);
-	netns_host_init(host, interface_count);
+	if (number >= keeper->host_count)
+		keeper->hosts = g_renew(struct netns_host, keeper->hosts, number + 1);
+	while (number >= keeper->host_count)
+		netns_host_init(&keeper->hosts[keeper->host_count++], 0);
+	netns_host_clear(&keeper->hosts[number]);
+	netns_host_init(&keeper->hosts[number], interface_count);
+	return &keeper->hosts[number];
 }
 
-static void make_late_host(struct netns_keeper *keeper, const struct netns_keeper_spec *spec,
-			   unsigned number)
+static void obey(struct netns_keeper *keeper, const struct handover_order *order,
+		 const char *names_path)
 {
-	struct netns_host *host = &keeper->hosts[number];
+	struct netns_host *host = fresh_host(keeper, order->number, order->spec.interface_count);
 	g_autoptr(GError) error = NULL;
 
-	if (!netns_host_create(host, &spec->hosts[number], spec->names_path, &error) ||
-	    !hand_over(keeper, host, &error)) {
+	if (order->spec.name && (!netns_host_create(host, &order->spec, names_path, &error) ||
+				 !hand_over(keeper, host, &error))) {
 		handover_send_error(keeper->socket, error);
-		forget_host(host);
+		fresh_host(keeper, order->number, 0);
 	}
 }
 
@@ -177,11 +182,14 @@ static void serve_supervisor(struct netns_keeper *keeper, const struct netns_kee
 {
 	struct pollfd ends[] = { { keeper->socket, POLLIN, 0 },
 				 { keeper->other_pidfd, POLLIN, 0 } };
-	unsigned number;
 
-	while (TEMP_FAILURE_RETRY(poll(ends, G_N_ELEMENTS(ends), -1)) > 0 && !ends[1].revents &&
-	       recv(keeper->socket, &number, sizeof(number), 0) == sizeof(number))
-		make_late_host(keeper, spec, number);
+	while (TEMP_FAILURE_RETRY(poll(ends, G_N_ELEMENTS(ends), -1)) > 0 && !ends[1].revents) {
+		g_autofree struct handover_order *order = handover_receive_order(keeper->socket);
+
+		if (!order)
+			return;
+		obey(keeper, order, spec->names_path);
+	}
 }
 
 static G_NORETURN void keep(struct netns_keeper *keeper, const struct netns_keeper_spec *spec)
@@ -261,21 +269,37 @@ bool netns_keeper_collect(struct netns_keeper *keeper, GError **error)
 	return true;
 }
 
-bool netns_keeper_make(struct netns_keeper *keeper, unsigned host, GError **error)
+static bool host_exists(const struct netns_keeper *keeper, unsigned host)
 {
-	if (netns_keeper_host(keeper, host)->root_fd >= 0)
+	return host < keeper->host_count && keeper->hosts[host].root_fd >= 0;
+}
+
+bool netns_keeper_make(struct netns_keeper *keeper, unsigned host,
+		       const struct netns_host_spec *spec, GError **error)
+{
+	if (host_exists(keeper, host))
 		return true;
 	if (keeper->has_failed)
 		return error_failed(
 			error, "no more hosts can be made, since one has failed; see `ibemu logs`");
 	/* A keeper that has died shows in the answer. */
-	send(keeper->socket, &host, sizeof(host), MSG_NOSIGNAL);
-	if (handover_receive_host(keeper->socket, &keeper->hosts[host], error))
+	handover_send_order(keeper->socket, host, spec);
+	if (handover_receive_host(keeper->socket, fresh_host(keeper, host, spec->interface_count),
+				  error))
 		return true;
 	/* The rest of this host's messages would be taken for the next one's. */
 	keeper->has_failed = true;
-	forget_host(&keeper->hosts[host]);
+	fresh_host(keeper, host, 0);
 	return false;
+}
+
+void netns_keeper_remove(struct netns_keeper *keeper, unsigned host)
+{
+	if (!host_exists(keeper, host))
+		return;
+	netns_sweep(&keeper->hosts[host], 1);
+	fresh_host(keeper, host, 0);
+	handover_send_order(keeper->socket, host, NULL);
 }
 
 const struct netns_host *netns_keeper_host(const struct netns_keeper *keeper, unsigned host)

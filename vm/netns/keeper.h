@@ -36,8 +36,11 @@ struct netns_keeper *netns_keeper_start(const struct netns_keeper_spec *spec, GE
 /* Waits until the hosts exist. Whatever it returns, netns_keeper_stop() must follow. */
 bool netns_keeper_collect(struct netns_keeper *keeper, GError **error);
 
-/* Makes a host of a lazy keeper, unless it exists. After one failure it makes no more. */
-bool netns_keeper_make(struct netns_keeper *keeper, unsigned host, GError **error);
+/* Makes a host, unless it exists. Any number will do. After one failure it makes no more. */
+bool netns_keeper_make(struct netns_keeper *keeper, unsigned host,
+		       const struct netns_host_spec *spec, GError **error);
+/* Ends a host's programs and the host, if it exists. Its number is then free. */
+void netns_keeper_remove(struct netns_keeper *keeper, unsigned host);
 
 /* Hosts are numbered as in the spec. Their descriptors stay open until netns_keeper_stop(). */
 const struct netns_host *netns_keeper_host(const struct netns_keeper *keeper, unsigned host);

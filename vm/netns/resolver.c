@@ -1,8 +1,11 @@
 #include "vm/netns/resolver.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "vm/netns/privilege.h"
 
@@ -14,15 +17,20 @@ static const char precedence_text[] = "precedence ::1/128 50\n"
 				      "precedence ::ffff:0:0/96 45\n"
 				      "precedence ::/0 40\n";
 
+/* In place, since hosts have it mounted, and never empty meanwhile. */
 static bool write_file(const char *folder, const char *name, const char *text, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
-	g_autoptr(GError) cause = NULL;
-
-	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, &cause))
-		return error_failed(error, "cannot write the hosts' names: %s", cause->message);
+	ssize_t size = (ssize_t)strlen(text);
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 	/* Whatever the umask: a program on a host may change its user. */
-	return chmod(path, 0644) == 0 || error_errno(error, "cannot open %s to all users", path);
+	bool ok = (fd >= 0 && write(fd, text, size) == size && ftruncate(fd, size) == 0 &&
+		   fchmod(fd, 0644) == 0) ||
+		  error_errno(error, "cannot write the hosts' names to %s", path);
+
+	if (fd >= 0)
+		close(fd);
+	return ok;
 }
 
 bool netns_resolver_write(const char *folder, const char *hosts_text, GError **error)

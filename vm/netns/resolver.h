@@ -3,7 +3,7 @@
 
 #include "dataplane/base/error.h"
 
-/* Stores both in a new folder. `hosts_text` follows the lines for localhost, and may be NULL. */
+/* Stores or renews both. `hosts_text` follows the lines for localhost, and may be NULL. */
 bool netns_resolver_write(const char *folder, const char *hosts_text, GError **error);
 
 /* Puts them in place of the machine's, in the caller's mount namespace. */

@@ -1,0 +1,158 @@
+/* What the next topology takes from a running one: interfaces, addresses and management. */
+#include "topo/draft.h"
+#include "topo/successor.h"
+
+static const char start_anew[] = "take the fabric down, and bring the new one up";
+
+static void inherit_interfaces(struct topo_host *heir, const struct topo_host *host,
+			       const struct topo_match *match)
+{
+	heir->interface_count = host->interface_count;
+	heir->interfaces = g_renew(struct topo_interface, heir->interfaces, host->interface_count);
+	for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		heir->interfaces[rail] = host->interfaces[rail];
+		heir->interfaces[rail].end = topo_match_in_b(match, host->interfaces[rail].end);
+	}
+}
+
+/* A new host has the number that it would have had from the start, unless that is taken. */
+static void number_new_hosts(struct topo *next, GHashTable *taken)
+{
+	uint32_t lowest = 1;
+
+	for (uint32_t i = 0; i < next->host_count; i++)
+		if (!next->hosts[i].number && g_hash_table_add(taken, GUINT_TO_POINTER(i + 1)))
+			next->hosts[i].number = i + 1;
+	for (uint32_t i = 0; i < next->host_count; i++)
+		for (; !next->hosts[i].number; lowest++)
+			if (g_hash_table_add(taken, GUINT_TO_POINTER(lowest)))
+				next->hosts[i].number = lowest;
+}
+
+static void inherit_hosts(struct topo *next, const struct topo_match *match)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t i = 0; i < next->host_count; i++)
+		next->hosts[i].number = 0;
+	for (uint32_t i = 0; i < match->a->host_count; i++) {
+		uint32_t heir = topo_host_in_b(match, i);
+
+		if (heir == TOPO_NONE)
+			continue;
+		next->hosts[heir].number = match->a->hosts[i].number;
+		g_hash_table_add(taken, GUINT_TO_POINTER(next->hosts[heir].number));
+		inherit_interfaces(&next->hosts[heir], &match->a->hosts[i], match);
+		next->rail_count = MAX(next->rail_count, next->hosts[heir].interface_count);
+	}
+	number_new_hosts(next, taken);
+}
+
+/* By name, so that a host that is replaced has its manager again. */
+static uint32_t namesake(const struct topo_match *match, uint32_t host)
+{
+	uint32_t node = host == TOPO_NONE ? TOPO_NONE
+					  : topo_node_by_name(match->b, match->a->hosts[host].name);
+
+	return node == TOPO_NONE ? TOPO_NONE : match->b->nodes[node].host;
+}
+
+static void inherit_managers(struct topo *next, const struct topo_match *match)
+{
+	const struct topo *running = match->a;
+
+	/* By default it is on the first host, where it stays if a new one sorts before that. */
+	next->sm.host = namesake(
+		match, running->sm.host == TOPO_NONE && running->host_count ? 0 : running->sm.host);
+	next->sm.priority = running->sm.priority;
+	g_free(next->sm.routing);
+	next->sm.routing = g_strdup(running->sm.routing);
+	g_array_set_size(next->sm.standbys, 0);
+	for (unsigned i = 0; i < running->sm.standbys->len; i++) {
+		struct topo_standby standby =
+			g_array_index(running->sm.standbys, struct topo_standby, i);
+
+		standby.host = namesake(match, standby.host);
+		if (standby.host != TOPO_NONE)
+			g_array_append_val(next->sm.standbys, standby);
+	}
+}
+
+static void inherit_policy(struct topo_policy *next, const struct topo_policy *running)
+{
+	GPtrArray *partitions = g_steal_pointer(&next->partitions);
+
+	topo_policy_clear(next);
+	*next = *running;
+	next->qos = running->qos ? g_memdup2(running->qos, sizeof(*running->qos)) : NULL;
+	if (running->routes)
+		g_hash_table_ref(running->routes);
+	if (partitions)
+		next->partitions = partitions;
+	else if (running->partitions)
+		g_ptr_array_ref(running->partitions);
+}
+
+static bool keeps_members(const struct topo *running, const struct topo_partition *before,
+			  const struct topo_partition *after, const struct topo_match *match)
+{
+	for (uint32_t i = 0; i < running->host_count; i++) {
+		const struct topo_host *host = &running->hosts[i];
+
+		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+			uint64_t guid = topo_port_at(running, host->interfaces[rail].end)->guid;
+
+			if (topo_host_in_b(match, i) != TOPO_NONE &&
+			    topo_membership_of(before, guid, TOPO_ALL_ADAPTERS, false) !=
+				    topo_membership_of(after, guid, TOPO_ALL_ADAPTERS, false))
+				return false;
+		}
+	}
+	return before->pkey == after->pkey && before->has_ipoib == after->has_ipoib;
+}
+
+static bool check_partitions(const struct topo_match *match, GError **error)
+{
+	const struct topo_policy *before = &match->a->sm.policy, *after = &match->b->sm.policy;
+	bool are_kept = topo_partition_count(before) == topo_partition_count(after);
+
+	for (unsigned i = 0; are_kept && i < topo_partition_count(before); i++)
+		are_kept = keeps_members(match->a, before->partitions->pdata[i],
+					 after->partitions->pdata[i], match);
+	return are_kept ||
+	       topo_fail(
+		       error,
+		       "the partitions of running hosts cannot change; leave them as they are, or %s",
+		       start_anew);
+}
+
+static bool check_addresses(const struct topo_match *match, GError **error)
+{
+	for (uint32_t i = 0; i < match->a->host_count; i++) {
+		const struct topo_host *host = &match->a->hosts[i];
+		uint32_t heir = topo_host_in_b(match, i);
+
+		for (unsigned j = 0;
+		     heir != TOPO_NONE && j < host->interface_count + host->child_count; j++) {
+			const struct topo_interface *after = &match->b->hosts[heir].interfaces[j];
+
+			if (after->ipv4 != host->interfaces[j].ipv4 ||
+			    after->ipv4_prefix != host->interfaces[j].ipv4_prefix)
+				return topo_fail(
+					error,
+					"with another number of rails, %s of %s would get another address; %s",
+					after->name, host->name, start_anew);
+		}
+	}
+	return true;
+}
+
+bool topo_inherit(struct topo *next, const struct topo_match *match, GError **error)
+{
+	inherit_hosts(next, match);
+	inherit_managers(next, match);
+	inherit_policy(&next->sm.policy, &match->a->sm.policy);
+	g_array_unref(topo_number_subnets(next));
+	return check_partitions(match, error) && topo_list_children(next, error) &&
+	       topo_check_addresses(next, error) && check_addresses(match, error);
+}

@@ -2,8 +2,8 @@
 
 #include "topo/draft.h"
 #include "topo/lookup.h"
-#include "topo/name_map.h"
 #include "topo/names.h"
+#include "topo/read/name_map.h"
 
 enum {
 	WARNINGS_OF_A_KIND = 5

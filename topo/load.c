@@ -4,9 +4,9 @@
 
 #include "topo/generate.h"
 #include "topo/input.h"
-#include "topo/lines.h"
-#include "topo/name_map.h"
-#include "topo/readers.h"
+#include "topo/read/lines.h"
+#include "topo/read/name_map.h"
+#include "topo/read/readers.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 

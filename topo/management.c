@@ -9,7 +9,7 @@
 #include "topo/names.h"
 #include "topo/number.h"
 #include "topo/range.h"
-#include "topo/yaml_words.h"
+#include "topo/read/yaml_words.h"
 
 uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error)
 {

@@ -4,10 +4,10 @@
 
 #include "topo/draft.h"
 #include "topo/number.h"
+#include "topo/read/yaml_words.h"
 #include "topo/write/fold.h"
 #include "topo/write/losses.h"
 #include "topo/write/yaml.h"
-#include "topo/yaml_words.h"
 
 #define GUID_FORMAT "0x%016" PRIx64
 

@@ -6,9 +6,9 @@
 #include "topo/lookup.h"
 #include "topo/names.h"
 #include "topo/number.h"
+#include "topo/read/yaml_words.h"
 #include "topo/write/fold.h"
 #include "topo/write/yaml.h"
-#include "topo/yaml_words.h"
 
 #define MADE_KEY_PREFIX "pkey-"
 

@@ -1,9 +1,9 @@
 /* The sections `sm` and `qos`. */
 #include <string.h>
 
+#include "topo/read/yaml_words.h"
 #include "topo/write/fold.h"
 #include "topo/write/yaml.h"
-#include "topo/yaml_words.h"
 
 static void put_standbys(GString *flow, const struct topo *topo)
 {

@@ -1,4 +1,4 @@
-#include "topo/lines.h"
+#include "topo/read/lines.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "topo/name_map.h"
+#include "topo/read/name_map.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "topo/input.h"
-#include "topo/lines.h"
 #include "topo/number.h"
+#include "topo/read/lines.h"
 
 enum {
 	MAX_ENTRIES = 500000

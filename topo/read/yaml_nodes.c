@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "topo/number.h"
-#include "topo/yaml_document.h"
-#include "topo/yaml_words.h"
+#include "topo/read/yaml_document.h"
+#include "topo/read/yaml_words.h"
 
 enum {
 	NODE_DESCRIPTION_SIZE = 64,

@@ -1,8 +1,8 @@
-#include "topo/csv.h"
+#include "topo/read/csv.h"
 
 #include <string.h>
 
-#include "topo/lines.h"
+#include "topo/read/lines.h"
 
 enum {
 	MAX_ROW_SIZE = 65536

@@ -1,9 +1,9 @@
 /* YAML as it comes from a terminal, a web page or an editor that indents with tabs. */
 #include <string.h>
 
-#include "topo/lines.h"
-#include "topo/pattern.h"
-#include "topo/readers.h"
+#include "topo/read/lines.h"
+#include "topo/read/pattern.h"
+#include "topo/read/readers.h"
 
 enum pattern {
 	START,

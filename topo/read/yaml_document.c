@@ -1,4 +1,4 @@
-#include "topo/yaml_document.h"
+#include "topo/read/yaml_document.h"
 
 #include <string.h>
 

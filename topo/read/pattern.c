@@ -1,4 +1,4 @@
-#include "topo/pattern.h"
+#include "topo/read/pattern.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
 /* The `qos` section. */
 #include <string.h>
 
-#include "topo/yaml_document.h"
-#include "topo/yaml_words.h"
+#include "topo/read/yaml_document.h"
+#include "topo/read/yaml_words.h"
 
 static bool read_mapping(struct topo_yaml *yaml, const yaml_node_t *node, struct topo_qos *qos,
 			 GError **error)

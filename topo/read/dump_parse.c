@@ -11,13 +11,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "topo/dump.h"
-#include "topo/lines.h"
-#include "topo/name_map.h"
 #include "topo/names.h"
 #include "topo/number.h"
-#include "topo/pattern.h"
-#include "topo/readers.h"
+#include "topo/read/dump.h"
+#include "topo/read/lines.h"
+#include "topo/read/name_map.h"
+#include "topo/read/pattern.h"
+#include "topo/read/readers.h"
 
 enum pattern {
 	/* Whole lines, in the order that they are tried. */

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "topo/csv.h"
-#include "topo/wiring.h"
+#include "topo/read/csv.h"
+#include "topo/read/wiring.h"
 
 enum topo_column {
 	/* One for each end of a cable. */

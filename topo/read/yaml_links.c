@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "topo/range.h"
-#include "topo/yaml_document.h"
+#include "topo/read/yaml_document.h"
 
 enum {
 	LINK,

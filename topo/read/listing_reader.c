@@ -7,13 +7,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "topo/dump.h"
-#include "topo/lines.h"
-#include "topo/name_map.h"
 #include "topo/names.h"
 #include "topo/number.h"
-#include "topo/pattern.h"
-#include "topo/readers.h"
+#include "topo/read/dump.h"
+#include "topo/read/lines.h"
+#include "topo/read/name_map.h"
+#include "topo/read/pattern.h"
+#include "topo/read/readers.h"
 
 enum {
 	/* Connect-IB numbers the GUIDs of its ports in eights; other adapters in ones. */

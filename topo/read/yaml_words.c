@@ -1,4 +1,4 @@
-#include "topo/yaml_words.h"
+#include "topo/read/yaml_words.h"
 
 enum {
 	DEFAULT_WEIGHT = 64

@@ -1,4 +1,4 @@
-#include "topo/wiring.h"
+#include "topo/read/wiring.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "topo/names.h"
-#include "topo/sheet.h"
+#include "topo/read/sheet.h"
 
 enum {
 	MAX_LINES_ABOVE = 200,

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "topo/names.h"
-#include "topo/yaml_document.h"
+#include "topo/read/yaml_document.h"
 
 /* Names are looked up once the topology is whole. */
 static bool mention(struct topo_yaml *yaml, const yaml_node_t *node, GArray *mentions,

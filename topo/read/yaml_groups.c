@@ -2,8 +2,8 @@
 #include <arpa/inet.h>
 
 #include "topo/names.h"
-#include "topo/yaml_document.h"
-#include "topo/yaml_words.h"
+#include "topo/read/yaml_document.h"
+#include "topo/read/yaml_words.h"
 
 enum {
 	MIN_MTU = 256,

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "topo/names.h"
-#include "topo/readers.h"
-#include "topo/yaml_document.h"
+#include "topo/read/readers.h"
+#include "topo/read/yaml_document.h"
 
 enum {
 	MAX_FROM_DEPTH = 8

@@ -2,10 +2,10 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "topo/lines.h"
 #include "topo/names.h"
 #include "topo/number.h"
 #include "topo/policy.h"
+#include "topo/read/lines.h"
 
 /* What OpenSM gives a group unless it is told otherwise: 2,048 bytes and 10 Gb/s. */
 enum {

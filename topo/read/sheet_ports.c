@@ -3,8 +3,8 @@
 
 #include "topo/names.h"
 #include "topo/number.h"
-#include "topo/pattern.h"
-#include "topo/sheet.h"
+#include "topo/read/pattern.h"
+#include "topo/read/sheet.h"
 
 enum {
 	PORTS_OF_A_CAGE = 2

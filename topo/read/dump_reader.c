@@ -2,9 +2,9 @@
  */
 #include <string.h>
 
-#include "topo/dump.h"
 #include "topo/lookup.h"
 #include "topo/names.h"
+#include "topo/read/dump.h"
 
 enum {
 	NODE_DESCRIPTION_SIZE = 64

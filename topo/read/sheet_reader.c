@@ -1,11 +1,11 @@
 /* The rows of a cable list: one cable each, among titles, totals and spare ports. */
 #include <string.h>
 
-#include "topo/lines.h"
 #include "topo/names.h"
-#include "topo/pattern.h"
-#include "topo/readers.h"
-#include "topo/sheet.h"
+#include "topo/read/lines.h"
+#include "topo/read/pattern.h"
+#include "topo/read/readers.h"
+#include "topo/read/sheet.h"
 
 enum pattern {
 	NODE,

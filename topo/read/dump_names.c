@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "topo/dump.h"
 #include "topo/names.h"
-#include "topo/pattern.h"
+#include "topo/read/dump.h"
+#include "topo/read/pattern.h"
 
 struct patterns {
 	GRegex *adapter;

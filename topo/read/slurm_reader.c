@@ -6,11 +6,11 @@
  */
 #include <string.h>
 
-#include "topo/lines.h"
 #include "topo/names.h"
 #include "topo/range.h"
-#include "topo/readers.h"
-#include "topo/wiring.h"
+#include "topo/read/lines.h"
+#include "topo/read/readers.h"
+#include "topo/read/wiring.h"
 
 enum {
 	LINE_CARD_PORTS = TOPO_MAX_PORTS / 2

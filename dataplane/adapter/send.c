@@ -13,7 +13,7 @@ enum {
 #define BUFFER_RETRY_MAX_PS (50 * PS_PER_MS)
 
 /* Packets of an SL that has no data VL will be discarded, and meanwhile count as VL0's. */
-static unsigned vl_for(const struct qp *qp, unsigned sl)
+static inline unsigned vl_for(const struct qp *qp, unsigned sl)
 {
 	unsigned vl = port_vl_of(qp->port, 0, sl);
 
@@ -23,7 +23,7 @@ static unsigned vl_for(const struct qp *qp, unsigned sl)
 }
 
 /* An empty lane always has room for one packet, whose wait for credit PortXmitWait then counts. */
-static bool lane_has_room(const struct port *port, unsigned index)
+static inline bool lane_has_room(const struct port *port, unsigned index)
 {
 	const struct lane *lane = &port->lanes[index];
 
@@ -82,7 +82,7 @@ void qp_wait_turn(struct qp *qp, unsigned sl)
 }
 
 /* Why a packet cannot go on the cable. Such packets are still made, and discarded at a pace. */
-static enum drop check_way_out(const struct port *port, const struct pkt *pkt)
+static inline enum drop check_way_out(const struct port *port, const struct pkt *pkt)
 {
 	if (unlikely(pkt->vl == IB_VL_MANAGEMENT))
 		return DROP_NONE;
@@ -91,7 +91,7 @@ static enum drop check_way_out(const struct port *port, const struct pkt *pkt)
 	return likely(port_fits_mtu(port, pkt)) ? DROP_NONE : DROP_TOO_LONG;
 }
 
-static bool stays_local(const struct qp *qp, const struct pkt *pkt)
+static inline bool stays_local(const struct qp *qp, const struct pkt *pkt)
 {
 	return port_has_lid(qp->port, pkt->dlid) || check_way_out(qp->port, pkt);
 }
@@ -122,7 +122,7 @@ static void label(const struct qp *qp, struct pkt *pkt)
 	pkt->pkey = qp->port->settings.pkeys[qp->pkey_index];
 }
 
-static bool begin_on_lane(struct qp *qp, struct pkt *pkt, bool may_send)
+static inline bool begin_on_lane(struct qp *qp, struct pkt *pkt, bool may_send)
 {
 	if (may_send) {
 		if (likely(node_take_buffer(qp->port->node, pkt)))
@@ -133,7 +133,7 @@ static bool begin_on_lane(struct qp *qp, struct pkt *pkt, bool may_send)
 	return false;
 }
 
-static bool begin_at_rate(struct qp *qp, struct pkt *pkt, bool may_send)
+static inline bool begin_at_rate(struct qp *qp, struct pkt *pkt, bool may_send)
 {
 	if (likely(!adapter_port_of(qp->port)->rate_policy))
 		return begin_on_lane(qp, pkt, may_send);

@@ -19,11 +19,11 @@ static inline void port_fetch(const struct port *port, const struct pkt *pkt)
 	scout_fetch(&port->lanes[MIN(pkt->vl, PORT_DATA_VLS)]);
 }
 
-/* These are steps on a port that has been fetched. `pkt` gives the VL. */
+/* These are steps whose `object` is a port that has been fetched. `pkt` gives the VL. */
 
 /* It is about to take `pkt` from its cable. */
-void port_scout_receiving(struct scout *scout, const void *port, const struct pkt *pkt);
+void port_scout_receiving(struct scout *scout, const void *object, const struct pkt *pkt);
 /* It is about to queue `pkt`, and perhaps to send it. */
-void port_scout_queueing(struct scout *scout, const void *port, const struct pkt *pkt);
+void port_scout_queueing(struct scout *scout, const void *object, const struct pkt *pkt);
 /* It is about to end the sending of any packet, and to send its next. Its state is enough. */
-void port_scout_sending(struct scout *scout, const void *port, const struct pkt *pkt);
+void port_scout_sending(struct scout *scout, const void *object, const struct pkt *pkt);

@@ -5,6 +5,7 @@
 
 api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps;
 api_handler api_managers, api_sm_start, api_sm_stop;
+api_handler api_map;
 api_handler api_routes, api_verify, api_trace, api_traffic;
 api_handler api_fault_add, api_fault_list, api_fault_clear;
 api_handler api_link_down, api_link_up, api_link_set, api_link_flap;

@@ -15,6 +15,7 @@ supervisor_sources += files(
   'layout.c',
   'links.c',
   'managers.c',
+  'map.c',
   'monitors.c',
   'opensms.c',
   'partitions.c',

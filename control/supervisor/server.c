@@ -45,6 +45,7 @@ static const struct {
 	{ "managers", api_managers },
 	{ "sm-start", api_sm_start },
 	{ "sm-stop", api_sm_stop },
+	{ "map", api_map },
 	{ "routes", api_routes },
 	{ "verify", api_verify },
 	{ "trace", api_trace },

@@ -118,6 +118,46 @@ static void any_topology_gets_a_whole_picture(void **state)
 	}
 }
 
+static void an_open_pod_shows_its_nodes_between_the_folded_others(void **state)
+{
+	static const char *const labels[] = { "pods 1–2", "pod 3", "pods 4–8" };
+	g_autoptr(topo_t) topo = load("h200-2k");
+	g_autoptr(topo_layout) layout = topo_layout_new_for_screen(topo, 2);
+
+	/* Its hosts and leaves, the spines, and two tiers on either side. */
+	assert_int_equal(layout->boxes->len, 32 + 8 + 32 + 4);
+	assert_int_equal(layout->frames->len, G_N_ELEMENTS(labels));
+	for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+		assert_string_equal(g_array_index(layout->frames, struct topo_frame, i).label,
+				    labels[i]);
+	assert_boxes_are_apart(layout);
+	assert_all_is_counted(topo, layout);
+}
+
+static void assert_cables_find_their_lines(const struct topo *topo,
+					   const struct topo_layout *layout)
+{
+	g_autofree unsigned *counts = g_new0(unsigned, layout->bundles->len + 1);
+
+	for (uint32_t i = 0; i < topo->cable_count; i++)
+		counts[MIN(topo_layout_find_bundle(layout, &topo->cables[i]),
+			   layout->bundles->len)]++;
+	for (unsigned i = 0; i < layout->bundles->len; i++)
+		assert_int_equal(counts[i], topo_bundle_at(layout, i)->cable_count);
+}
+
+static void any_pod_of_any_topology_opens(void **state)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		g_autoptr(topo_t) topo = random_topology(&(struct rng){ seed });
+		g_autoptr(topo_layout) layout = topo_layout_new_for_screen(topo, seed % 3);
+
+		assert_boxes_are_apart(layout);
+		assert_all_is_counted(topo, layout);
+		assert_cables_find_their_lines(topo, layout);
+	}
+}
+
 static void a_topology_without_hosts_or_switches_is_drawn(void **state)
 {
 	static const char *const files[] = {
@@ -141,6 +181,8 @@ int main(void)
 		cmocka_unit_test(detail_falls_as_a_fabric_grows),
 		cmocka_unit_test(a_chain_is_one_row_in_its_order),
 		cmocka_unit_test(any_topology_gets_a_whole_picture),
+		cmocka_unit_test(an_open_pod_shows_its_nodes_between_the_folded_others),
+		cmocka_unit_test(any_pod_of_any_topology_opens),
 		cmocka_unit_test(a_topology_without_hosts_or_switches_is_drawn),
 	};
 

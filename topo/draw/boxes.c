@@ -43,11 +43,21 @@ static void append_peers(GString *key, const struct topo *topo, const struct top
 		g_string_append_printf(key, " %u", g_array_index(peers, uint32_t, i));
 }
 
+static enum topo_grouping grouping_of(const struct topo_sketch *sketch, uint32_t node)
+{
+	uint32_t pod = sketch->order->tiers->pod[node];
+
+	if (sketch->open_pod != TOPO_NONE && pod != TOPO_NONE && pod != sketch->open_pod)
+		return TOPO_GROUP_BY_COLUMN;
+	return sketch->order->topo->nodes[node].type == TOPO_SWITCH ? sketch->switches
+								    : sketch->hosts;
+}
+
 static char *key_of(const struct topo_sketch *sketch, uint32_t index)
 {
 	const struct topo *topo = sketch->order->topo;
 	const struct topo_node *node = &topo->nodes[index];
-	enum topo_grouping grouping = node->type == TOPO_SWITCH ? sketch->switches : sketch->hosts;
+	enum topo_grouping grouping = grouping_of(sketch, index);
 	GString *key = g_string_new(NULL);
 
 	g_string_printf(key, "%u %u %u", node->type, topo_level(sketch->order, index),

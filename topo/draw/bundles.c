@@ -25,6 +25,29 @@ static int compare_bundles(const void *a, const void *b)
 	return topo_compare_numbers(key_of(a), key_of(b));
 }
 
+static struct topo_bundle bundle_of(const struct topo_layout *layout,
+				    const struct topo_cable *cable)
+{
+	uint32_t a = layout->box_of[cable->ends[0].node], b = layout->box_of[cable->ends[1].node];
+
+	return (struct topo_bundle){
+		.boxes = { MIN(a, b), MAX(a, b) },
+		.link = { .speed = cable->link.speed, .width = cable->link.width },
+		.cable_count = 1,
+	};
+}
+
+uint32_t topo_layout_find_bundle(const struct topo_layout *layout, const struct topo_cable *cable)
+{
+	const struct topo_bundle bundle = bundle_of(layout, cable);
+	unsigned index;
+
+	return bundle.boxes[1] != TOPO_NONE && g_array_binary_search(layout->bundles, &bundle,
+								     compare_bundles, &index)
+		       ? index
+		       : TOPO_NONE;
+}
+
 /* Boxes are numbered from the hosts upwards, so a bundle's first is not above its second. */
 void topo_sketch_bundles(struct topo_sketch *sketch)
 {
@@ -33,17 +56,11 @@ void topo_sketch_bundles(struct topo_sketch *sketch)
 	unsigned count = 0;
 
 	for (uint32_t i = 0; i < topo->cable_count; i++) {
-		const struct topo_cable *cable = &topo->cables[i];
-		uint32_t a = layout->box_of[cable->ends[0].node],
-			 b = layout->box_of[cable->ends[1].node];
-		struct topo_bundle bundle = {
-			.boxes = { MIN(a, b), MAX(a, b) },
-			.link = { .speed = cable->link.speed, .width = cable->link.width },
-			.cable_count = 1,
-		};
+		struct topo_bundle bundle = bundle_of(layout, &topo->cables[i]);
+		uint32_t a = bundle.boxes[0], b = bundle.boxes[1];
 
 		/* A folded box has a note on the cables within it. */
-		if (MAX(a, b) != TOPO_NONE && (a != b || topo_box_at(layout, a)->members->len == 1))
+		if (b != TOPO_NONE && (a != b || topo_box_at(layout, a)->members->len == 1))
 			g_array_append_val(layout->bundles, bundle);
 	}
 	g_array_sort(layout->bundles, compare_bundles);

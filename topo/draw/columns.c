@@ -17,22 +17,30 @@ static bool folds_pods(const struct topo_sketch *sketch)
 
 static uint32_t column_of_pod(const struct topo_sketch *sketch, uint32_t pod)
 {
+	if (sketch->open_pod != TOPO_NONE)
+		return (sketch->open_pod && pod >= sketch->open_pod) + (pod > sketch->open_pod);
 	if (!folds_pods(sketch) || pod < LEADING_PODS)
 		return pod;
 	return pod + 1 < sketch->order->tiers->pod_count ? LEADING_PODS : LEADING_PODS + 1;
 }
 
-static void label_pods(struct topo_sketch *sketch, uint32_t pod_columns)
+static void label_pods(struct topo_sketch *sketch)
 {
 	uint32_t pod_count = sketch->order->tiers->pod_count;
 
-	for (uint32_t column = 0; column < pod_columns; column++)
-		g_ptr_array_add(sketch->column_labels,
-				folds_pods(sketch) && column == LEADING_PODS
-					? g_strdup_printf("pods %u–%u", column + 1, pod_count - 1)
-					: g_strdup_printf("pod %u", column + 1 == pod_columns
-									    ? pod_count
-									    : column + 1));
+	for (uint32_t first = 0, end = 1; first < pod_count; first = end++) {
+		while (end < pod_count &&
+		       column_of_pod(sketch, end) == column_of_pod(sketch, first))
+			end++;
+
+		struct topo_frame frame = {
+			.label = end - first > 1 ? g_strdup_printf("pods %u–%u", first + 1, end)
+						 : g_strdup_printf("pod %u", end),
+			.pod = first,
+		};
+
+		g_array_append_val(sketch->layout->frames, frame);
+	}
 	sketch->layout->pod_count = pod_count;
 }
 
@@ -56,8 +64,9 @@ static void by_pods(struct topo_sketch *sketch)
 		}
 	}
 	/* A frame round each single leaf, or round everything, would say nothing. */
-	if (tiers->pod_count > 1 && (switches_in_pods > tiers->pod_count || folds_pods(sketch)))
-		label_pods(sketch, pod_columns);
+	if (tiers->pod_count > 1 && (switches_in_pods > tiers->pod_count || folds_pods(sketch) ||
+				     sketch->open_pod != TOPO_NONE))
+		label_pods(sketch);
 }
 
 /* The first switch that `node` has a cable to and that is, or is not, on the walk yet. */

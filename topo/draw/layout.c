@@ -3,6 +3,10 @@
 
 #include "topo/draw/sketch.h"
 
+/* Beyond these, what is scaled to a whole screen, or to a part of one, can no longer be read. */
+#define MAX_PAGE_WIDTH_PX 1900.0
+#define MAX_MAP_WIDTH_PX 1500.0
+
 enum {
 	MAX_BUNDLES = 640
 };
@@ -85,7 +89,7 @@ static bool draw(struct topo_sketch *sketch, bool is_last)
 		return false;
 	topo_sketch_bundles(sketch);
 	(sketch->is_round ? topo_sketch_circle : topo_sketch_rows)(sketch);
-	if (!is_last && (layout->bundles->len > MAX_BUNDLES || layout->width > TOPO_MAX_PAGE_WIDTH))
+	if (!is_last && (layout->bundles->len > MAX_BUNDLES || layout->width > sketch->max_width))
 		return false;
 	topo_sketch_curves(sketch);
 	if (!sketch->is_round)
@@ -93,21 +97,23 @@ static bool draw(struct topo_sketch *sketch, bool is_last)
 	return true;
 }
 
-struct topo_layout *topo_layout_new(const struct topo *topo)
+static struct topo_layout *lay_out(const struct topo *topo, double max_width, uint32_t open_pod)
 {
 	g_autoptr(topo_order) order = topo_order_new(topo);
 	g_autofree uint32_t *column_of = g_new(uint32_t, topo->node_count);
 
+	if (order->is_flat || open_pod >= order->tiers->pod_count)
+		open_pod = TOPO_NONE;
 	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-		g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
 		struct topo_sketch sketch = {
 			.order = order,
 			.switches = levels[i].switches,
 			.hosts = levels[i].hosts,
 			.is_terse = levels[i].is_terse,
+			.max_width = max_width,
+			.open_pod = open_pod,
 			.layout = blank_layout(topo),
 			.column_of = column_of,
-			.column_labels = labels,
 		};
 
 		if (draw(&sketch, i + 1 == G_N_ELEMENTS(levels)))
@@ -115,4 +121,14 @@ struct topo_layout *topo_layout_new(const struct topo *topo)
 		topo_layout_free(sketch.layout);
 	}
 	g_assert_not_reached();
+}
+
+struct topo_layout *topo_layout_new(const struct topo *topo)
+{
+	return lay_out(topo, MAX_PAGE_WIDTH_PX, TOPO_NONE);
+}
+
+struct topo_layout *topo_layout_new_for_screen(const struct topo *topo, uint32_t open_pod)
+{
+	return lay_out(topo, MAX_MAP_WIDTH_PX, open_pod);
 }

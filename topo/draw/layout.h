@@ -53,6 +53,7 @@ struct topo_bundle {
 struct topo_frame {
 	struct topo_rect rect;
 	char *label;
+	uint32_t pod; /* the first that it holds */
 };
 
 /* In the left margin: what a row holds, or what joins two rows. */
@@ -72,8 +73,14 @@ typedef struct topo_layout {
 
 /* It refers to the names in `topo`, which must outlast it. */
 struct topo_layout *topo_layout_new(const struct topo *topo);
+/* For a screen, which is narrower. Unless `open_pod` is TOPO_NONE, the other pods make way for it.
+ */
+struct topo_layout *topo_layout_new_for_screen(const struct topo *topo, uint32_t open_pod);
 void topo_layout_free(struct topo_layout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(topo_layout, topo_layout_free)
+
+/* The line that stands for `cable`, or TOPO_NONE if it is inside a box. */
+uint32_t topo_layout_find_bundle(const struct topo_layout *layout, const struct topo_cable *cable);
 
 static inline struct topo_box *topo_box_at(const struct topo_layout *layout, uint32_t index)
 {

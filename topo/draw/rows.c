@@ -46,23 +46,23 @@ static double width_of(const GPtrArray *place)
 	return width;
 }
 
-/* All of a row's switches get one size, and stand upright if they would not fit otherwise. */
+/* A row's boxes get one size. Switches, and an open pod's hosts, stand upright if they must. */
 static void size_row(struct grid *grid, unsigned row)
 {
 	g_autoptr(GPtrArray) boxes = g_ptr_array_new();
-	double width = 0, room = TOPO_MAX_PAGE_WIDTH - MARGIN_PX -
+	double width = 0, room = grid->sketch->max_width - MARGIN_PX -
 				 grid->sketch->column_count * (COLUMN_GAP_PX + FRAME_PX);
 
 	for (uint32_t column = 0; column <= grid->sketch->column_count; column++)
 		g_ptr_array_extend(boxes, place_at(grid, row, column), NULL, NULL);
 
-	bool is_upright =
-		row && grid->sketch->switches == TOPO_GROUP_NONE && width_of(boxes) > room;
+	bool is_upright = (row || grid->sketch->open_pod != TOPO_NONE) &&
+			  grid->sketch->switches == TOPO_GROUP_NONE && width_of(boxes) > room;
 
 	for (unsigned i = 0; i < boxes->len; i++) {
 		struct topo_box *box = boxes->pdata[i];
 
-		box->is_upright = is_upright;
+		box->is_upright = is_upright && box->members->len == 1;
 		topo_box_fit(box);
 		width = MAX(width, box->rect.width);
 		grid->rows[row].height = MAX(grid->rows[row].height, box->rect.height);
@@ -216,18 +216,18 @@ static void stack_rows(struct grid *grid)
 	}
 }
 
-static void add_frames(const struct grid *grid)
+static void size_frames(const struct grid *grid)
 {
-	for (uint32_t column = 0; column < grid->sketch->column_labels->len; column++) {
-		struct topo_frame frame = { grid->columns[column],
-					    g_strdup(grid->sketch->column_labels->pdata[column]) };
+	for (uint32_t column = 0; column < grid->layout->frames->len; column++) {
+		struct topo_rect *rect =
+			&g_array_index(grid->layout->frames, struct topo_frame, column).rect;
 		unsigned top = grid->row_count - 1;
 
 		while (top && !place_at(grid, top, column)->len)
 			top--;
-		frame.rect.y = grid->rows[top].y - FRAME_PX;
-		frame.rect.height = grid->layout->height - frame.rect.y;
-		g_array_append_val(grid->layout->frames, frame);
+		*rect = grid->columns[column];
+		rect->y = grid->rows[top].y - FRAME_PX;
+		rect->height = grid->layout->height - rect->y;
 	}
 }
 
@@ -243,7 +243,7 @@ static void lay_out(struct grid *grid)
 			spread(place_at(grid, row, column), &grid->columns[column]);
 	}
 	stack_rows(grid);
-	add_frames(grid);
+	size_frames(grid);
 }
 
 void topo_sketch_rows(struct topo_sketch *sketch)

@@ -11,9 +11,6 @@ enum topo_grouping {
 	TOPO_GROUP_BY_COLUMN,
 };
 
-/* Beyond this, a page scaled to a screen can no longer be read. */
-#define TOPO_MAX_PAGE_WIDTH 1900.0
-
 enum {
 	TOPO_MAX_BOXES = 400
 };
@@ -22,16 +19,17 @@ struct topo_sketch {
 	const struct topo_order *order;
 	enum topo_grouping switches, hosts;
 	bool is_terse; /* a folded box only counts its members */
+	double max_width;
+	uint32_t open_pod; /* or TOPO_NONE; all other pods are then folded */
 	struct topo_layout *layout;
 
 	/* A column is a pod or, in a flat topology, a switch; or a run of them. */
 	uint32_t *column_of; /* by node */
 	uint32_t column_count;
-	GPtrArray *column_labels; /* empty if the columns get no frames */
-	bool is_round;		  /* they stand in a circle */
+	bool is_round; /* they stand in a circle */
 };
 
-/* columns.c */
+/* columns.c, which also names the frames */
 void topo_sketch_columns(struct topo_sketch *sketch);
 /* boxes.c. Fails if there would be more than TOPO_MAX_BOXES. */
 bool topo_sketch_boxes(struct topo_sketch *sketch);

@@ -48,6 +48,7 @@ class Ibemu:
         self.state = folder / "state"
         self.env = {**os.environ, "IBEMU_RUNTIME_DIR": str(self.state), "LC_ALL": "C"}
         self.env["PATH"] = f"{PROGRAM.parent}:{self.env['PATH']}"
+        self.env["XDG_DATA_HOME"] = str(folder / "data")
         self.env["IBEMU_NO_KVM"] = "1"
         self.env.pop("IBEMU_FABRIC", None)
         self.prefix = []
@@ -95,6 +96,14 @@ class Ibemu:
 
     def nodes(self, kind):
         return {node["name"]: node for node in self.json("status")["nodes"] if node["type"] == kind}
+
+    def lids(self):
+        nodes = self.json("status")["nodes"]
+        return {port["name"]: port["lid"] for node in nodes for port in node["ports"]}
+
+    def await_rest(self):
+        """Returns when every buffer and all credit is back where it belongs."""
+        wait_until(lambda: not any(self.json("audit").values()))
 
     def counters(self):
         return {f"{port['node']}:{port['port']}": port for port in self.json("counters")["ports"]}

@@ -1,7 +1,9 @@
 """Programs that the tests run on hosts: peer.py ROLE ARGUMENTS..."""
 
 import hashlib
+import itertools
 import random
+import select
 import socket
 import struct
 import sys
@@ -22,18 +24,39 @@ def receive_file():
     connection.sendall(f"{size} {digest.hexdigest()}".encode())
 
 
-def send_file(host, megabytes):
+def send_blocks(connection, blocks):
     """Prints the size and the hash of what was sent, and then the receiver's."""
-    noise = memoryview(random.Random(1).randbytes(2 * MEGABYTE))
-    digest = hashlib.sha256()
+    digest, size = hashlib.sha256(), 0
+    for block in blocks:
+        digest.update(block)
+        size += len(block)
+        connection.sendall(block)
+    connection.shutdown(socket.SHUT_WR)
+    print(size, digest.hexdigest())
+    print(connection.makefile().read())
+
+
+def noise():
+    """Megabytes without end."""
+    source = memoryview(random.Random(1).randbytes(2 * MEGABYTE))
+    for offset in itertools.cycle(range(MEGABYTE)):
+        yield source[offset : offset + MEGABYTE]
+
+
+def send_file(host, megabytes):
     with socket.create_connection((host, PORT)) as connection:
-        for offset in range(int(megabytes)):
-            block = noise[offset : offset + MEGABYTE]
-            digest.update(block)
-            connection.sendall(block)
-        connection.shutdown(socket.SHUT_WR)
-        print(int(megabytes) * MEGABYTE, digest.hexdigest())
-        print(connection.makefile().read())
+        send_blocks(connection, itertools.islice(noise(), int(megabytes)))
+
+
+def send_until_told(host):
+    """Stops at the end of standard input."""
+
+    def goes_on(_):
+        return not select.select([sys.stdin], [], [], 0)[0]
+
+    with socket.create_connection((host, PORT)) as connection:
+        print("connected", flush=True)
+        send_blocks(connection, itertools.takewhile(goes_on, noise()))
 
 
 def group_socket(group):

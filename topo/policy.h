@@ -42,7 +42,7 @@ struct topo_rule {
 struct topo_group {
 	uint8_t mgid[16];
 	uint32_t qkey, flow_label;
-	uint8_t mtu_code, rate_code; /* 0 for the most that every link can carry */
+	uint8_t mtu_code, rate_code; /* 0 leaves it to the manager */
 	uint8_t sl, traffic_class;
 };
 

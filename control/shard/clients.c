@@ -33,7 +33,8 @@ struct ipoib_config interface_ipoib_config(const struct interface *interface)
 		.ipv4 = { htobe32(interface->plan->ipv4) },
 		.link_local = ipoib_link_local_for_guid(interface->port->guid),
 		/* Whoever woke the host by seeking it need not wait to ask again. */
-		.is_successor = interface->has_had_guest || shard_is_lazy(interface->shard),
+		.is_successor = interface->has_had_guest || shard_is_lazy(interface->shard) ||
+				interface->shard->plan->is_latecomer,
 		.seeks = shard_is_lazy(interface->shard) ? shard_report_sought : NULL,
 		.seeks_context = interface->shard,
 	};
@@ -92,6 +93,9 @@ static bool start_interface(struct shard *shard, const struct topo_interface *pl
 		.captures = g_array_new(false, false, sizeof(struct ethernet_capture)),
 	};
 	g_ptr_array_add(shard->interfaces, interface);
+	/* The kernel would go on sending to neighbours that only the last process knew. */
+	if (interface->device && shard->plan->is_latecomer)
+		netns_interface_set_carrier(interface->device, true);
 	return interface_open_tap(shard, interface, error);
 }
 

@@ -27,6 +27,7 @@ struct shard_plan {
 			*/
 	uint64_t origin_ns;
 	double slowdown;
+	bool is_latecomer; /* the fabric is running, and may remember an earlier process's hosts */
 };
 
 /* The descriptors that the process must keep, as an array of int. */

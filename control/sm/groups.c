@@ -213,6 +213,11 @@ void sm_groups_follow(struct sm_groups *groups, const struct sm_subnet *subnet, 
 	}
 }
 
+/* A slower port cannot join, so the default is low, as it is in OpenSM. */
+enum {
+	GROUP_RATE_MBPS = 10000
+};
+
 static unsigned at_most(unsigned asked, unsigned available)
 {
 	return asked ? MIN(asked, available) : available;
@@ -223,6 +228,7 @@ static void provide(struct sm_groups *groups, const struct sm_subnet *subnet, ui
 		    const struct topo_group *plan)
 {
 	struct sm_group *group = sm_group_find(groups, plan->mgid);
+	unsigned mbps = plan->rate_code ? sa_rate_to_mbps(plan->rate_code) : GROUP_RATE_MBPS;
 	struct umad_sa_mcmember_record record = {
 		.qkey = htobe32(plan->qkey),
 		.tclass = plan->traffic_class,
@@ -239,8 +245,7 @@ static void provide(struct sm_groups *groups, const struct sm_subnet *subnet, ui
 	if (g_hash_table_size(group->members))
 		return;
 	group->record.mtu = sa_exactly(at_most(plan->mtu_code, subnet->mtu_code));
-	group->record.rate = sa_exactly(
-		sa_rate_from_mbps(at_most(sa_rate_to_mbps(plan->rate_code), subnet->rate_mbps)));
+	group->record.rate = sa_exactly(sa_rate_from_mbps(MIN(mbps, subnet->rate_mbps)));
 }
 
 void sm_groups_provide(struct sm_groups *groups, const struct sm_subnet *subnet,

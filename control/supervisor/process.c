@@ -67,6 +67,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.sought_fd = fabric->sought_fd,
 		.origin_ns = fabric->origin_ns,
 		.slowdown = fabric->options.slowdown,
+		.is_latecomer = fabric->is_started,
 	};
 	GArray *keep = shard_descriptors(&plan);
 

@@ -100,5 +100,5 @@ def call_group(group, member_count):
 
 
 if __name__ == "__main__":
-    ROLES = {role.__name__: role for role in (receive_file, send_file, answer_group, call_group)}
-    ROLES[sys.argv[1]](*sys.argv[2:])
+    ROLES = receive_file, send_file, send_until_told, answer_group, call_group
+    {role.__name__: role for role in ROLES}[sys.argv[1]](*sys.argv[2:])

@@ -63,6 +63,7 @@ def test_the_buffers_in_a_killed_switch_go_back_to_their_senders(ibemu):
 def test_a_node_returns_with_its_lid_and_a_host_with_its_manager(ibemu, pack, node):
     ibemu("up", "leaf-spine:leaves=2,hosts=2", "--pack", pack)
     lids = ibemu.lids()
+    ibemu.ping("h1", "h4")
     ibemu("node", "kill", node)
     assert {n["name"] for n in ibemu.json("status")["nodes"] if n["state"] == "dead"} == {node}
     assert "down" in ibemu("traffic", "h1", "h4", status=1).stderr

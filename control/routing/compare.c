@@ -1,8 +1,8 @@
 #include "control/routing/compare.h"
 
+#include <assert.h>
 #include <string.h>
 
-#include "control/routing/from_topo.h"
 #include "control/routing/routed.h"
 #include "control/routing/verify.h"
 
@@ -59,6 +59,19 @@ static void return_guids(struct topo *copy)
 	g_free(copy->nodes);
 }
 
+/* A lookup by GUID would not find a switch that has borrowed one. */
+static struct topo_end switch_port_at(const struct topo *topo, const struct route_graph *graph,
+				      struct route_place place)
+{
+	struct topo_end end = { 0, place.port };
+
+	assert(place.kind == ROUTE_SWITCH);
+	while (topo->nodes[end.node].type != TOPO_SWITCH ||
+	       topo->nodes[end.node].guid != graph->switches[place.index].guid)
+		end.node++;
+	return end;
+}
+
 static void verify_subnet(struct route_summary *summary, const struct topo *topo,
 			  const struct routed_subnet *subnet)
 {
@@ -70,12 +83,12 @@ static void verify_subnet(struct route_summary *summary, const struct topo *topo
 	summary->longest_path = MAX(summary->longest_path, report->longest_path);
 	if (report->max_paths > summary->max_paths) {
 		summary->max_paths = report->max_paths;
-		summary->busiest = route_place_in_topo(subnet->graph, report->busiest, topo);
+		summary->busiest = switch_port_at(topo, subnet->graph, report->busiest);
 	}
 	for (unsigned i = 0; !has_loop && i < report->credit_loop->len; i++) {
-		struct topo_end end = route_place_in_topo(
-			subnet->graph, g_array_index(report->credit_loop, struct route_place, i),
-			topo);
+		struct topo_end end =
+			switch_port_at(topo, subnet->graph,
+				       g_array_index(report->credit_loop, struct route_place, i));
 
 		g_array_append_val(summary->credit_loop, end);
 	}

@@ -93,6 +93,24 @@ static void a_plan_routes_like_its_copy_with_other_guids(void **state)
 	assert_int_equal(routes->b.pairs, 30);
 }
 
+static void a_plan_with_other_guids_names_its_busiest_port_and_its_loop(void **state)
+{
+	g_autoptr(topo_t) a = load("ring");
+	g_autoptr(topo_t) b = load(
+		"ibemu: 1\nhosts: {'h[1-5]': }\nswitches: {sw1: {guid: 0x10}, sw2: {guid: 0x20}, sw3: {guid: 0x30},\n"
+		"  sw4: {guid: 0x40}, sw5: {guid: 0x50}}\n"
+		"links: ['h[1-5] -- sw[1-5]:1', 'sw[1-5]:2 -- sw[2-5,1]:3']\n");
+	g_autoptr(topo_match) match = topo_match_new(a, b);
+	g_autoptr(route_comparison) routes = route_compare(match, ROUTE_MINHOP, ROUTE_MINHOP, NULL);
+
+	assert_string_equal(topo_port_name(a, routes->a.busiest).text, "sw1:2");
+	assert_int_equal(routes->a.credit_loop->len, 5);
+	for (unsigned i = 0; i < 5; i++)
+		assert_true(
+			topo_end_equal(g_array_index(routes->a.credit_loop, struct topo_end, i),
+				       g_array_index(routes->b.credit_loop, struct topo_end, i)));
+}
+
 /* The switches, and the ports between them, from one host to another; NULL if there is no path. */
 static char *path_text(const struct routed_topo *routed, uint32_t from, uint32_t to)
 {
@@ -163,6 +181,7 @@ int main(void)
 		cmocka_unit_test(a_guid_outranks_a_name),
 		cmocka_unit_test(a_lost_adapter_or_an_unnamed_switch_shifts_nothing),
 		cmocka_unit_test(a_plan_routes_like_its_copy_with_other_guids),
+		cmocka_unit_test(a_plan_with_other_guids_names_its_busiest_port_and_its_loop),
 		cmocka_unit_test(lost_and_moved_paths_are_those_that_walking_each_finds),
 		cmocka_unit_test(tables_that_would_be_too_large_are_refused),
 	};

@@ -6,7 +6,7 @@
 
 enum {
 	LINE_WIDTH = 80,
-	COMMAND_WIDTH = 12,
+	COMMAND_WIDTH = 13,
 	FLAG_WIDTH = 22
 };
 
@@ -76,7 +76,7 @@ static void print_summaries(FILE *out, const char *prefix)
 {
 	for (const struct command *const *command = commands; *command; command++)
 		if (!(*command)->is_hidden && g_str_has_prefix((*command)->name, prefix))
-			fprintf(out, "  %-*s%s\n", COMMAND_WIDTH, (*command)->name,
+			fprintf(out, "  %-*s %s\n", COMMAND_WIDTH, (*command)->name,
 				(*command)->summary);
 }
 

@@ -33,6 +33,9 @@ static const struct format {
 		  "Slurm's topology.yaml is not supported; give what 'scontrol show topology' prints" },
 	{ .fits = topo_is_sheet, .read = topo_read_sheet },
 	{ YAML_KEY("ibemu|from|switches|hosts|links"), .read = topo_read_pasted_yaml },
+	{ "Include\\h+\\S+\\h*+(?:#|$)", .read = topo_read_slurm },
+	{ "\\w+\\h*=\\h*0x[[:xdigit:]]{1,4}\\h*[,:]",
+	  .refusal = "this is a partitions.conf; name it under 'partitions' in a YAML file" },
 };
 
 static bool has_line(const char *text, const char *pattern)
@@ -88,11 +91,18 @@ static bool is_spec(const char *name, const char *path)
 	return !g_file_test(path, G_FILE_TEST_EXISTS) && strcspn(name, "./") >= strcspn(name, ":");
 }
 
-bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *folder,
+char *topo_path_beside(const char *origin, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(origin ? origin : "");
+	bool as_given = strcmp(folder, ".") == 0 || g_path_is_absolute(path);
+
+	return g_build_filename(as_given ? "" : folder, path, NULL);
+}
+
+bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *origin,
 	       GError **error)
 {
-	bool as_given = !folder || strcmp(folder, ".") == 0 || g_path_is_absolute(spec_or_path);
-	g_autofree char *path = g_build_filename(as_given ? "" : folder, spec_or_path, NULL);
+	g_autofree char *path = topo_path_beside(origin, spec_or_path);
 	g_autofree char *text = NULL;
 
 	if (!*spec_or_path || is_spec(spec_or_path, path))
@@ -105,6 +115,8 @@ struct topo *topo_load_named(const char *spec_or_path, const char *map_path, GEr
 {
 	struct topo_builder *builder = topo_builder_new();
 
+	if (strcmp(spec_or_path, "-") == 0)
+		spec_or_path = "/dev/stdin";
 	if ((!map_path || topo_name_map_read(builder, map_path, error)) &&
 	    topo_read(builder, spec_or_path, NULL, error)) {
 		topo_name_map_warn_if_idle(builder);

@@ -7,7 +7,7 @@
 static const struct flag flag_length = {
 	.name = "length",
 	.type = FLAG_TEXT,
-	.value_name = "METRES[,METRES...]",
+	.value_name = "METRES,...",
 	.help = "For cables that have none: to hosts, from leaves up, from spines up...",
 };
 
@@ -99,6 +99,14 @@ static void warn_of_gaps(const struct topo *topo, const GArray *cables)
 			internal, display_plural(internal));
 }
 
+static bool all_have_lengths(const struct topo *topo)
+{
+	for (uint32_t i = 0; i < topo->cable_count; i++)
+		if (!topo->cables[i].link.length_mm)
+			return false;
+	return true;
+}
+
 static int cables(const struct call *call, GError **error)
 {
 	g_autoptr(GArray) lengths_mm = g_array_new(false, false, sizeof(uint32_t));
@@ -114,6 +122,8 @@ static int cables(const struct call *call, GError **error)
 		call_has(call, &flag_json) ? NULL : topo_write_cable_list(topo, list);
 
 	warn_of_gaps(topo, list);
+	if (lengths_mm->len && all_have_lengths(topo))
+		display_notice("warning: --length has no effect, since every cable has a length");
 	if (csv)
 		fputs(csv, stdout);
 	else
@@ -130,7 +140,7 @@ const struct command command_topo_cables = {
 		"length and type: DAC up to 3 m, AOC up to 30 m, and optics beyond. A cable to which "
 		"neither TOPO nor --length gives a length has no type. The last of the lengths "
 		"serves all higher tiers. The JSON also counts the cables of each kind.",
-	.example = "ibemu topo cables h100-10k --length 2.5,20,100 > cables.csv",
+	.example = "ibemu topo cables fat-tree:k=8 --length 2.5,20,100 > cables.csv",
 	.flags = FLAGS(&flag_length, &flag_node_name_map, &flag_json, &flag_help),
 	.min_operands = 1,
 	.max_operands = 1,

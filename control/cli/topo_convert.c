@@ -2,6 +2,7 @@
 #include "control/cli/display.h"
 #include "control/cli/topo_write.h"
 #include "control/cli/topology.h"
+#include "topo/end_mark.h"
 #include "topo/names.h"
 #include "topo/write/write.h"
 
@@ -31,6 +32,15 @@ static topo_writer *choose_writer(const char *name, GError **error)
 	return NULL;
 }
 
+/* A dump needs no mark, since it gives each cable twice, and DOT is not read back. */
+static void print(topo_writer *write, const char *text)
+{
+	g_autofree char *marked =
+		write == topo_write_yaml || write == topo_write_slurm ? topo_mark_end(text) : NULL;
+
+	fputs(marked ? marked : text, stdout);
+}
+
 static int convert(const struct call *call, GError **error)
 {
 	topo_writer *write = choose_writer(call_text(call, &flag_to), error);
@@ -41,7 +51,7 @@ static int convert(const struct call *call, GError **error)
 	for (unsigned i = 0; i < losses->len; i++)
 		display_notice("warning: %s", (char *)losses->pdata[i]);
 	if (text)
-		fputs(text, stdout);
+		print(write, text);
 	return 0;
 }
 

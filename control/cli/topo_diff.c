@@ -229,13 +229,18 @@ static void show(const json_t *report)
 		show_routes(json_object_get(report, "routes"));
 }
 
-static struct topo *load(const struct call *call, unsigned operand, GError **error)
+/* A name map is for whichever is a dump, so a warning about it must hold for both. */
+static void show_warnings(const struct call *call, char **of_a, char **of_b)
 {
-	struct topo *topo = topology_load(call, call->operands[operand], error);
+	const char *map = call_text(call, &flag_node_name_map);
 
-	for (char **warning = topo ? topo->warnings : NULL; warning && *warning; warning++)
-		display_notice("warning: %s", *warning);
-	return topo;
+	for (char **warning = of_a; *warning; warning++)
+		if (!map || !g_str_has_prefix(*warning, map) ||
+		    g_strv_contains((const char **)of_b, *warning))
+			display_notice("warning: %s", *warning);
+	for (char **warning = of_b; *warning; warning++)
+		if (!map || !g_str_has_prefix(*warning, map))
+			display_notice("warning: %s", *warning);
 }
 
 static int run(const struct call *call, GError **error)
@@ -244,11 +249,12 @@ static int run(const struct call *call, GError **error)
 		return exit_status(
 			call_fail(call, error, "--routing has no effect without --routes"));
 
-	g_autoptr(topo_t) a = load(call, 0, error);
-	g_autoptr(topo_t) b = a ? load(call, 1, error) : NULL;
+	g_autoptr(topo_t) a = topology_load(call, call->operands[0], error);
+	g_autoptr(topo_t) b = a ? topology_load(call, call->operands[1], error) : NULL;
 
 	if (!b)
 		return IBEMU_ERROR_INPUT;
+	show_warnings(call, a->warnings, b->warnings);
 
 	g_autoptr(topo_match) match = topo_match_new(a, b);
 	g_autoptr(json_t) report = describe(match, call_has(call, &flag_ignore_ports));

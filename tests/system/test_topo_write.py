@@ -120,6 +120,16 @@ def test_slurms_file_reads_back_as_the_same_tree(ibemu):
     assert ibemu("topo", "convert", "topology.conf", "--to", "slurm").stdout == result.stdout
 
 
+@pytest.mark.parametrize("form", ["yaml", "slurm"])
+def test_what_we_write_shows_a_cut_between_lines_but_may_be_edited(ibemu, form):
+    lines = ibemu("topo", "convert", "leaf-spine", "--to", form).stdout.splitlines(True)
+    (ibemu.folder / "cut").write_text("".join(lines[:-2]))
+    (ibemu.folder / "edited").write_text("".join(lines[:-2] + lines[-1:] + lines[-2:-1]))
+    message = f"cut:{len(lines) - 2}: the file stops before its '# End of topology'"
+    assert message in ibemu("topo", "convert", "cut").stderr
+    assert ibemu("topo", "convert", "edited").stderr == ""
+
+
 def test_a_wrong_format_gets_the_nearest(ibemu):
     result = ibemu("topo", "convert", "ring", "--to", "yml", status=2)
     assert "did you mean 'yaml'?" in result.stderr and result.stdout == ""
@@ -131,6 +141,10 @@ def test_a_cable_has_no_type_until_it_has_a_length(ibemu):
     assert "no length, and so no type, for 2 cables" in result.stderr
     assert ibemu.json("topo cables", "single")["cables"][0]["type"] is None
     assert "--length: 'x' is not" in ibemu("topo", "cables", "ring", "--length=x", status=2).stderr
+
+
+def test_default_lengths_that_no_cable_needs_are_warned_of(ibemu):
+    assert "--length has no effect" in ibemu("topo", "cables", "h200-2k:mini", "--length=2").stderr
 
 
 def test_default_lengths_go_by_tier_and_are_counted(ibemu):
@@ -163,6 +177,13 @@ def test_the_picture_in_the_docs_is_current(ibemu):
     picture = (SOURCE_DIR / "docs/h100-10k.svg").read_text()
     is_current = ibemu("topo", "draw", "h100-10k", "-o", "-").stdout == picture
     assert is_current, "run: ibemu topo draw h100-10k -o docs/h100-10k.svg"
+
+
+def test_a_drawing_replaces_the_file_that_a_link_points_to(ibemu):
+    (ibemu.folder / "old.svg").write_text("old")
+    (ibemu.folder / "link.svg").symlink_to("old.svg")
+    ibemu("topo", "draw", "ring", "-o", "link.svg")
+    assert (ibemu.folder / "old.svg").read_text() == ibemu("topo", "draw", "ring", "-o", "-").stdout
 
 
 def test_a_failed_drawing_replaces_nothing(ibemu):

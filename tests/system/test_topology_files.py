@@ -94,6 +94,43 @@ def test_a_list_of_cables_that_we_wrote_reads_back(ibemu):
     assert (again.stdout, again.stderr.count("warning")) == (written, 0)
 
 
+def test_slurm_includes_files_from_the_folder_of_the_one_that_names_them(ibemu):
+    (ibemu.folder / "etc/racks").mkdir(parents=True)
+    (ibemu.folder / "etc/topology.conf").write_text("Include racks/all\nInclude top # last\n")
+    (ibemu.folder / "etc/racks/all").write_text("SwitchName=s1 Nodes=a,b\ninclude two\n")
+    (ibemu.folder / "etc/top").write_text("SwitchName=top Switches=s[1-2]\n")
+    two = ibemu.folder / "etc/racks/two"
+    two.write_text("SwitchName=s2 Nodes=b,c\n")
+    report = ibemu.json("topo check", "etc/topology.conf")
+    assert (report["switches"], report["hosts"], report["links"]) == (3, 3, 6)
+    for text, message in {
+        "\nSwitchName=s2 Switches=gone\n": "etc/racks/two:2: gone has no SwitchName line",
+        "SwitchName=s1 Nodes=c\n": "etc/racks/two:1: s1 is also on line 1 of etc/racks/all",
+        "Include two\n": "etc/racks/two:1: Include leads through more than 8 files",
+        "Include /dev/null\n" * 1000: "more than 1000 files",
+    }.items():
+        two.write_text(text)
+        assert message in ibemu("topo", "check", "etc/topology.conf", status=2).stderr
+
+
+def test_a_dash_is_standard_input(ibemu):
+    (ibemu.folder / "piped").write_text("SwitchName=s Nodes=a,b\n")
+    with (ibemu.folder / "piped").open() as piped:
+        assert ibemu.json("topo check", "-", stdin=piped)["hosts"] == 2
+
+
+def test_a_name_map_need_only_serve_the_dump_that_a_plan_is_compared_with(ibemu):
+    (ibemu.folder / "plan").write_text("from,to\nh1,sw1\n")
+    (ibemu.folder / "dump").write_text(
+        ibemu("topo", "convert", "plan", "--to=ibnetdiscover").stdout
+    )
+    guid = (ibemu.folder / "dump").read_text().split('"S-')[1][:16]
+    (ibemu.folder / "map").write_text(f'0x{guid} "top"\n')
+    for found, warnings in ("dump", 0), ("plan", 1):
+        result = ibemu("topo", "diff", "plan", found, "--node-name-map", "map")
+        assert result.stderr.count("map names no node") == warnings
+
+
 BOMBS = {
     "nested more than 16 deep": "ibemu: 1\nlinks: " + "[" * 100_000,
     "more than 100000 names": "ibemu: 1\nhosts:\n  h[1-999999999][1-999999999]:\n",

@@ -98,6 +98,27 @@ static void rows_that_are_no_cables_are_warned_of(void **state)
 	assert_contains(topo->warnings[3], "t:9: skipped 'h1,2,sw9,1,Ethernet', which is not");
 }
 
+static void placeholders_and_merged_cells_make_no_nodes(void **state)
+{
+	g_autoptr(topo_t) topo = load(HEADINGS "\nsw1,1,h1,1\nsw1,2,Spare,\nsw1,3,TBD,\n,4,h2,1\n");
+
+	assert_counts(topo, 1, 1, 1);
+	assert_int_equal(g_strv_length(topo->warnings), 3);
+	assert_contains(topo->warnings[1], "t:4: skipped 'sw1,3,TBD,', which names only one end");
+	assert_contains(topo->warnings[2], "t:5: skipped ',4,h2,1', which has a port but no name");
+}
+
+static void a_speed_may_have_its_rate_beside_it(void **state)
+{
+	g_autoptr(topo_t) topo =
+		load("Host,Switch,Speed\na,s,EDR 100G\nb,s,200Gb/s HDR\nc,s,HDR100 (100 Gbps)\n");
+
+	assert_int_equal(link_at(topo, "a").speed, TOPO_EDR);
+	assert_int_equal(link_at(topo, "b").speed, TOPO_HDR);
+	assert_int_equal(link_at(topo, "c").speed, TOPO_HDR);
+	assert_int_equal(link_at(topo, "c").width, 2);
+}
+
 static void a_flawed_list_names_its_line(void **state)
 {
 	static const struct refusal refusals[] = {
@@ -109,6 +130,11 @@ static void a_flawed_list_names_its_line(void **state)
 		{ "from,from_type,to\nx,host,sw1\nx,leaf,sw2\n",
 		  "t:3: x is a switch here, but a host on line 2" },
 		{ HEADINGS "\nh1,1,sw1,3-Jan\n", "t:2: cannot read the port '3-Jan'" },
+		{ HEADINGS "\n#REF!,1,sw1,1\n", "t:2: '#REF!' is a formula's error" },
+		{ HEADINGS "\nh1,1,#N/A,1\n", "t:2: '#N/A' is a formula's error" },
+		{ HEADINGS "\nh1,1,Err:502,1\n", "t:2: 'Err:502' is a formula's error" },
+		{ "from,to\nh[1-4],sw1\n", "t:2: 'h[1-4]' is a range" },
+		{ "from,to,speed\nh1,sw1,NDR 200G\n", "t:2: NDR is not 200G when it is 4X wide" },
 		{ HEADINGS "\nh1,1,sw1,0\n", "t:2: the port is '0'" },
 		{ HEADINGS "\nh1,1,sw1:2,3\n", "t:2: one end of the cable is in both '2' and '3'" },
 		{ HEADINGS "\nh1,1,sw\n", "t:2: the row has 3 cells, but line 1 has 4 headings" },
@@ -138,6 +164,8 @@ int main(void)
 		cmocka_unit_test(switches_are_told_from_hosts_by_names_and_cables),
 		cmocka_unit_test(a_cable_may_be_listed_from_both_ends),
 		cmocka_unit_test(rows_that_are_no_cables_are_warned_of),
+		cmocka_unit_test(placeholders_and_merged_cells_make_no_nodes),
+		cmocka_unit_test(a_speed_may_have_its_rate_beside_it),
 		cmocka_unit_test(a_flawed_list_names_its_line),
 	};
 

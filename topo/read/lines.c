@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "topo/end_mark.h"
+
 enum {
 	MAX_LINES = 5000000
 };
@@ -37,6 +39,7 @@ bool topo_skip_line(struct topo_builder *builder, const char *line)
 bool topo_survey_lines(struct topo_builder *builder, const char *text, GError **error)
 {
 	struct topo_place place = { builder->place.file, 1 };
+	bool lacks_end_mark = topo_lacks_end_mark(text);
 
 	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
 		if (place.line++ > MAX_LINES)
@@ -46,6 +49,10 @@ bool topo_survey_lines(struct topo_builder *builder, const char *text, GError **
 	if (*text)
 		topo_warn(builder, place,
 			  "this last line has no line end; check that the file is not cut short");
+	else if (lacks_end_mark)
+		topo_warn(
+			builder, (struct topo_place){ place.file, place.line - 1 },
+			"the file stops before its '# End of topology'; check that it is not cut short");
 	return true;
 }
 

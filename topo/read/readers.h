@@ -6,9 +6,11 @@
 
 #include "topo/draft.h"
 
-/* Any generator spec or file. A relative path starts at `folder`, unless that is NULL. */
-bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *folder,
+/* Any generator spec or file. A relative path starts beside the file `origin`, unless that is NULL.
+ */
+bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *origin,
 	       GError **error);
+char *topo_path_beside(const char *origin, const char *path);
 
 bool topo_read_yaml(struct topo_builder *builder, const char *text, GError **error);
 /* The same after prompts and fences are taken out, and tabs made spaces. */

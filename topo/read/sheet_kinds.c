@@ -123,12 +123,11 @@ static void doubt_direct_cables(const struct topo_sheet *sheet)
 		const struct topo_wire *wire = topo_wire(&sheet->wiring, i);
 		const struct topo_sheet_node *a = topo_sheet_node(sheet, wire->ends[0].node);
 		const struct topo_sheet_node *b = topo_sheet_node(sheet, wire->ends[1].node);
-		struct topo_place place = { sheet->wiring.builder->place.file, wire->line };
 
 		if (a->kind == TOPO_KIND_HOST && b->kind == TOPO_KIND_HOST &&
 		    !(a->kind_line && b->kind_line))
 			topo_warn(
-				sheet->wiring.builder, place,
+				sheet->wiring.builder, wire->place,
 				"both ends are taken for hosts; if one is a switch, add columns from_type and to_type");
 	}
 }
@@ -141,7 +140,7 @@ bool topo_sheet_settle_kinds(struct topo_sheet *sheet, GError **error)
 		struct topo_wiring_node *node = topo_wiring_node(&sheet->wiring, i);
 		enum topo_kind kind = topo_sheet_node(sheet, i)->kind;
 
-		sheet->wiring.builder->place.line = node->line;
+		sheet->wiring.builder->place = node->place;
 		if (!kind)
 			return topo_fail(
 				error,

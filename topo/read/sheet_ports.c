@@ -126,10 +126,10 @@ static bool read_ends(struct topo_sheet *sheet, GRegex *const *patterns, GError 
 		const struct topo_sheet_end *cells =
 			&g_array_index(sheet->ends, struct topo_sheet_end, i);
 		struct topo_wire *wire = topo_wire(&sheet->wiring, i / 2);
-		struct plug plug = { .end = &wire->ends[i % 2], .line = wire->line };
+		struct plug plug = { .end = &wire->ends[i % 2], .line = wire->place.line };
 		bool is_host = topo_wiring_node(&sheet->wiring, plug.end->node)->is_host;
 
-		sheet->wiring.builder->place.line = wire->line;
+		sheet->wiring.builder->place = wire->place;
 		if (is_host ? !read_plug(sheet, patterns, cells, &plug, error)
 			    : !read_port(patterns, cells->port, &plug.end->port, error))
 			return false;

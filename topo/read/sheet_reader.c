@@ -5,13 +5,14 @@
 #include "topo/read/lines.h"
 #include "topo/read/pattern.h"
 #include "topo/read/readers.h"
-#include "topo/read/sheet.h"
+#include "topo/read/sheet_link.h"
 
 enum pattern {
 	NODE,
 	ADAPTER_PORT,
-	RATE,
-	LENGTH,
+	NO_NODE,
+	FORMULA_ERROR,
+	RANGE,
 	PATTERN_COUNT,
 };
 
@@ -21,14 +22,16 @@ static const char *const sources[PATTERN_COUNT] = {
 	/* "mlx5_0", "HCA-1/2" or "rail3". IB1/3 is mostly a switch's port. */
 	[ADAPTER_PORT] =
 		"^(?!ib1/)(" TOPO_DEVICE_PATTERN "|(?:rail|nic|hca)\\h*\\d+)(?:[/: ]+p?(\\d+))?$",
-	/* "4xNDR", "NDR200" or "400". */
-	[RATE] = "^(?:(\\d+x)\\h*)?(?:(HDR100|NDR200|XDR400)|([\\d.]+)|(.*))$",
-	[LENGTH] = "^(\\d*[.,]?\\d+(?:e[-+]?\\d\\d?)?)\\h*([a-z]*)$",
+	/* What people put where a port has no cable. */
+	[NO_NODE] = "^(?:|spare|unused|empty|free|none|reserved|tbd|not connected|n/?c|\\?+|-+)$",
+	[FORMULA_ERROR] = "^(?:#(?:N/A|[A-Z/0]+[!?])|Err:\\d+)",
+	[RANGE] = "\\[\\d+[-,][-,\\d]*\\]",
 };
 
 struct reader {
 	struct topo_sheet sheet;
 	GRegex *patterns[PATTERN_COUNT];
+	struct topo_link_cells link_cells;
 	GStrv titles; /* the cells of the headings */
 	GStrv cells;  /* of the row that is being read */
 	unsigned cell_count;
@@ -47,61 +50,9 @@ static GStrv match(const struct reader *reader, enum pattern pattern, const char
 	return topo_pattern_match(reader->patterns[pattern], text);
 }
 
-static bool read_rate(const struct reader *reader, struct topo_link *link, GError **error)
+static bool fits(const struct reader *reader, enum pattern pattern, const char *text)
 {
-	const char *width = cell(reader, TOPO_COLUMN_WIDTH, 0);
-	g_auto(GStrv) groups = match(reader, RATE, cell(reader, TOPO_COLUMN_SPEED, 0));
-	g_autofree char *speed = NULL;
-	struct topo_link stated = *link;
-
-	if (!groups)
-		return topo_link_parse_speed(link, cell(reader, TOPO_COLUMN_SPEED, 0), error);
-	/* Half of a split port is sold under the name of its rate. */
-	if (*groups[2])
-		link->width = 2;
-	if ((*groups[1] && !topo_link_parse_width(link, groups[1], error)) ||
-	    (*width && !topo_link_parse_width(&stated, width, error)))
-		return false;
-	if (*width && (*groups[1] || *groups[2]) && stated.width != link->width)
-		return topo_fail(error, "the speed %s is not %uX wide; correct one of them",
-				 groups[0], stated.width);
-	if (*width)
-		link->width = stated.width;
-	speed = *groups[2] ? g_strndup(groups[2], 3)
-			   : g_strconcat(groups[3], *groups[3] ? "G" : groups[4], NULL);
-	return !*speed || topo_link_parse_speed(link, speed, error);
-}
-
-/* Where semicolons part the cells, a point may mark thousands too. */
-static bool may_have_thousands(const struct reader *reader, const char *number)
-{
-	const char *mark =
-		strpbrk(number, reader->sheet.headings.csv.delimiter == ';' ? ",." : ",");
-
-	return mark && *number != '0' && strlen(mark + 1) == 3;
-}
-
-static bool read_length(const struct reader *reader, struct topo_link *link, GError **error)
-{
-	const char *text = cell(reader, TOPO_COLUMN_LENGTH, 0), *unit;
-	g_auto(GStrv) groups = match(reader, LENGTH, text);
-	char metres[G_ASCII_DTOSTR_BUF_SIZE];
-	double unit_m;
-
-	if (!groups)
-		return !*text || topo_link_parse_length(link, text, error);
-	if (may_have_thousands(reader, groups[1]))
-		return topo_fail(
-			error,
-			"the length '%s' may have thousands or decimals; write it with no mark, or with fewer decimals",
-			text);
-	unit = *groups[2] ? groups[2] : cell(reader, TOPO_COLUMN_UNIT, 0);
-	unit_m = *unit ? topo_sheet_length_unit(unit) : reader->sheet.headings.length_unit_m;
-	if (!unit_m)
-		return topo_fail(error, "'%s' is no unit of length; use m, cm, km, ft or in", unit);
-	g_ascii_formatd(metres, sizeof(metres), "%.3f",
-			g_ascii_strtod(g_strdelimit(groups[1], ",", '.'), NULL) * unit_m);
-	return strcmp(metres, "0.000") == 0 || topo_link_parse_length(link, metres, error);
+	return g_regex_match(reader->patterns[pattern], text, 0, NULL);
 }
 
 static bool state_kind(struct topo_sheet *sheet, uint32_t index, enum topo_kind kind,
@@ -132,6 +83,18 @@ static bool merge(struct topo_sheet *sheet, const char **kept, const char *text,
 	return true;
 }
 
+/* Any text can be made a name, so what is plainly not meant as one is refused first. */
+static bool check_node_cell(const struct reader *reader, const char *text, GError **error)
+{
+	if (fits(reader, FORMULA_ERROR, text))
+		return topo_fail(error, "'%s' is a formula's error, not a name; mend the cell",
+				 text);
+	if (fits(reader, RANGE, text))
+		return topo_fail(error, "'%s' is a range; give each cable a row, or write YAML",
+				 text);
+	return true;
+}
+
 static bool read_end(struct reader *reader, unsigned end, uint32_t *index, GError **error)
 {
 	struct topo_sheet *sheet = &reader->sheet;
@@ -140,6 +103,8 @@ static bool read_end(struct reader *reader, unsigned end, uint32_t *index, GErro
 	g_auto(GStrv) port = match(reader, ADAPTER_PORT, port_cell);
 	struct topo_sheet_end cells = { "", "" };
 
+	if (!check_node_cell(reader, cell(reader, TOPO_COLUMN_NODE, end), error))
+		return false;
 	if (!node)
 		return topo_fail(error, "cannot read the name '%s'; retype it",
 				 cell(reader, TOPO_COLUMN_NODE, end));
@@ -163,13 +128,17 @@ static bool read_end(struct reader *reader, unsigned end, uint32_t *index, GErro
 static bool read_cable(struct reader *reader, GError **error)
 {
 	struct topo_wiring *wiring = &reader->sheet.wiring;
-	struct topo_wire wire = { .line = wiring->builder->place.line, .link = TOPO_DEFAULT_LINK };
-	const char *mtu = cell(reader, TOPO_COLUMN_MTU, 0);
+	struct topo_wire wire = { .place = wiring->builder->place, .link = TOPO_DEFAULT_LINK };
+	struct topo_link_cells *cells = &reader->link_cells;
 
+	cells->speed = cell(reader, TOPO_COLUMN_SPEED, 0);
+	cells->width = cell(reader, TOPO_COLUMN_WIDTH, 0);
+	cells->mtu = cell(reader, TOPO_COLUMN_MTU, 0);
+	cells->length = cell(reader, TOPO_COLUMN_LENGTH, 0);
+	cells->unit = cell(reader, TOPO_COLUMN_UNIT, 0);
 	return read_end(reader, 0, &wire.ends[0].node, error) &&
 	       read_end(reader, 1, &wire.ends[1].node, error) &&
-	       read_rate(reader, &wire.link, error) && read_length(reader, &wire.link, error) &&
-	       (!*mtu || topo_link_parse_mtu(&wire.link, mtu, error)) &&
+	       topo_link_cells_read(cells, &wire.link, error) &&
 	       topo_wiring_add(wiring, wire, error);
 }
 
@@ -197,12 +166,19 @@ static bool is_infiniband(const char *protocol)
 	return !*protocol || topo_same_name(protocol, "ib") || strcasestr(protocol, "infiniband");
 }
 
+/* A spreadsheet saves a merged cell in the first of its rows alone. */
+static bool lacks_only_a_name(const struct reader *reader, unsigned end)
+{
+	return !*cell(reader, TOPO_COLUMN_NODE, end) &&
+	       (*cell(reader, TOPO_COLUMN_PORT, end) || *cell(reader, TOPO_COLUMN_ADAPTER, end));
+}
+
 /* `line` is the row as the file has it. */
 static bool read_row(struct reader *reader, const char *line, GError **error)
 {
 	struct topo_builder *builder = reader->sheet.wiring.builder;
-	bool has_first = *cell(reader, TOPO_COLUMN_NODE, 0);
-	bool has_second = *cell(reader, TOPO_COLUMN_NODE, 1);
+	bool has_first = !fits(reader, NO_NODE, cell(reader, TOPO_COLUMN_NODE, 0));
+	bool has_second = !fits(reader, NO_NODE, cell(reader, TOPO_COLUMN_NODE, 1));
 	unsigned filled = 0, last_filled = 0;
 
 	for (unsigned i = 0; i < reader->cell_count; i++) {
@@ -215,7 +191,12 @@ static bool read_row(struct reader *reader, const char *line, GError **error)
 		return topo_skip_line(builder, line);
 	if (!check_cell_count(reader, last_filled, error))
 		return false;
-	if (!has_first || !has_second)
+	if (lacks_only_a_name(reader, 0) || lacks_only_a_name(reader, 1))
+		topo_warn(
+			builder, builder->place,
+			"skipped '%s', which has a port but no name for it; if cells are merged, fill the name into each row",
+			line);
+	else if (!has_first || !has_second)
 		topo_warn(builder, builder->place, "skipped '%s', which names only one end", line);
 	else if (!is_infiniband(cell(reader, TOPO_COLUMN_PROTOCOL, 0)))
 		topo_warn(builder, builder->place, "skipped '%s', which is not InfiniBand", line);
@@ -224,12 +205,13 @@ static bool read_row(struct reader *reader, const char *line, GError **error)
 	return true;
 }
 
-/* A row that starts with '#' is struck out, unless that is the start of a cable's number. */
+/* A row that starts with '#' is struck out, unless that starts a cable's number or an error. */
 static bool is_comment(const struct reader *reader, const char *line)
 {
 	const unsigned *nodes = reader->sheet.headings.columns[TOPO_COLUMN_NODE];
 
-	return *line == '#' && (!g_ascii_isdigit(line[1]) || MIN(nodes[0], nodes[1]) == 1);
+	return *line == '#' && !fits(reader, FORMULA_ERROR, line) &&
+	       (!g_ascii_isdigit(line[1]) || MIN(nodes[0], nodes[1]) == 1);
 }
 
 static bool read_rows(struct reader *reader, struct topo_csv *csv, GError **error)
@@ -301,8 +283,10 @@ bool topo_read_sheet(struct topo_builder *builder, const char *text, GError **er
 
 	topo_patterns_new(reader.patterns, sources, PATTERN_COUNT);
 	topo_sheet_find_headings(text, &reader.sheet.headings);
+	topo_link_cells_start(&reader.link_cells, &reader.sheet.headings);
 	done = read_sheet(&reader, text, error);
 	topo_patterns_free(reader.patterns, PATTERN_COUNT);
+	topo_link_cells_clear(&reader.link_cells);
 	g_strfreev(reader.titles);
 	topo_wiring_clear(&reader.sheet.wiring);
 	return done;

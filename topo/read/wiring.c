@@ -44,7 +44,7 @@ void topo_wiring_clear(struct topo_wiring *wiring)
 uint32_t topo_wiring_meet(struct topo_wiring *wiring, GHashTable *known, const char *label,
 			  GError **error)
 {
-	struct topo_wiring_node node = { .line = wiring->builder->place.line, .type = TOPO_SWITCH };
+	struct topo_wiring_node node = { .place = wiring->builder->place, .type = TOPO_SWITCH };
 	void *index;
 
 	if (g_hash_table_lookup_extended(known, label, NULL, &index))
@@ -87,7 +87,7 @@ static bool number_units(struct layout *layout, GError **error)
 		firsts[end.node + 1] = MAX(firsts[end.node + 1], end.adapter);
 	}
 	for (uint32_t i = 0; i < wiring->nodes->len; i++) {
-		wiring->builder->place.line = topo_wiring_node(wiring, i)->line;
+		wiring->builder->place = topo_wiring_node(wiring, i)->place;
 		firsts[i + 1] += firsts[i] + 1;
 		if (!topo_check_node_count(firsts[i + 1], error))
 			return false;
@@ -153,7 +153,7 @@ static bool add_node(const struct layout *layout, uint32_t index, GHashTable *ho
 	g_autofree char *name = choose_name(node, hosts);
 	unsigned first = layout->first_units[index];
 
-	layout->wiring->builder->place.line = node->line;
+	layout->wiring->builder->place = node->place;
 	for (unsigned i = first; i < layout->first_units[index + 1]; i++)
 		if (!add_unit(layout->wiring->builder, node, name, i == first, &layout->units[i],
 			      error))
@@ -208,14 +208,14 @@ static bool add_cable(const struct layout *layout, const struct topo_wire *wire,
 	struct topo_builder *builder = layout->wiring->builder;
 	struct topo_end ends[2];
 
-	builder->place.line = wire->line;
+	builder->place = wire->place;
 	for (unsigned i = 0; i < 2; i++)
 		ends[i] = (struct topo_end){ unit_at(layout, wire->ends[i])->node,
 					     wire->ends[i].port };
 	for (unsigned i = 0; i < 2; i++)
 		if (topo_port_at(builder->topo, ends[i])->cable < TOPO_RESERVED)
 			return check_repeat(layout, wire, ends[i], ends[!i], error);
-	g_array_append_vals(layout->cable_lines, &wire->line, 1);
+	g_array_append_vals(layout->cable_lines, &wire->place.line, 1);
 	return topo_add_cable(builder, ends[0], ends[1], wire->link, error);
 }
 

@@ -12,7 +12,7 @@ enum {
 
 struct topo_wiring_node {
 	const char *label; /* as in the file, so perhaps not fit to be a name */
-	unsigned line;
+	struct topo_place place;
 	enum topo_node_type type;
 	bool is_host;
 };
@@ -24,7 +24,7 @@ struct topo_wire_end {
 };
 
 struct topo_wire {
-	unsigned line;
+	struct topo_place place;
 	struct topo_wire_end ends[2];
 	struct topo_link link;
 };

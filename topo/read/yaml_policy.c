@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "topo/names.h"
+#include "topo/read/readers.h"
 #include "topo/read/yaml_document.h"
 
 /* Names are looked up once the topology is whole. */
@@ -168,9 +169,7 @@ static bool read_partition(struct topo_yaml *yaml, const char *name, const yaml_
 
 static bool read_conf(struct topo_yaml *yaml, const char *name, GError **error)
 {
-	g_autofree char *folder = g_path_get_dirname(yaml->path);
-	g_autofree char *path =
-		g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
+	g_autofree char *path = topo_path_beside(yaml->path, name);
 
 	return topo_read_partitions(&yaml->builder->topo->sm.policy, path, error);
 }

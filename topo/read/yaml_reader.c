@@ -74,7 +74,6 @@ static bool check_supported(struct topo_yaml *yaml, const yaml_node_t *root, GEr
 static bool read_from(struct topo_yaml *yaml, const yaml_node_t *node, GError **error)
 {
 	struct topo_builder *builder = yaml->builder;
-	g_autofree char *folder = g_path_get_dirname(builder->path);
 	const char *base = NULL;
 	struct topo_place place;
 	bool done;
@@ -88,7 +87,7 @@ static bool read_from(struct topo_yaml *yaml, const yaml_node_t *node, GError **
 				 "'from' leads through more than %d files; check it for a loop",
 				 MAX_FROM_DEPTH);
 	place = builder->place;
-	done = topo_read(builder, base, folder, error);
+	done = topo_read(builder, base, builder->path, error);
 	builder->place = place;
 	return done;
 }

@@ -64,11 +64,15 @@ ibemu = executable(
   'ibemu', 'control/cli/main.c', dependencies: cli, link_depends: [shim, libibemu], install: true,
 )
 
-# The program writes these from its command table.
+# The program writes these from its tables of commands and routes.
 if meson.can_run_host_binaries()
   custom_target(
     output: 'ibemu.1', command: [ibemu, 'manual'], capture: true,
     install: true, install_dir: get_option('mandir') / 'man1',
+  )
+  custom_target(
+    output: 'openapi.json', command: [ibemu, 'serve', '--openapi'], capture: true,
+    install: true, install_dir: get_option('datadir') / 'ibemu',
   )
   custom_target(
     output: 'ibemu.bash', command: [ibemu, 'completion'], capture: true,

@@ -24,4 +24,5 @@ supervisor = declare_dependency(
   link_with: static_library('supervisor', supervisor_sources, dependencies: supervisor_needs),
 )
 
+subdir('http')
 subdir('cli')

@@ -36,6 +36,7 @@ struct topo_builder {
 	GHashTable *warning_counts; /* by format */
 	unsigned total_ports;
 	unsigned from_depth; /* how many files wait for the one being read */
+	bool is_sealed;	     /* it may read no file */
 	const char *sm_host;
 	struct topo_place sm_place;
 	GArray *standbys, *members;	/* of struct topo_mention */

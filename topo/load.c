@@ -105,6 +105,10 @@ bool topo_read(struct topo_builder *builder, const char *spec_or_path, const cha
 	g_autofree char *path = topo_path_beside(origin, spec_or_path);
 	g_autofree char *text = NULL;
 
+	if (builder->is_sealed && !topo_find_generator(spec_or_path))
+		return topo_fail(
+			error,
+			"'from' must name a generator here, since a fabric reads no files; `ibemu topo convert` makes one text of them");
 	if (!*spec_or_path || is_spec(spec_or_path, path))
 		return topo_generate(builder, spec_or_path, error);
 	text = topo_read_input(path, error);
@@ -131,12 +135,31 @@ struct topo *topo_load(const char *spec_or_path, GError **error)
 	return topo_load_named(spec_or_path, NULL, error);
 }
 
-struct topo *topo_load_text(const char *text, const char *name, GError **error)
+static struct topo *load_text(struct topo_builder *builder, const char *text, const char *name,
+			      GError **error)
 {
-	struct topo_builder *builder = topo_builder_new();
 	g_autofree char *plain = topo_decode_input(text, strlen(text), error);
 
 	if (read_text(builder, plain, name, error))
+		return topo_builder_finish(builder, error);
+	topo_builder_free(builder);
+	return NULL;
+}
+
+struct topo *topo_load_text(const char *text, const char *name, GError **error)
+{
+	return load_text(topo_builder_new(), text, name, error);
+}
+
+/* No file format fits into one word without braces. */
+struct topo *topo_load_sealed(const char *spec_or_text, const char *name, GError **error)
+{
+	struct topo_builder *builder = topo_builder_new();
+
+	builder->is_sealed = true;
+	if (!*spec_or_text || strpbrk(spec_or_text, " \t\r\n{"))
+		return load_text(builder, spec_or_text, name, error);
+	if (topo_generate(builder, spec_or_text, error))
 		return topo_builder_finish(builder, error);
 	topo_builder_free(builder);
 	return NULL;

@@ -13,3 +13,6 @@ struct topo *topo_load_named(const char *spec_or_path, const char *map_path, GEr
 
 /* Reads the contents of a file. `name` stands for its path, in messages and for `from:`. */
 struct topo *topo_load_text(const char *text, const char *name, GError **error);
+
+/* For what a client has sent: a spec, or the contents of a file that names no other file. */
+struct topo *topo_load_sealed(const char *spec_or_text, const char *name, GError **error);

@@ -100,7 +100,7 @@ static void renumber(struct topo *topo, const uint32_t *places)
 
 struct topo_match *topo_successor(const struct topo *running, const char *text, GError **error)
 {
-	struct topo *next = topo_load_text(text, "the new topology", error);
+	struct topo *next = topo_load_sealed(text, "the new topology", error);
 
 	if (!next)
 		return NULL;

@@ -304,6 +304,23 @@ struct channel *state_dir_connect(const struct state_dir *dir, GError **error)
 	return NULL;
 }
 
+bool state_dir_write(const struct state_dir *dir, const char *file, const char *text,
+		     GError **error)
+{
+	unlinkat(dir->fd, file, 0);
+
+	int fd = open_file(dir, file, O_WRONLY | O_CREAT | O_EXCL, error);
+
+	if (fd < 0)
+		return false;
+
+	bool is_written = write(fd, text, strlen(text)) == (ssize_t)strlen(text) ||
+			  error_errno(error, "cannot write %s/%s", dir->path, file);
+
+	close(fd);
+	return is_written;
+}
+
 int state_dir_create_log(const struct state_dir *dir, GError **error)
 {
 	unlinkat(dir->fd, LOG_FILE, 0);

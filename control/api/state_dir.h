@@ -1,4 +1,4 @@
-/* A fabric's private folder, and the three files in it: `api.sock`, `lock` and `log`. */
+/* A fabric's private folder, and the files in it: `api.sock`, `lock`, `log` and tokens. */
 #pragma once
 
 #include "control/api/channel.h"
@@ -37,6 +37,10 @@ void state_dir_remove_socket(const struct state_dir *dir);
 
 /* Fails if the fabric is not running. Takes no lock, so it never disturbs an `up`. */
 struct channel *state_dir_connect(const struct state_dir *dir, GError **error);
+
+/* Replaces a file with one that only the owner can read. */
+bool state_dir_write(const struct state_dir *dir, const char *file, const char *text,
+		     GError **error);
 
 /* Each returns a descriptor or -1. A new log replaces the last run's, and is open to append. */
 int state_dir_create_log(const struct state_dir *dir, GError **error);

@@ -1,6 +1,7 @@
 #include "control/cli/command.h"
 
 #include "control/cli/changes.h"
+#include "control/cli/serve.h"
 #include "control/cli/sim.h"
 #include "control/cli/topo_check.h"
 #include "control/cli/topo_write.h"
@@ -40,6 +41,7 @@ const struct command *const commands[] = {
 	&command_patch_load,
 	&command_apply,
 	&command_audit,
+	&command_serve,
 	&command_sm_start,
 	&command_sm_stop,
 	&command_vm_start,

@@ -36,6 +36,7 @@ cli_sources = files(
   'progress.c',
   'queue_pairs.c',
   'run.c',
+  'serve.c',
   'service.c',
   'sim.c',
   'sim_changes.c',
@@ -54,7 +55,7 @@ cli_sources = files(
   'workload_flags.c',
 )
 
-cli_needs = [supervisor, control, vm]
+cli_needs = [supervisor, http, control, vm]
 cli = declare_dependency(
   dependencies: cli_needs,
   link_with: static_library('cli', cli_sources, dependencies: cli_needs, c_args: shim_location),

@@ -74,7 +74,7 @@ static json_t *describe(const struct topo *topo, const struct manager *manager)
 	uint32_t master =
 		status.master_guid ? topo_node_by_guid(topo, status.master_guid) : TOPO_NONE;
 
-	return json_pack("{ss ss si ss si ss? sb sb ss so si}", "port",
+	return json_pack("{ss ss si ss si ss? sb sb ss so si si}", "port",
 			 topo_port_name(topo, manager->end).text, "host",
 			 topo_owner_name(topo, manager->end.node), "subnet",
 			 topo_port_at(topo, manager->end)->subnet, "state",
@@ -82,7 +82,8 @@ static json_t *describe(const struct topo *topo, const struct manager *manager)
 			 master == TOPO_NONE ? NULL : topo_owner_name(topo, master), "up",
 			 status.is_up, "sweeping", status.is_sweeping || status.awaits_handover,
 			 "routing", route_engine_name(status.engine), "notice",
-			 channel_text(status.notice), "silent_ports", status.silent_ports);
+			 channel_text(status.notice), "silent_ports", status.silent_ports, "sweeps",
+			 status.sweeps);
 }
 
 json_t *shard_managers(struct shard_call *call, GError **error)

@@ -1,6 +1,7 @@
 #include "control/supervisor/cabling.h"
 
 #include "control/assembly/nodes.h"
+#include "control/supervisor/events.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/stock.h"
 
@@ -138,6 +139,7 @@ void cabling_cut_off(struct fabric *fabric)
 		else
 			fabric->may_have_lost_buffers = true;
 	}
+	events_notice_cabling(fabric);
 }
 
 static bool awaits_plugging(const struct fabric *fabric, uint32_t cable)

@@ -13,10 +13,12 @@ api_handler api_node_kill, api_node_start, api_audit, api_apply;
 api_handler api_patch_list, api_patch_connect, api_patch_disconnect, api_patch_swap;
 api_handler api_patch_save, api_patch_load, api_patch_mirror, api_patch_unmirror;
 api_handler api_capture, api_capture_wait, api_capture_stop;
+api_handler api_events, api_events_next, api_http_start, api_http_find, api_http_stop;
 api_handler api_guest_plan, api_guest_start, api_guest_attach, api_guest_stop, api_guest_run;
 
 /* A row of "links" in the status, by the last refresh of the ports. */
 json_t *status_describe_link(const struct fabric *fabric, uint32_t index);
+const char *status_node_state(const struct fabric *fabric, uint32_t node);
 
 static inline bool api_has(const struct api_call *call, const char *key)
 {

@@ -84,6 +84,8 @@ struct fabric {
 	struct opensm *opensms;
 	unsigned opensm_count;
 	GPtrArray *captures;
+	struct events *events; /* made with the first listener */
+	struct http_record *http;
 	struct guest **guests; /* by host */
 	unsigned last_id;      /* of captures and traffic runs */
 };

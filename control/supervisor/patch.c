@@ -189,7 +189,7 @@ json_t *api_patch_save(struct api_call *call, GError **error)
 json_t *api_patch_load(struct api_call *call, GError **error)
 {
 	const char *text = api_text(call, "topology", error);
-	g_autoptr(topo_t) saved = text ? topo_load_text(text, "the cabling", error) : NULL;
+	g_autoptr(topo_t) saved = text ? topo_load_sealed(text, "the cabling", error) : NULL;
 	g_autoptr(GArray) cables = saved ? copy_cables(saved) : NULL;
 
 	for (unsigned i = 0; cables && i < 2 * cables->len; i++) {

@@ -52,16 +52,19 @@ static json_t *describe_port(const struct fabric *fabric, struct topo_end end)
 			 state_names[ports_view(fabric, end)->state]);
 }
 
+const char *status_node_state(const struct fabric *fabric, uint32_t node)
+{
+	if (!fabric_node_is_on(fabric, node))
+		return "dead";
+	return fabric_process(fabric, node)->is_late ? "unresponsive" : "running";
+}
+
 static json_t *describe_node(const struct fabric *fabric, uint32_t node, const char *type,
 			     json_t *ports)
 {
-	const struct process *process = fabric_process(fabric, node);
-	const char *state = !fabric_node_is_on(fabric, node) ? "dead"
-			    : process->is_late		     ? "unresponsive"
-							     : "running";
-
 	return json_pack("{ss ss si ss so}", "name", topo_owner_name(fabric->topo, node), "type",
-			 type, "pid", process->pid, "state", state, "ports", ports);
+			 type, "pid", fabric_process(fabric, node)->pid, "state",
+			 status_node_state(fabric, node), "ports", ports);
 }
 
 /* The interfaces of the partitions other than the default one. */

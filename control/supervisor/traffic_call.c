@@ -215,11 +215,37 @@ static bool run_workload(const struct api_call *call, GArray *ranks, GError **er
 	return workload_launch(call, ranks, &options, error);
 }
 
+/* Datagrams are the default where the pattern has them, but for bisection, which is sim's. */
+static bool choose_transport(const struct api_call *call, bool *uses_rc, GError **error)
+{
+	const char *transport = optional_text(call, "transport");
+	const char *name = api_text(call, "pattern", error);
+	enum pattern_kind kind;
+
+	if (!name)
+		return false;
+	if (transport && !g_str_equal(transport, "rc") && !g_str_equal(transport, "ud"))
+		return error_input(error, "the transport is ud or rc, not '%s'", transport);
+	*uses_rc = transport ? g_str_equal(transport, "rc")
+			     : !pattern_parse(name, &kind, NULL) || kind == PATTERN_BISECTION;
+	if (g_str_equal(name, "pair") != api_has(call, "src"))
+		return error_input(error, "give \"src\" and \"dst\", or a pattern without \"src\"");
+	return !*uses_rc || !api_has(call, "duration_s") ||
+	       error_input(
+		       error,
+		       "over RC, a workload runs until it is done; give it a size, not a duration");
+}
+
 json_t *api_traffic(struct api_call *call, GError **error)
 {
 	g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct topo_end));
+	bool uses_rc = false;
 
-	if (g_strcmp0(optional_text(call, "transport"), "rc") == 0)
+	if (!api_has(call, "pattern"))
+		json_object_set_new(call->request, "pattern", json_string("pair"));
+	if (!choose_transport(call, &uses_rc, error))
+		return NULL;
+	if (uses_rc)
 		run_workload(call, ranks, error);
 	else
 		send_datagrams(call, ranks, error);

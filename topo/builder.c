@@ -124,7 +124,9 @@ static uint32_t append_node(struct topo_builder *builder, struct topo_node node)
 
 	node.ports = g_new(struct topo_port, node.port_count + 1);
 	for (unsigned port = 0; port <= node.port_count; port++)
-		node.ports[port] = (struct topo_port){ .cable = TOPO_NONE, .subnet = TOPO_NONE };
+		node.ports[port] = (struct topo_port){ .cable = TOPO_NONE,
+						       .subnet = TOPO_NONE,
+						       .link_layer = topo->link_layer };
 	builder->total_ports += node.port_count;
 	g_array_append_val(builder->origins, origin);
 	topo_index_name(topo, node.name, topo->node_count);

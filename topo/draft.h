@@ -97,6 +97,12 @@ uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node);
 struct topo_match;
 bool topo_inherit(struct topo *next, const struct topo_match *match, GError **error);
 
+/* link_layers.c. The first is for every switch so far; the second goes from switches to ports. */
+void topo_set_link_layer(struct topo *topo, enum topo_link_layer layer);
+bool topo_spread_link_layers(struct topo *topo, GError **error);
+/* Interfaces on Ethernet keep their station, or get the lowest that is free. */
+bool topo_number_stations(struct topo *topo, GError **error);
+
 /* subnets.c. Returns a port of each, as struct topo_end. */
 GArray *topo_number_subnets(struct topo *topo);
 

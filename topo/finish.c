@@ -35,7 +35,6 @@ static void list_interfaces(struct topo *topo, struct topo_host *host)
 
 		interface->end = g_array_index(ends, struct topo_end, rail);
 		interface->rail = interface->ip_subnet = rail;
-		g_snprintf(interface->name, sizeof(interface->name), "ib%u", rail);
 	}
 	topo->rail_count = MAX(topo->rail_count, ends->len);
 }
@@ -93,20 +92,19 @@ static bool complete(struct topo_builder *builder, GError **error)
 	survey_hosts(builder);
 	survey_nodes(builder);
 	topo_find_subnets(builder);
-	return topo_assign_guids(builder, error) && topo_check_lids(builder, error) &&
-	       find_sm_host(builder, error) && topo_resolve_mentions(builder, error) &&
-	       (topo_list_children(builder->topo, error) ||
-		topo_fail_at(error, builder->place.file, 0));
+	if (!topo_assign_guids(builder, error) || !topo_check_lids(builder, error) ||
+	    !find_sm_host(builder, error) || !topo_resolve_mentions(builder, error))
+		return false;
+	builder->topo->warnings = g_strdupv((char **)builder->warnings->pdata);
+	return (topo_spread_link_layers(builder->topo, error) &&
+		topo_list_children(builder->topo, error)) ||
+	       topo_fail_at(error, builder->place.file, 0);
 }
 
 struct topo *topo_builder_finish(struct topo_builder *builder, GError **error)
 {
-	struct topo *topo = NULL;
+	struct topo *topo = complete(builder, error) ? g_steal_pointer(&builder->topo) : NULL;
 
-	if (complete(builder, error)) {
-		topo = g_steal_pointer(&builder->topo);
-		topo->warnings = g_strdupv((char **)builder->warnings->pdata);
-	}
 	topo_builder_free(builder);
 	return topo;
 }

@@ -33,8 +33,11 @@ static void inherit_hosts(struct topo *next, const struct topo_match *match)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 
-	for (uint32_t i = 0; i < next->host_count; i++)
-		next->hosts[i].number = 0;
+	for (struct topo_host *host = next->hosts; host < next->hosts + next->host_count; host++) {
+		host->number = 0;
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
+			host->interfaces[rail].station = 0;
+	}
 	for (uint32_t i = 0; i < match->a->host_count; i++) {
 		uint32_t heir = topo_host_in_b(match, i);
 
@@ -46,6 +49,17 @@ static void inherit_hosts(struct topo *next, const struct topo_match *match)
 		next->rail_count = MAX(next->rail_count, next->hosts[heir].interface_count);
 	}
 	number_new_hosts(next, taken);
+}
+
+/* A port that loses its cable keeps its link layer. */
+static void inherit_ethernet(struct topo *next, const struct topo_match *match)
+{
+	next->ethernet = match->a->ethernet;
+	for (uint32_t node = 0; node < next->node_count; node++)
+		for (unsigned port = 1;
+		     match->in_a[node] != TOPO_NONE && port <= next->nodes[node].port_count; port++)
+			next->nodes[node].ports[port].link_layer =
+				match->a->nodes[match->in_a[node]].ports[port].link_layer;
 }
 
 /* By name, so that a host that is replaced has its manager again. */
@@ -151,8 +165,10 @@ bool topo_inherit(struct topo *next, const struct topo_match *match, GError **er
 {
 	inherit_hosts(next, match);
 	inherit_managers(next, match);
+	inherit_ethernet(next, match);
 	inherit_policy(&next->sm.policy, &match->a->sm.policy);
 	g_array_unref(topo_number_subnets(next));
-	return check_partitions(match, error) && topo_list_children(next, error) &&
-	       topo_check_addresses(next, error) && check_addresses(match, error);
+	return topo_number_stations(next, error) && check_partitions(match, error) &&
+	       topo_list_children(next, error) && topo_check_addresses(next, error) &&
+	       check_addresses(match, error);
 }

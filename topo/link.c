@@ -21,6 +21,16 @@ static const struct {
 	[TOPO_XDR] = { "XDR", 200000, 200000000 },
 };
 
+/* Ethernet's lanes run at the data rates of InfiniBand's. In order of rate. */
+static const struct {
+	unsigned gbps;
+	enum topo_speed speed;
+	unsigned width;
+} ethernet_rates[] = {
+	{ 25, TOPO_EDR, 1 },  { 40, TOPO_FDR10, 4 }, { 50, TOPO_HDR, 1 },  { 100, TOPO_EDR, 4 },
+	{ 200, TOPO_HDR, 4 }, { 400, TOPO_NDR, 4 },  { 800, TOPO_NDR, 8 },
+};
+
 const char *topo_speed_name(enum topo_speed speed)
 {
 	return speeds[speed].name;
@@ -29,6 +39,20 @@ const char *topo_speed_name(enum topo_speed speed)
 uint32_t topo_link_data_mbps(const struct topo_link *link)
 {
 	return (uint32_t)((uint64_t)speeds[link->speed].data_kbps * link->width / 1000);
+}
+
+bool topo_link_fit_ethernet(struct topo_link *link)
+{
+	unsigned sold_as_mbps = speeds[link->speed].sold_as_mbps * link->width;
+	size_t best = G_N_ELEMENTS(ethernet_rates) - 1;
+
+	while (best && 1000 * ethernet_rates[best].gbps > sold_as_mbps)
+		best--;
+	if (topo_link_data_mbps(link) == 1000 * ethernet_rates[best].gbps)
+		return true;
+	link->speed = ethernet_rates[best].speed;
+	link->width = ethernet_rates[best].width;
+	return false;
 }
 
 /* Reads a decimal fraction, in thousandths. Returns the unit that follows it, or NULL. */
@@ -61,7 +85,26 @@ static bool fail_speed(const char *text, unsigned width, GError **error)
 			g_string_append_printf(choices, " (%gG)",
 					       speeds[i].sold_as_mbps * width / 1000.0);
 	}
-	return topo_fail(error, "'%s' is not a speed of a %uX link; choose from %s", text, width,
+	return topo_fail(
+		error,
+		"'%s' is not a speed of a %uX link; choose from %s, or for Ethernet one such as 25GbE",
+		text, width, choices->str);
+}
+
+static bool use_ethernet_rate(struct topo_link *link, uint64_t mbps, const char *text,
+			      GError **error)
+{
+	g_autoptr(GString) choices = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ethernet_rates); i++) {
+		if (mbps == UINT64_C(1000) * ethernet_rates[i].gbps) {
+			link->speed = ethernet_rates[i].speed;
+			link->width = ethernet_rates[i].width;
+			return true;
+		}
+		g_string_append_printf(choices, "%s%uGbE", i ? ", " : "", ethernet_rates[i].gbps);
+	}
+	return topo_fail(error, "'%s' is not a speed of Ethernet; choose from %s", text,
 			 choices->str);
 }
 
@@ -69,8 +112,11 @@ bool topo_link_parse_speed(struct topo_link *link, const char *text, GError **er
 {
 	static const char *const units[] = { "G", "Gb", "Gb/s", "Gbps", "Gbit/s", NULL };
 	uint64_t mbps = 0;
-	bool is_rate = is_one_of(parse_thousandths(text, &mbps), units);
+	const char *unit = parse_thousandths(text, &mbps);
+	bool is_rate = is_one_of(unit, units);
 
+	if (unit && topo_same_name(unit, "GbE"))
+		return use_ethernet_rate(link, mbps, text, error);
 	for (enum topo_speed speed = 0; speed < TOPO_SPEED_COUNT; speed++) {
 		if (is_rate ? mbps == (uint64_t)speeds[speed].sold_as_mbps * link->width
 			    : topo_same_name(text, speeds[speed].name)) {

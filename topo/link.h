@@ -33,7 +33,13 @@ const char *topo_speed_name(enum topo_speed speed);
 /* What all lanes carry after line coding, in Mb/s: 400,000 for 4X NDR, 32,000 for 4X QDR. */
 uint32_t topo_link_data_mbps(const struct topo_link *link);
 
-/* Takes a name ("NDR") or a rate ("400G"), which is that of all `link->width` lanes. */
+/* Whether Ethernet has the link's rate. If not, the link gets its next lower one, or its lowest. */
+bool topo_link_fit_ethernet(struct topo_link *link);
+
+/*
+ * Takes a name ("NDR"), or a rate ("400G"), which is that of all `link->width` lanes. One of
+ * Ethernet's ("25GbE") sets the width too.
+ */
 bool topo_link_parse_speed(struct topo_link *link, const char *text, GError **error);
 /* Takes "4" or "4X". */
 bool topo_link_parse_width(struct topo_link *link, const char *text, GError **error);

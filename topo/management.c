@@ -166,13 +166,15 @@ static bool add_children(struct topo *topo, struct topo_host *host, unsigned rai
 			 host->name, memberships, TOPO_MAX_PORT_PARTITIONS);
 }
 
+/* Ethernet has no partitions. */
 bool topo_list_children(struct topo *topo, GError **error)
 {
 	topo->ip_subnet_count = topo->rail_count;
 	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++) {
 		host->child_count = 0;
 		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			if (!add_children(topo, host, rail, error))
+			if (!host->interfaces[rail].station &&
+			    !add_children(topo, host, rail, error))
 				return false;
 	}
 	topo_assign_addresses(topo);

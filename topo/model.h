@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "topo/ethernet.h"
 #include "topo/link.h"
 #include "topo/policy.h"
 
@@ -38,6 +39,7 @@ struct topo_port {
 	uint32_t subnet; /* TOPO_NONE on an uncabled adapter port */
 	uint16_t lid;	 /* the base LID to start with; 0 when unassigned */
 	uint8_t lmc;
+	uint8_t link_layer; /* enum topo_link_layer; see link_layers.h */
 };
 
 enum topo_node_type {
@@ -72,7 +74,8 @@ struct topo_interface {
 	unsigned ip_subnet; /* a number for each rail of each partition; the default one's come
 			       first */
 	uint32_t subnet;    /* the InfiniBand subnet, as in its port */
-	char name[16];	    /* such as ib0, or ib0.8010 for a child */
+	char name[16];	    /* such as ib0 or eth0, or ib0.8010 for a child */
+	uint16_t station;   /* on Ethernet, its number in the switches' tables, from 1; else 0 */
 	uint32_t ipv4;	    /* in host byte order; see topo_check_addresses() */
 	unsigned ipv4_prefix;
 	uint8_t ipv6[16]; /* 2001:2:0:SUBNET::N, so the 16th host ends in ::10 */
@@ -106,6 +109,10 @@ struct topo {
 	uint32_t subnet_count;
 	unsigned rail_count; /* the most interfaces that any host has, children apart */
 	unsigned ip_subnet_count;
+
+	enum topo_link_layer link_layer; /* of whatever is not given its own, and has no switch's */
+	bool overrides_link_layers;	 /* of all, in this topology and its successors */
+	struct topo_ethernet ethernet;
 
 	/* What the file asks of the subnet manager. */
 	struct {

@@ -20,6 +20,7 @@ static uint32_t copy_node(struct topo_builder *builder, const struct topo *topo,
 	to->system_guid = from->system_guid;
 	to->vendor_id = from->vendor_id;
 	to->device_id = from->device_id;
+	to->ports[0].link_layer = from->ports[0].link_layer;
 	for (unsigned port = 0; port <= (from->type == TOPO_SWITCH ? 0 : from->port_count);
 	     port++) {
 		to->ports[port].guid = from->ports[port].guid;
@@ -50,6 +51,7 @@ struct topo *topo_recable(const struct topo *topo, const GArray *cables, GError 
 	struct topo_builder *builder = topo_builder_new();
 	g_autofree uint32_t *copies = copy_nodes(builder, topo);
 
+	builder->topo->link_layer = topo->link_layer;
 	for (unsigned i = 0; i < cables->len; i++) {
 		struct topo_cable cable = g_array_index(cables, struct topo_cable, i);
 

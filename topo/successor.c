@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "topo/draft.h"
+#include "topo/link_layers.h"
 #include "topo/load.h"
 
 static bool is_same_node(const struct topo_node *a, const struct topo_node *b)
@@ -11,9 +12,13 @@ static bool is_same_node(const struct topo_node *a, const struct topo_node *b)
 	if (a->type != b->type || a->port_count != b->port_count || a->guid != b->guid ||
 	    strcmp(a->name, b->name) != 0)
 		return false;
-	for (unsigned port = 0; port <= a->port_count; port++)
-		if (a->ports[port].guid != b->ports[port].guid)
+	for (unsigned port = 0; port <= a->port_count; port++) {
+		bool has_layer = b->type == TOPO_SWITCH || b->ports[port].cable != TOPO_NONE;
+
+		if (a->ports[port].guid != b->ports[port].guid ||
+		    (has_layer && a->ports[port].link_layer != b->ports[port].link_layer))
 			return false;
+	}
 	return true;
 }
 
@@ -98,9 +103,19 @@ static void renumber(struct topo *topo, const uint32_t *places)
 	topo_index_guids(topo);
 }
 
+static struct topo *load_next(const struct topo *running, const char *text, GError **error)
+{
+	g_autoptr(topo_t) next = topo_load_sealed(text, "the new topology", error);
+
+	if (!next || (running->overrides_link_layers &&
+		      !topo_use_link_layer(next, running->link_layer, error)))
+		return NULL;
+	return g_steal_pointer(&next);
+}
+
 struct topo_match *topo_successor(const struct topo *running, const char *text, GError **error)
 {
-	struct topo *next = topo_load_sealed(text, "the new topology", error);
+	struct topo *next = load_next(running, text, error);
 
 	if (!next)
 		return NULL;

@@ -11,6 +11,7 @@
 #include "control/supervisor/supervisor.h"
 #include "dataplane/base/time.h"
 #include "dataplane/wire/smp.h"
+#include "topo/link_layers.h"
 #include "topo/load.h"
 #include "topo/management.h"
 #include "topo/routes.h"
@@ -246,6 +247,10 @@ static struct topo *load_topology(const struct call *call, struct supervisor_opt
 	g_autoptr(topo_t) topo = topology_load(call, options->source, error);
 
 	options->topo = topo;
+	if (topo && topo_has_link_layer(topo, TOPO_ETHERNET)) {
+		error_input(error, "the link layer ethernet is not supported; use infiniband");
+		return NULL;
+	}
 	if (!topo || !override_topology(call, topo, error) ||
 	    (routes && !topo_load_routes(topo, routes, error)) ||
 	    !use_policy_flags(call, options, error))

@@ -25,6 +25,7 @@ PLACES = {
     "override": "partitions: {p: {pkey: 1, overrides: [{KEY}]}}",
     "group": "partitions: {p: {pkey: 1, groups: [{mgid: 'ff12::1', KEY}]}}",
     "qos": "qos: {KEY}",
+    "ethernet": "ethernet: {KEY}",
 }
 
 

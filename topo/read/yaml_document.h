@@ -82,5 +82,11 @@ bool topo_yaml_group(struct topo_yaml *yaml, const yaml_node_t *const *values,
 bool topo_yaml_groups(struct topo_yaml *yaml, const yaml_node_t *list, GArray *groups,
 		      GError **error);
 
+/* yaml_ethernet.c. The default is also for the switches that `from` has brought in. */
+bool topo_yaml_link_layer(struct topo_yaml *yaml, const yaml_node_t *node,
+			  enum topo_link_layer *layer, GError **error);
+bool topo_yaml_default_link_layer(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
+bool topo_yaml_ethernet(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+
 /* yaml_qos.c */
 bool topo_yaml_qos(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);

@@ -10,7 +10,8 @@ enum {
 	MAX_VENDOR_ID = 0xffffff,
 };
 
-/* What every node takes. A host takes the same for its adapters, and `adapters`. */
+/* What every node takes. A host takes the same for its adapters, and `adapters`; a switch,
+ * `link-layer`. */
 #define NODE_KEYS \
 	"ports", "guid", "port-guid", "lid", "lmc", "system-guid", "vendor-id", "device-id", \
 		"description"
@@ -25,10 +26,12 @@ enum {
 	DEVICE_ID,
 	DESCRIPTION,
 	ADAPTERS,
+	LINK_LAYER = ADAPTERS,
 	KEY_COUNT,
 };
 
 static const char *const node_keys[] = { NODE_KEYS, NULL };
+static const char *const switch_keys[] = { NODE_KEYS, "link-layer", NULL };
 static const char *const host_keys[] = { NODE_KEYS, "adapters", NULL };
 
 static bool is_list(const yaml_node_t *node)
@@ -154,16 +157,22 @@ static bool declare_node(struct topo_yaml *yaml, const struct declaration *decla
 	const yaml_node_t *values[KEY_COUNT] = { 0 };
 	bool is_switch = declaration->type == TOPO_SWITCH;
 	unsigned ports = is_switch ? TOPO_DEFAULT_SWITCH_PORTS : 1;
+	enum topo_link_layer layer = yaml->builder->topo->link_layer;
 	uint32_t node;
 
-	if (!topo_yaml_fields(yaml, declaration->settings, node_keys, values, error) ||
+	if (!topo_yaml_fields(yaml, declaration->settings, is_switch ? switch_keys : node_keys,
+			      values, error) ||
+	    !topo_yaml_link_layer(yaml, values[LINK_LAYER], &layer, error) ||
 	    !(is_switch ? topo_yaml_number(yaml, values[PORTS], "ports", 1, TOPO_MAX_PORTS, &ports,
 					   error)
 			: read_count(yaml, values[PORTS], "ports", TOPO_MAX_PORTS, &ports, error)))
 		return false;
 	topo_yaml_visit(yaml, declaration->key);
 	node = topo_add_node(yaml->builder, declaration->type, declaration->name, ports, error);
-	return node != TOPO_NONE && read_node(yaml, values, node, error);
+	if (node == TOPO_NONE)
+		return false;
+	yaml->builder->topo->nodes[node].ports[0].link_layer = layer;
+	return read_node(yaml, values, node, error);
 }
 
 /* An entry in a list of adapters falls back on the settings of its host. */

@@ -21,23 +21,15 @@ enum {
 	SM,
 	PARTITIONS,
 	QOS,
+	LINK_LAYER,
+	ETHERNET,
 	SETTINGS,
 	KEY_COUNT = SETTINGS + TOPO_YAML_LINK_KEY_COUNT,
 };
 
 static const char *const keys[] = {
-	"ibemu",
-	"from",
-	"remove",
-	"switches",
-	"hosts",
-	"routers",
-	"aggregation-nodes",
-	"links",
-	"sm",
-	"partitions",
-	"qos",
-	TOPO_YAML_LINK_KEYS,
+	"ibemu", "from", "remove",     "switches", "hosts",	 "routers",  "aggregation-nodes",
+	"links", "sm",	 "partitions", "qos",	   "link-layer", "ethernet", TOPO_YAML_LINK_KEYS,
 	NULL,
 };
 
@@ -181,6 +173,8 @@ static bool read_root(struct topo_yaml *yaml, const yaml_node_t *root, GError **
 	warn_of_idle_settings(yaml, values);
 	return topo_yaml_link(yaml, values + SETTINGS, &link, error) &&
 	       read_from(yaml, values[FROM], error) && read_removals(yaml, values[REMOVE], error) &&
+	       topo_yaml_default_link_layer(yaml, values[LINK_LAYER], error) &&
+	       topo_yaml_ethernet(yaml, values[ETHERNET], error) &&
 	       topo_yaml_switches(yaml, values[SWITCHES], error) &&
 	       topo_yaml_hosts(yaml, values[HOSTS], error) &&
 	       topo_yaml_end_nodes(yaml, values[ROUTERS], TOPO_ROUTER, error) &&

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "topo/draft.h"
+#include "topo/link_layers.h"
 
 /* By bit of enum topo_detail. */
 static const char *const detail_names[] = {
@@ -19,6 +20,7 @@ static const char *const detail_names[] = {
 	"partitions",
 	"QoS settings",
 	"given routes",
+	"Ethernet and its settings",
 };
 
 bool topo_has_usual_description(const struct topo *topo, uint32_t index)
@@ -90,6 +92,8 @@ void topo_note_losses(const struct topo *topo, const char *format_name, unsigned
 		lost |= details_of_node(topo, i);
 	for (uint32_t i = 0; i < topo->cable_count; i++)
 		lost |= details_of_link(&topo->cables[i].link);
+	if (topo->ethernet.given || topo_has_link_layer(topo, TOPO_ETHERNET))
+		lost |= TOPO_HAS_ETHERNET;
 	lost &= ~held;
 	for (unsigned bit = 0; bit < G_N_ELEMENTS(detail_names); bit++)
 		if (lost & 1u << bit)

@@ -17,7 +17,8 @@ enum topo_detail {
 	TOPO_HAS_PARTITIONS = 1 << 10,
 	TOPO_HAS_QOS = 1 << 11,
 	TOPO_HAS_ROUTES = 1 << 12,
-	TOPO_HAS_ALL = (1 << 13) - 1,
+	TOPO_HAS_ETHERNET = 1 << 13,
+	TOPO_HAS_ALL = (1 << 14) - 1,
 };
 
 /* Adds one sentence that lists the topology's details, if any, that are not among `held`. */

@@ -42,12 +42,29 @@ char *topo_quote(const char *bytes)
 	return g_strdup_printf(is_printable ? "'%s'" : "{escaped: '%s'}", text->str);
 }
 
+static void put_ethernet(GString *out, const struct topo *topo)
+{
+	g_autoptr(GString) flow = g_string_new(NULL);
+
+	if (topo->link_layer == TOPO_ETHERNET)
+		g_string_append(out, "link-layer: ethernet\n");
+	for (enum topo_ethernet_key key = 0; key < TOPO_ETHERNET_KEYS; key++) {
+		g_autofree char *text = topo_ethernet_text(&topo->ethernet, key);
+
+		if (topo_ethernet_has(&topo->ethernet, key))
+			topo_put(flow, "%s: %s", topo_ethernet_keys[key], text);
+	}
+	if (flow->len)
+		g_string_append_printf(out, "ethernet: {%s}\n", flow->str);
+}
+
 char *topo_write_yaml(const struct topo *topo, GPtrArray *losses)
 {
 	g_autoptr(topo_order) order = topo_order_new(topo);
 	GString *out = g_string_new("ibemu: 1\n");
 	g_autoptr(GString) links = g_string_new(NULL);
 
+	put_ethernet(out, topo);
 	topo_put_links(out, links, order);
 	topo_put_nodes(out, order);
 	g_string_append(out, links->str);

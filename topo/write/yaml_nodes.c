@@ -21,12 +21,13 @@ enum key {
 	SYSTEM_GUID,
 	VENDOR_ID,
 	DEVICE_ID,
+	LINK_LAYER,
 	KEY_COUNT,
 };
 
 static const char *const keys[KEY_COUNT] = {
 	"description", "ports",	      "lid",	   "lmc",	"guid",
-	"port-guid",   "system-guid", "vendor-id", "device-id",
+	"port-guid",   "system-guid", "vendor-id", "device-id", "link-layer",
 };
 
 /* NULL where the default holds. */
@@ -130,6 +131,9 @@ static struct settings describe(const struct writer *writer, uint32_t index)
 		settings.values[VENDOR_ID] = g_strdup_printf("%#x", node->vendor_id);
 	if (node->device_id)
 		settings.values[DEVICE_ID] = g_strdup_printf("%#x", node->device_id);
+	if (node->type == TOPO_SWITCH && node->ports[0].link_layer != writer->topo->link_layer)
+		settings.values[LINK_LAYER] =
+			g_strdup(topo_link_layer_names[node->ports[0].link_layer]);
 	return settings;
 }
 

@@ -1,0 +1,139 @@
+#include "topo/link_layers.h"
+
+#include "topo/draft.h"
+#include "topo/lookup.h"
+
+void topo_set_link_layer(struct topo *topo, enum topo_link_layer layer)
+{
+	topo->link_layer = layer;
+	for (uint32_t node = 0; node < topo->node_count; node++)
+		topo->nodes[node].ports[0].link_layer = layer;
+}
+
+static enum topo_link_layer layer_of(const struct topo *topo, struct topo_end end)
+{
+	uint32_t node =
+		topo->nodes[end.node].type == TOPO_SWITCH ? end.node : topo_peer(topo, end).node;
+
+	if (node == TOPO_NONE || topo->nodes[node].type != TOPO_SWITCH)
+		return topo->link_layer;
+	return topo->nodes[node].ports[0].link_layer;
+}
+
+static bool check_cable(const struct topo *topo, const struct topo_cable *cable, GError **error)
+{
+	bool side = topo_is_ethernet(topo, cable->ends[1]);
+
+	return side == topo_is_ethernet(topo, cable->ends[0]) ||
+	       topo_fail(
+		       error,
+		       "%s is Ethernet and %s is InfiniBand, so no cable joins them; give a host a port on each switch instead",
+		       topo_port_name(topo, cable->ends[side]).text,
+		       topo_port_name(topo, cable->ends[!side]).text);
+}
+
+static void add_warning(struct topo *topo, char *text)
+{
+	unsigned count = g_strv_length(topo->warnings);
+
+	topo->warnings = g_renew(char *, topo->warnings, count + 2);
+	topo->warnings[count] = text;
+	topo->warnings[count + 1] = NULL;
+}
+
+/* Only the first cable that changes is told of. */
+static void fit_speeds(struct topo *topo)
+{
+	bool has_warned = false;
+
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
+		struct topo_link *link = &topo->cables[cable].link;
+		const struct topo_link before = *link;
+
+		if (!topo_cable_is_ethernet(topo, cable) || topo_link_fit_ethernet(link) ||
+		    has_warned)
+			continue;
+		has_warned = true;
+		add_warning(
+			topo,
+			g_strdup_printf(
+				"Ethernet has no rate like %s, so %s and others like it run at %uGbE",
+				topo_link_name(&before).text,
+				topo_port_name(topo, topo->cables[cable].ends[0]).text,
+				topo_link_data_mbps(link) / 1000));
+	}
+}
+
+static void name_interfaces(const struct topo *topo, struct topo_host *host)
+{
+	for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		struct topo_interface *interface = &host->interfaces[rail];
+
+		g_snprintf(interface->name, sizeof(interface->name), "%s%u",
+			   topo_is_ethernet(topo, interface->end) ? "eth" : "ib", rail);
+	}
+}
+
+static void list_stations(const struct topo *topo, GPtrArray *new, bool *is_taken)
+{
+	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++) {
+		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+			struct topo_interface *interface = &host->interfaces[rail];
+
+			if (!topo_is_ethernet(topo, interface->end))
+				interface->station = 0;
+			else if (!interface->station)
+				g_ptr_array_add(new, interface);
+			is_taken[interface->station] = true;
+		}
+	}
+}
+
+bool topo_number_stations(struct topo *topo, GError **error)
+{
+	g_autoptr(GPtrArray) new = g_ptr_array_new();
+	g_autofree bool *is_taken = g_new0(bool, TOPO_MAX_LID + 1);
+	unsigned done = 0;
+
+	list_stations(topo, new, is_taken);
+	for (unsigned station = 1; station <= TOPO_MAX_LID && done < new->len; station++)
+		if (!is_taken[station])
+			((struct topo_interface *)new->pdata[done++])->station = (uint16_t)station;
+	return done == new->len ||
+	       topo_fail(error,
+			 "more than %d hosts' ports are on Ethernet; make the fabric smaller",
+			 TOPO_MAX_LID);
+}
+
+bool topo_spread_link_layers(struct topo *topo, GError **error)
+{
+	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++)
+		for (end.port = 1; end.port <= topo->nodes[end.node].port_count; end.port++)
+			topo->nodes[end.node].ports[end.port].link_layer = layer_of(topo, end);
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		if (!check_cable(topo, &topo->cables[cable], error))
+			return false;
+	fit_speeds(topo);
+	for (uint32_t host = 0; host < topo->host_count; host++)
+		name_interfaces(topo, &topo->hosts[host]);
+	return topo_number_stations(topo, error);
+}
+
+bool topo_use_link_layer(struct topo *topo, enum topo_link_layer layer, GError **error)
+{
+	topo->overrides_link_layers = true;
+	topo_set_link_layer(topo, layer);
+	return topo_spread_link_layers(topo, error) && topo_list_children(topo, error);
+}
+
+bool topo_has_link_layer(const struct topo *topo, enum topo_link_layer layer)
+{
+	for (const struct topo_node *node = topo->nodes; node < topo->nodes + topo->node_count;
+	     node++)
+		if (node->type == TOPO_SWITCH && node->ports[0].link_layer == layer)
+			return true;
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		if (topo_port_at(topo, topo->cables[cable].ends[0])->link_layer == layer)
+			return true;
+	return false;
+}

@@ -14,6 +14,7 @@ enum {
 	TOPO_ARBITRATION_ENTRIES = 16,
 	TOPO_IPOIB_QKEY = 0xb1b,
 	TOPO_LINK_LOCAL_SCOPE = 2,
+	TOPO_GROUP_RATE_CODE = 3, /* 10 Gb/s, as in OpenSM: a slower port cannot join */
 };
 
 enum topo_membership {

@@ -59,12 +59,12 @@ static void append_traits(GString *text, const struct topo_group *group,
 			  const struct topo_group *limits)
 {
 	unsigned mtu = group->mtu_code ? MIN(group->mtu_code, limits->mtu_code) : limits->mtu_code;
-	bool is_slower = group->rate_code &&
-			 sa_rate_to_mbps(group->rate_code) < sa_rate_to_mbps(limits->rate_code);
+	unsigned rate = group->rate_code ? group->rate_code : TOPO_GROUP_RATE_CODE;
+	bool is_slower = sa_rate_to_mbps(rate) < sa_rate_to_mbps(limits->rate_code);
 
 	g_string_append_printf(text, ", mtu=%u, rate=%u, sl=%u, Q_Key=%#x, TClass=%u, FlowLabel=%u",
-			       mtu, is_slower ? group->rate_code : limits->rate_code, group->sl,
-			       group->qkey, group->traffic_class, group->flow_label);
+			       mtu, is_slower ? rate : limits->rate_code, group->sl, group->qkey,
+			       group->traffic_class, group->flow_label);
 }
 
 static int compare_rules(const void *a, const void *b)

@@ -213,11 +213,6 @@ void sm_groups_follow(struct sm_groups *groups, const struct sm_subnet *subnet, 
 	}
 }
 
-/* A slower port cannot join, so the default is low, as it is in OpenSM. */
-enum {
-	GROUP_RATE_MBPS = 10000
-};
-
 static unsigned at_most(unsigned asked, unsigned available)
 {
 	return asked ? MIN(asked, available) : available;
@@ -228,7 +223,7 @@ static void provide(struct sm_groups *groups, const struct sm_subnet *subnet, ui
 		    const struct topo_group *plan)
 {
 	struct sm_group *group = sm_group_find(groups, plan->mgid);
-	unsigned mbps = plan->rate_code ? sa_rate_to_mbps(plan->rate_code) : GROUP_RATE_MBPS;
+	unsigned mbps = sa_rate_to_mbps(plan->rate_code ? plan->rate_code : TOPO_GROUP_RATE_CODE);
 	struct umad_sa_mcmember_record record = {
 		.qkey = htobe32(plan->qkey),
 		.tclass = plan->traffic_class,

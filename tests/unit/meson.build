@@ -37,6 +37,7 @@ unit_tests = [
   'topo_saved',
   'topo_sheet',
   'topo_slurm',
+  'topo_successor',
   'topo_write',
   'topo_yaml',
 ]

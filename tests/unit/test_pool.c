@@ -94,6 +94,30 @@ static void no_buffer_has_two_owners_while_other_threads_release(void **state)
 	assert_int_equal(take_all(*state, 0, pkts) + take_all(*state, 1, pkts), 108);
 }
 
+static void a_rebuilt_pool_has_back_all_but_the_buffers_that_are_held(void **state)
+{
+	g_autoptr(GHashTable) handles = g_hash_table_new(NULL, NULL);
+	struct pkt pkts[200], again[200];
+
+	assert_int_equal(take_all(*state, 0, pkts), 104);
+	pool_release(pkts + 100, 4);
+	/* Of the three handles on the first, one is lost with all but the first ten buffers. */
+	pool_share(pkts, 2);
+	for (unsigned i = 0; i < 10; i++)
+		g_hash_table_insert(handles, buffer_of(&pkts[i]), GUINT_TO_POINTER(i ? 1 : 2));
+	assert_int_equal(pool_count_lost(*state, handles), 90);
+
+	pool_rebuild(*state, handles);
+	assert_int_equal(pool_count_lost(*state, handles), 0);
+	assert_int_equal(take_all(*state, 0, again), 94);
+	for (unsigned i = 0; i < 94; i++)
+		assert_false(g_hash_table_contains(handles, buffer_of(&again[i])));
+	pool_release(pkts, 10);
+	assert_int_equal(take_all(*state, 0, again), 9);
+	pool_release(pkts, 1);
+	assert_int_equal(take_all(*state, 0, again), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +127,9 @@ int main(void)
 						set_up, tear_down),
 		cmocka_unit_test_setup_teardown(
 			no_buffer_has_two_owners_while_other_threads_release, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			a_rebuilt_pool_has_back_all_but_the_buffers_that_are_held, set_up,
+			tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,6 @@
 /* What OpenSM gives a group unless it is told otherwise: 2,048 bytes and 10 Gb/s. */
 enum {
 	CONF_MTU_CODE = 4,
-	CONF_RATE_CODE = 3,
 };
 
 struct conf {
@@ -146,7 +145,7 @@ static bool read_flag(struct conf *conf, GError **error)
 static void use_conf_defaults(struct topo_group *group)
 {
 	group->mtu_code = CONF_MTU_CODE;
-	group->rate_code = CONF_RATE_CODE;
+	group->rate_code = TOPO_GROUP_RATE_CODE;
 }
 
 /* A rule adds to the partition with its P_Key or, if it gives none, with its name. */

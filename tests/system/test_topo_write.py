@@ -130,6 +130,17 @@ def test_what_we_write_shows_a_cut_between_lines_but_may_be_edited(ibemu, form):
     assert ibemu("topo", "convert", "edited").stderr == ""
 
 
+@pytest.mark.parametrize("spec", ["h200-2k", "h100-10k", "xdr-144"])
+def test_a_preset_at_full_size_reads_back(ibemu, spec):
+    written = {}
+    for form in "yaml", "ibnetdiscover":
+        written[form] = ibemu("topo", "convert", spec, "--to", form).stdout
+        (ibemu.folder / form).write_text(written[form])
+        report = ibemu.json("topo diff", spec, form)
+        assert report["same"] and not report["renamed_nodes"]
+    assert ibemu("topo", "convert", "yaml").stdout == written["yaml"]
+
+
 def test_a_wrong_format_gets_the_nearest(ibemu):
     result = ibemu("topo", "convert", "ring", "--to", "yml", status=2)
     assert "did you mean 'yaml'?" in result.stderr and result.stdout == ""

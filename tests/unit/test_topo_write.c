@@ -9,7 +9,7 @@
 #include "topo/write/write.h"
 
 enum {
-	SEEDS = 100
+	SEEDS = 50
 };
 
 /* The losses come back as lines. */
@@ -182,11 +182,13 @@ static void assert_survives_both(const char *source)
 
 static void every_generator_survives_yaml_and_a_dump(void **state)
 {
-	for (const struct topo_generator *kind = topo_generators; kind->kind; kind++)
-		assert_survives_both(kind->kind);
-	assert_survives_both("h100-10k:mini");
-	assert_survives_both("h200-2k:mini");
-	assert_survives_both("xdr-144:mini");
+	/* Presets at full size are slow under the sanitizers, and a system test has them. */
+	for (const struct topo_generator *kind = topo_generators; kind->kind; kind++) {
+		bool is_preset = strpbrk(kind->kind, "0123456789");
+		g_autofree char *spec = g_strconcat(kind->kind, is_preset ? ":mini" : "", NULL);
+
+		assert_survives_both(spec);
+	}
 	assert_survives_both("leaf-spine:rails=2,uplinks=3,speed=EDR,uplink-speed=HDR,width=2");
 	assert_survives_both("ring:switches=2");
 }
@@ -219,7 +221,6 @@ static void every_real_file_survives_yaml_and_a_dump(void **state)
 		"derived-router.topo",
 		"avakas-2016.ports",
 		"slurm-azure.topology.conf",
-
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {

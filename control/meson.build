@@ -6,6 +6,7 @@ subdir('sm')
 subdir('workload')
 subdir('assembly')
 subdir('sim')
+subdir('debug')
 
 control_needs = [topo, dataplane, capture, jansson, meson.get_compiler('c').find_library('m')]
 control = declare_dependency(

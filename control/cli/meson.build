@@ -35,6 +35,7 @@ cli_sources = files(
   'program.c',
   'progress.c',
   'queue_pairs.c',
+  'queues.c',
   'run.c',
   'serve.c',
   'service.c',

@@ -81,6 +81,8 @@ shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shar
 /* verbs.c */
 bool shard_start_verbs(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_qps;
+/* vitals.c */
+shard_handler shard_load, shard_vitals;
 /* workload.c */
 shard_handler shard_workload_open, shard_workload_join, shard_workload_start, shard_workload_rest,
 	shard_workload_results, shard_workload_close;

@@ -11,6 +11,7 @@ supervisor_sources += files(
   'shard.c',
   'traffic.c',
   'verbs.c',
+  'vitals.c',
   'waking.c',
   'workload.c',
   'workload_messages.c',

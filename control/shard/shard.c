@@ -34,6 +34,8 @@ static const struct {
 	{ "ports", .handle = shard_ports },
 	{ "counters", .handle = shard_counters },
 	{ "qps", .handle = shard_qps },
+	{ "load", .handle = shard_load },
+	{ "vitals", .handle = shard_vitals },
 	{ "drops", .handle = shard_drops },
 	{ "tables", .handle = shard_tables },
 	{ "decide", .handle = shard_decide },
@@ -130,7 +132,7 @@ static bool set_up(struct shard *shard, GError **error)
 	const struct worker_setup setup = {
 		.doorbell = plan->doorbell,
 		.doorbell_fd = plan->doorbell_fd,
-		.origin_ns = plan->origin_ns,
+		.clock = plan->clock,
 		.slowdown = plan->slowdown,
 		.log = log_event,
 		.context = shard,

@@ -25,7 +25,7 @@ struct shard_plan {
 	int doorbell_fd, channel_fd, log_fd;
 	int sought_fd; /* a pipe for the IP addresses that hosts seek; -1 unless the fabric is lazy
 			*/
-	uint64_t origin_ns;
+	struct fabric_clock *clock;
 	double slowdown;
 	bool is_latecomer; /* the fabric is running, and may remember an earlier process's hosts */
 };

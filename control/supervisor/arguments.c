@@ -71,3 +71,10 @@ bool api_port(const struct api_call *call, const char *key, struct topo_end *end
 
 	return name && topo_find_port(call->fabric->topo, name, end, error);
 }
+
+GArray *api_ports(const struct api_call *call, const char *key, GError **error)
+{
+	g_autofree char *name = api_node_name(call, key, error);
+
+	return name ? topo_find_ports(call->fabric->topo, name, error) : NULL;
+}

@@ -43,3 +43,5 @@ const char *api_text(const struct api_call *call, const char *key, GError **erro
 char *api_node_name(const struct api_call *call, const char *key, GError **error);
 bool api_host(const struct api_call *call, const char *key, uint32_t *host, GError **error);
 bool api_port(const struct api_call *call, const char *key, struct topo_end *end, GError **error);
+/* The cabled ports of a node, or one port, as struct topo_end. */
+GArray *api_ports(const struct api_call *call, const char *key, GError **error);

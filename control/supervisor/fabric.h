@@ -56,8 +56,10 @@ struct fabric {
 	enum route_engine engine;
 	struct state_dir *dir;
 	int lock_fd, log_fd, user_fd;
-	/* Fabric time 0, by the monotonic clock and in Unix time. */
+	/* The start, by the monotonic clock and in Unix time. */
 	uint64_t origin_ns, origin_unix_ns;
+	struct fabric_clock *clock;
+	struct debugger *debugger; /* made on first use */
 
 	bool is_refused; /* the machine would not make the hosts' namespaces or TAP devices */
 	char *refusal;	 /* why, in the supervisor that then runs without them */
@@ -103,6 +105,16 @@ static inline unsigned fabric_slot(const struct fabric *fabric, struct topo_end 
 static inline bool fabric_node_is_on(const struct fabric *fabric, uint32_t node)
 {
 	return fabric_process(fabric, node)->channel && !fabric->placements[node].is_off;
+}
+
+static inline ps_t fabric_now(const struct fabric *fabric)
+{
+	return clock_read(fabric->clock).now_ps;
+}
+
+static inline bool fabric_is_paused(const struct fabric *fabric)
+{
+	return clock_read(fabric->clock).is_stopped;
 }
 
 #define fabric_log(fabric, ...) state_dir_log((fabric)->log_fd, "supervisor", __VA_ARGS__)

@@ -16,6 +16,7 @@ supervisor_sources += files(
   'http_record.c',
   'layout.c',
   'links.c',
+  'load.c',
   'managers.c',
   'map.c',
   'monitors.c',

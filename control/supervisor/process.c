@@ -65,7 +65,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.channel_fd = channel_fd,
 		.log_fd = fabric->log_fd,
 		.sought_fd = fabric->sought_fd,
-		.origin_ns = fabric->origin_ns,
+		.clock = fabric->clock,
 		.slowdown = fabric->options.slowdown,
 		.is_latecomer = fabric->is_started,
 	};

@@ -3,6 +3,7 @@
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
+#include "control/supervisor/load.h"
 
 struct hangup_hook {
 	GDestroyNotify gone;
@@ -42,6 +43,8 @@ static const struct {
 	{ "enter", api_enter },
 	{ "counters", api_counters },
 	{ "qps", api_qps },
+	{ "load", api_load },
+	{ "queues", api_queues },
 	{ "managers", api_managers },
 	{ "sm-start", api_sm_start },
 	{ "sm-stop", api_sm_stop },

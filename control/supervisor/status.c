@@ -32,7 +32,7 @@ json_t *api_summary(struct api_call *call, GError **error)
 	json_object_update_new(
 		summary, json_pack("{si si sI}", "switches", fabric->topo->switch_count, "hosts",
 				   fabric->topo->host_count, "uptime_s",
-				   (json_int_t)(clock_fabric_ps(fabric->origin_ns) / PS_PER_S)));
+				   (json_int_t)(clock_elapsed_ps(fabric->origin_ns) / PS_PER_S)));
 	return summary;
 }
 

@@ -1,6 +1,7 @@
 /* The supervisor's life: away from the caller, up, serving, and down. */
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -91,11 +92,23 @@ static bool open_stock(struct fabric *fabric, GError **error)
 	return true;
 }
 
-/* The keeper makes the hosts while DPDK starts, which is mostly waiting. */
-static bool build(struct fabric *fabric, GError **error)
+static bool start_clock(struct fabric *fabric, GError **error)
 {
 	fabric->origin_ns = clock_ns(CLOCK_MONOTONIC);
 	fabric->origin_unix_ns = clock_ns(CLOCK_REALTIME);
+	fabric->clock = mmap(NULL, sizeof(*fabric->clock), PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (fabric->clock == MAP_FAILED)
+		return error_errno(error, "cannot make the memory for the fabric's clock");
+	atomic_init(&fabric->clock->word_ns, fabric->origin_ns);
+	return true;
+}
+
+/* The keeper makes the hosts while DPDK starts, which is mostly waiting. */
+static bool build(struct fabric *fabric, GError **error)
+{
+	if (!start_clock(fabric, error))
+		return false;
 	raise_descriptor_limit();
 	layout_place_nodes(fabric);
 	fabric_log(fabric, "starting %s: %u switches and %u hosts in %u processes",

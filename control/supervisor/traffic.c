@@ -4,7 +4,6 @@
 #include "control/supervisor/census.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
-#include "dataplane/live/clock.h"
 #include "topo/lookup.h"
 
 enum {
@@ -114,7 +113,7 @@ static json_t *judge(struct run *run, GError **error)
 {
 	const struct traffic_tally *tally = &run->tally;
 	uint64_t before = progress(run), received_before = tally->received;
-	ps_t now_ps = clock_fabric_ps(run->fabric->origin_ns);
+	ps_t now_ps = fabric_now(run->fabric);
 
 	if (!take_tally(run, error))
 		return NULL;
@@ -269,7 +268,7 @@ static bool begin(struct run *run, GError **error)
 	g_autoptr(json_t) targets = list_targets(run, addresses);
 
 	run->drops = run->drops_before = traffic_count_drops(run->fabric);
-	run->moved_ps = clock_fabric_ps(run->fabric->origin_ns);
+	run->moved_ps = fabric_now(run->fabric);
 	for (unsigned i = 0; i < run->processes->len; i++)
 		ask_to_send(run, run->processes->pdata[i], json_array_get(groups, i), targets,
 			    plan);

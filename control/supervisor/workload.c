@@ -5,7 +5,6 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/traffic.h"
-#include "dataplane/live/clock.h"
 
 /* Time for every process to hear when the start is, so that all ranks begin together. */
 #define START_DELAY_PS (5 * PS_PER_MS)
@@ -214,7 +213,7 @@ static bool start_ranks(struct launch *launch, GError **error)
 
 	launch->drops_before = traffic_count_drops(launch->fabric);
 
-	ps_t start_ps = clock_fabric_ps(launch->fabric->origin_ns) + START_DELAY_PS +
+	ps_t start_ps = fabric_now(launch->fabric) + START_DELAY_PS +
 			launch->processes->len * START_DELAY_PER_PROCESS_PS;
 
 	json_object_set_new(request, "start_ps", json_integer((json_int_t)start_ps));

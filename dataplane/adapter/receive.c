@@ -124,7 +124,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 
 static void note_drop(struct port *port, const struct pkt *pkt, enum drop drop)
 {
-	port->counters.drops[drop]++;
+	port_count_drop(port, pkt, 1, drop);
 	agent_report_drop(adapter_of(port->node)->agent, port, pkt, drop);
 }
 

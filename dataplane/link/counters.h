@@ -85,4 +85,11 @@ struct port_counters {
 	unsigned resets; /* how often all of these have been zeroed */
 };
 
+/* The last unicast packet that a port dropped for one reason. */
+struct drop_note {
+	ps_t when_ps;
+	uint16_t slid, dlid, pkey;
+	bool is_set;
+};
+
 uint64_t counters_errors(const struct port_counters *counters, enum error_counter counter);

@@ -41,6 +41,7 @@ void port_clear(struct port *port)
 	while (port->faults)
 		fault_remove(port, port->faults->id);
 	g_free(port->sl_to_vl_by_input);
+	g_free(port->drop_notes);
 }
 
 static uint64_t with_vl(uint64_t table, unsigned sl, unsigned vl)
@@ -135,9 +136,25 @@ struct port *port_next_ready(struct driver *driver)
 	return port;
 }
 
-void port_drop(struct port *port, const struct pkt *pkts, unsigned count, enum drop drop)
+void port_count_drop(struct port *port, const struct pkt *pkt, unsigned count, enum drop drop)
 {
 	port->counters.drops[drop] += count;
+	if (pkt->dlid > IB_LID_UNICAST_MAX || pkt->size < sizeof(struct ib_lrh))
+		return;
+	if (!port->drop_notes)
+		port->drop_notes = g_new0(struct drop_note, DROP_COUNT);
+	port->drop_notes[drop] = (struct drop_note){
+		.when_ps = node_now(port->node),
+		.slid = be16toh(((const struct ib_lrh *)pkt->bytes)->slid),
+		.dlid = pkt->dlid,
+		.pkey = pkt->pkey,
+		.is_set = true,
+	};
+}
+
+void port_drop(struct port *port, const struct pkt *pkts, unsigned count, enum drop drop)
+{
+	port_count_drop(port, pkts, count, drop);
 	node_release(port->node, pkts, count);
 }
 

@@ -86,12 +86,18 @@ struct port {
 	_Alignas(CACHE_LINE) struct port_counters counters;
 	struct arbiter arbiter;
 	_Alignas(CACHE_LINE) struct lane lanes[PORT_LANES];
-	uint64_t *sl_to_vl_by_input; /* in place of `sl_to_vl`, if `maps_by_input` */
+	uint64_t *sl_to_vl_by_input;  /* in place of `sl_to_vl`, if `maps_by_input` */
+	struct drop_note *drop_notes; /* by enum drop; NULL until there is one */
 };
 
 static inline unsigned lane_index(unsigned vl)
 {
 	return vl == IB_VL_MANAGEMENT ? PORT_DATA_VLS : vl;
+}
+
+static inline unsigned lane_vl(unsigned index)
+{
+	return index == PORT_DATA_VLS ? IB_VL_MANAGEMENT : index;
 }
 
 /* For the driver. */
@@ -163,7 +169,9 @@ void port_enqueue(struct port *port, unsigned vl, const struct pkt *pkts, unsign
 		  struct hold *hold);
 /* Credits back the buffer of received packets that the node consumed, or dropped, unqueued. */
 void port_free_buffer(struct port *port, const struct pkt *pkts, unsigned count);
-/* Counts packets as dropped at this port, and releases them. */
+/* Counts packets like `pkt` as dropped at this port. */
+void port_count_drop(struct port *port, const struct pkt *pkt, unsigned count, enum drop drop);
+/* The same, and releases them. */
 void port_drop(struct port *port, const struct pkt *pkts, unsigned count, enum drop drop);
 void port_discard_all(struct port *port);
 

@@ -53,8 +53,13 @@ static void read_credit(struct cable_end *end)
 
 static void deliver(struct port *port, const struct pkt *pkts, unsigned count)
 {
-	worker_of(port->node)->handles += count;
-	port_receive(port, pkts, count);
+	struct worker *worker = worker_of(port->node);
+
+	worker->handles += count;
+	if (unlikely(worker->interceptor))
+		worker->interceptor->receive(worker->interceptor, port, pkts, count);
+	else
+		port_receive(port, pkts, count);
 }
 
 static void receive_with_losses(struct port *port, const struct pkt *pkts, unsigned count)
@@ -302,6 +307,34 @@ void cable_end_send(struct cable_end *end)
 
 	if (room)
 		send_packets(end, MIN(MIN(limit, BURST), room));
+}
+
+void cable_end_send_credit(struct cable_end *end)
+{
+	if (end->port->state == PORT_DOWN)
+		return;
+	send_credit(end);
+	read_credit(end);
+	if (end->port->has_senders)
+		end->port->node->ops->refill(end->port);
+}
+
+void worker_read_credit(struct port *port)
+{
+	if (port->driver_state && port->state != PORT_DOWN)
+		read_credit(port->driver_state);
+}
+
+bool worker_send_one(struct port *port)
+{
+	struct cable_end *end = port->driver_state;
+	struct pkt pkt;
+
+	worker_read_credit(port);
+	if (!end || !taps_room(end) || !ring_room(end) || !port_transmit(port, &pkt, 1, SIZE_MAX))
+		return false;
+	put_on_cable(end, &pkt, 1);
+	return true;
 }
 
 static void try_again(struct timer *timer)

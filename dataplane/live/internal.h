@@ -4,7 +4,7 @@
 #include <sys/epoll.h>
 
 #include "dataplane/live/linger.h"
-#include "dataplane/live/worker.h"
+#include "dataplane/live/pause.h"
 
 enum {
 	WORKER_EVENTS = 32
@@ -37,6 +37,8 @@ struct worker {
 	bool has_packet_watches; /* a switch has none, so it need not ask the kernel after each
 				    yield */
 	bool is_stopping;
+	bool is_paused; /* as of its last look at the clock */
+	struct interceptor *interceptor;
 
 	GPtrArray *nodes;
 	uint64_t handles; /* that its nodes hold */
@@ -80,6 +82,8 @@ static inline void worker_ring(struct worker *worker, struct neighbour *neighbou
 void cable_end_receive(struct cable_end *end);
 /* Sends a ready port's credit and a burst of its packets. */
 void cable_end_send(struct cable_end *end);
+/* The same in a paused fabric: only credit goes, and an adapter lines its packets up. */
+void cable_end_send_credit(struct cable_end *end);
 void cable_end_retrain(struct port *port);
 /* Adds the packets on their way to this end, and its spent credit. */
 void cable_end_count(struct cable_end *end, struct worker_census *census);

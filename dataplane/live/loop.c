@@ -16,9 +16,23 @@ enum {
 	SLICE_NS = 100000
 };
 
+/* Whatever the ports wanted to send during the pause, they must be asked for again. */
+static void follow_clock(struct worker *worker, bool is_stopped)
+{
+	worker->is_paused = is_stopped;
+	for (unsigned i = 0; i < worker->nodes->len; i++)
+		node_foreach_port(port, (struct node *)worker->nodes->pdata[i])
+			port_wake(port);
+}
+
+/* A worker may have read a later time than the one at which another then stopped the clock. */
 static void read_clock(struct worker *worker)
 {
-	worker->driver.now_ps = clock_fabric_ps(worker->setup.origin_ns);
+	struct clock_reading reading = clock_read(worker->setup.clock);
+
+	worker->driver.now_ps = MAX(worker->driver.now_ps, reading.now_ps);
+	if (unlikely(reading.is_stopped != worker->is_paused))
+		follow_clock(worker, reading.is_stopped);
 }
 
 static void answer_doorbell(struct worker *worker)
@@ -63,14 +77,17 @@ static void fire_timers(struct driver *driver)
 }
 
 /* Ports that become ready meanwhile wait for the next turn. */
-static void serve_ready_ports(struct driver *driver)
+static void serve_ready_ports(struct worker *worker)
 {
+	void (*send)(struct cable_end * end) =
+		unlikely(worker->is_paused) ? cable_end_send_credit : cable_end_send;
+	struct driver *driver = &worker->driver;
 	const struct port *last = TAILQ_LAST(&driver->ready, port_list);
 
 	for (struct port *port = NULL; port != last;) {
 		port = port_next_ready(driver);
 		if (port->driver_state)
-			cable_end_send(port->driver_state);
+			send(port->driver_state);
 	}
 }
 
@@ -124,7 +141,7 @@ static void take_turn(struct worker *worker)
 	fire_timers(driver);
 	if (!TAILQ_EMPTY(&driver->ready))
 		linger_note_work(&worker->linger, driver->now_ps);
-	serve_ready_ports(driver);
+	serve_ready_ports(worker);
 	wake_neighbours(worker);
 	read_clock(worker);
 }
@@ -174,6 +191,20 @@ static bool prepare_to_sleep(struct worker *worker)
 	return pollers_fall_asleep(worker) && doorbell_fall_asleep(worker->setup.doorbell);
 }
 
+static bool has_work(const struct worker *worker)
+{
+	return !TAILQ_EMPTY(&worker->driver.ready) || doorbell_is_rung(worker->setup.doorbell);
+}
+
+/* No timer comes due while the clock stands, and no time passes between looks at descriptors. */
+static void wait_out_pause(struct worker *worker)
+{
+	bool is_due = timer_heap_deadline(&worker->driver.timers) <= worker->driver.now_ps;
+
+	poll_descriptors(worker,
+			 !is_due && !has_work(worker) && prepare_to_sleep(worker) ? PS_NEVER : 0);
+}
+
 void worker_run(struct worker *worker)
 {
 	struct driver *driver = &worker->driver;
@@ -181,14 +212,41 @@ void worker_run(struct worker *worker)
 	while (!worker->is_stopping) {
 		take_turn(worker);
 
-		bool is_idle =
-			TAILQ_EMPTY(&driver->ready) && !doorbell_is_rung(worker->setup.doorbell);
+		bool is_idle = !has_work(worker);
 
-		if (is_idle && linger_is_worthwhile(&worker->linger, driver->now_ps))
+		if (unlikely(worker->is_paused))
+			wait_out_pause(worker);
+		else if (is_idle && linger_is_worthwhile(&worker->linger, driver->now_ps))
 			yield(worker);
 		else if (is_idle && prepare_to_sleep(worker))
 			poll_descriptors(worker, timer_heap_deadline(&driver->timers));
 		else if (driver->now_ps >= worker->next_poll_ps)
 			poll_descriptors(worker, 0);
 	}
+}
+
+void worker_intercept(struct worker *worker, struct interceptor *interceptor)
+{
+	worker->interceptor = interceptor;
+}
+
+bool worker_is_paused(const struct worker *worker)
+{
+	return worker->is_paused;
+}
+
+bool worker_pause(struct worker *worker)
+{
+	bool has_stopped_it = clock_stop(worker->setup.clock);
+
+	read_clock(worker);
+	return has_stopped_it;
+}
+
+void worker_come_to_rest(struct worker *worker)
+{
+	read_clock(worker);
+	while (worker->is_paused && has_work(worker))
+		take_turn(worker);
+	wake_neighbours(worker);
 }

@@ -12,7 +12,7 @@ struct cursor {
 /* Every record from before this time is already in its ring. */
 static ps_t horizon_ps(struct tap_memory *memory)
 {
-	ps_t horizon = clock_fabric_ps(memory->options.origin_ns);
+	ps_t horizon = clock_elapsed_ps(memory->options.origin_ns);
 
 	for (unsigned ring = 0; ring < memory->options.ring_count; ring++) {
 		ps_t since_ps = atomic_load(&memory->rings[ring].writing_since_ps);

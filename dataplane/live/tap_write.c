@@ -35,7 +35,7 @@ static struct batch batch_begin(struct tap *tap, unsigned ring, unsigned point)
 	struct tap_ring *own = &tap->memory->rings[ring];
 
 	atomic_store(&own->writing_since_ps, tap->last_ps);
-	tap->last_ps = clock_fabric_ps(tap->memory->options.origin_ns);
+	tap->last_ps = clock_elapsed_ps(tap->memory->options.origin_ns);
 	return (struct batch){
 		.tap = tap,
 		.ring = own,

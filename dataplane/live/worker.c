@@ -74,7 +74,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 		return NULL;
 	worker->driver = (struct driver){
 		.ops = &ops,
-		.now_ps = clock_fabric_ps(setup->origin_ns),
+		.now_ps = clock_read(setup->clock).now_ps,
 		.send_ahead_blocks = send_ahead_blocks(setup->slowdown),
 		.slowdown = MAX(setup->slowdown, 1),
 		.stall_ps = STALL_PS,

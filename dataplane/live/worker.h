@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataplane/live/cable.h"
+#include "dataplane/live/clock.h"
 #include "dataplane/live/doorbell.h"
 #include "dataplane/live/pool.h"
 #include "dataplane/live/tap.h"
@@ -10,7 +11,7 @@
 struct worker_setup {
 	struct doorbell *doorbell;
 	int doorbell_fd; /* its eventfd, which the worker takes over */
-	uint64_t origin_ns;
+	struct fabric_clock *clock;
 	double slowdown; /* 0 leaves links unpaced */
 	/* `label` is what worker_adopt() was given. */
 	void (*log)(void *context, const char *label, const char *text);

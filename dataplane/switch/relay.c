@@ -69,11 +69,10 @@ static struct port *blamed_port(struct port *input, struct hop hop)
 
 static void deliver_to_port_0(struct ib_switch *sw, struct port *input, const struct pkt *pkt)
 {
-	struct port_counters *counters = &sw->node.ports[0].counters;
 	enum drop drop = switch_manage(sw, input, pkt);
 
 	if (drop)
-		counters->drops[drop]++;
+		port_count_drop(&sw->node.ports[0], pkt, 1, drop);
 	node_release(&sw->node, pkt, 1);
 }
 

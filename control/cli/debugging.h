@@ -1,0 +1,6 @@
+/* The commands that look inside a running fabric. */
+#pragma once
+
+#include "control/cli/call.h"
+
+extern const struct command command_queues;

@@ -5,8 +5,15 @@ topo_kit = declare_dependency(
   dependencies: topo,
 )
 
+# The supervisor's checks on arguments, without the processes behind them.
+api_kit = declare_dependency(
+  sources: files('../../control/supervisor/arguments.c', '../../control/supervisor/ports.c'),
+  dependencies: [http, live.partial_dependency(compile_args: true, includes: true)],
+)
+
 # Each fuzz_NAME.c, with what it needs. The `targets` file says how `./dev fuzz` runs them.
 fuzzers = {
+  'api': api_kit,
   'flows': control,
   'name_map': topo_kit,
   'partitions': topo_kit,

@@ -24,7 +24,8 @@ static int open_if_accepted(struct channel *channel, json_t *request, const char
 
 	if (!accepted)
 		return -1;
-	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	/* Packets are their owner's alone. A file that exists keeps the mode that it was given. */
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
 	if (fd < 0)
 		error_errno(error, "cannot write to %s", path);
 	return fd;

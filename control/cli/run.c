@@ -27,9 +27,9 @@ static bool is_same_file(const struct stat *status, const char *path)
 	       other.st_ino == status->st_ino;
 }
 
-static bool copy_file(int from, const char *path)
+static bool copy_file(int from, const char *path, mode_t mode)
 {
-	int to = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	int to = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 	ssize_t copied;
 
 	if (to < 0)
@@ -42,7 +42,7 @@ static bool copy_file(int from, const char *path)
 
 /* An artifact that cannot be saved is reported, and does not hide the program's status. Closes
  * `from`. */
-static void save_file(int from, const char *folder, const char *name)
+static void save_file(int from, const char *folder, const char *name, mode_t mode)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 	struct stat status;
@@ -50,7 +50,7 @@ static void save_file(int from, const char *folder, const char *name)
 	if (from < 0)
 		return;
 	if (fstat(from, &status) == 0 && S_ISREG(status.st_mode) && !is_same_file(&status, path) &&
-	    !copy_file(from, path))
+	    !copy_file(from, path, mode))
 		display_notice("cannot save %s: %s", path, g_strerror(errno));
 	close(from);
 }
@@ -73,12 +73,13 @@ static void save_files(const struct call *call, const char *name, const char *fo
 	g_autoptr(state_dir_t) dir = state_dir_open(name, NULL);
 
 	if (dir)
-		save_file(state_dir_open_log(dir, NULL), folder, "ibemu.log");
+		save_file(state_dir_open_log(dir, NULL), folder, "ibemu.log", 0666);
 	if (dir && launch_wants_opensm(call))
 		save_file(openat(dir->fd, OPENSM_FOLDER "/" OPENSM_LOG_FILE, O_RDONLY | O_CLOEXEC),
-			  folder, OPENSM_LOG_FILE);
+			  folder, OPENSM_LOG_FILE, 0666);
 	if (capture)
-		save_file(open(capture, O_RDONLY | O_NONBLOCK | O_CLOEXEC), folder, capture_name);
+		save_file(open(capture, O_RDONLY | O_NONBLOCK | O_CLOEXEC), folder, capture_name,
+			  0600);
 }
 
 static int run_on_fabric(const struct call *call, const char *name, GError **error)

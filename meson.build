@@ -80,6 +80,8 @@ if meson.can_run_host_binaries()
   )
 endif
 
+subdir('control/python')
+
 if get_option('tests').allowed()
   subdir('tests')
   subdir('examples')

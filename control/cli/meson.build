@@ -11,6 +11,7 @@ cli_sources = files(
   'doctor.c',
   'entry.c',
   'environment.c',
+  'events.c',
   'exec.c',
   'fault.c',
   'help.c',

@@ -1,9 +1,9 @@
-/* The command that turns on the REST API, and its parts for commands that build on it. */
+/* The commands that serve programs, and the parts of `serve` for commands that build on it. */
 #pragma once
 
 #include "control/cli/call.h"
 
-extern const struct command command_serve;
+extern const struct command command_serve, command_events;
 extern const struct flag flag_serve_port, flag_serve_detach;
 
 /*

@@ -162,7 +162,7 @@ const struct field result_traffic[] = {
 	COUNT("flows"),
 	NEEDED("seconds", NUMBER, NULL),
 	NEEDED("gbps", NUMBER, NULL),
-	FIELD("failure", STRING, FIELD_NULLABLE, "What went wrong, over RC"),
+	OPTIONAL("failure", STRING, "What went wrong, over RC"),
 	{ 0 },
 };
 

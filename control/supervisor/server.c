@@ -3,6 +3,7 @@
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
+#include "control/supervisor/events.h"
 #include "control/supervisor/load.h"
 
 struct hangup_hook {
@@ -154,6 +155,9 @@ static gboolean serve(int fd, GIOCondition condition, void *data)
 	if (event == CHANNEL_MESSAGE) {
 		json_t *result = dispatch(&call, &error);
 
+		/* Every call that changes faults answers with them. */
+		if (json_object_get(result, "faults"))
+			events_notice_faults(client->fabric);
 		if (result)
 			channel_reply(client->channel, result, &call.reply_fds);
 		else if (error)

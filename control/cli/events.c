@@ -1,0 +1,74 @@
+/* The events command. */
+#include "control/cli/client.h"
+#include "control/cli/display.h"
+#include "control/cli/serve.h"
+
+static char *describe(const json_t *event)
+{
+	const char *type = member_text(event, "type"), *state = member_text(event, "state");
+
+	if (g_str_equal(type, "link"))
+		return g_strdup_printf("link %s -- %s: %s, %s", member_text(event, "a"),
+				       member_text(event, "b"), state, member_text(event, "speed"));
+	if (g_str_equal(type, "node"))
+		return g_strdup_printf("node %s: %s", member_text(event, "node"), state);
+	if (g_str_equal(type, "sweep"))
+		return g_strdup_printf("sweep %lld by %s: %s%s",
+				       (long long)member_integer(event, "sweeps"),
+				       member_text(event, "host"), state,
+				       member_is_true(event, "up") ? ", subnet up" : "");
+	return g_strdup_printf("fault %lld, %s on %s: %s",
+			       (long long)member_integer(event, "fault"),
+			       member_text(event, "action"), member_text(event, "port"), state);
+}
+
+static void show(const struct call *call, const json_t *event)
+{
+	if (call_has(call, &flag_json)) {
+		json_dumpf(event, stdout, 0);
+		putchar('\n');
+		return;
+	}
+
+	double time_s = json_number_value(json_object_get(event, "time"));
+	g_autoptr(GDateTime) second = g_date_time_new_from_unix_local((int64_t)time_s);
+	g_autofree char *clock = g_date_time_format(second, "%T"), *text = describe(event);
+
+	display_line("%s.%03d %s", clock, (int)((int64_t)(time_s * 1000) % 1000), text);
+}
+
+/* Returns false once the fabric has ended. */
+static bool show_next(const struct call *call, struct channel *channel)
+{
+	g_autoptr(json_t) batch = channel_call(channel, json_pack("{ss}", "call", "events-next"),
+					       CHANNEL_FOREVER, NULL);
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(json_object_get(batch, "events"), i, event)
+		show(call, event);
+	return batch && fflush(stdout) == 0;
+}
+
+static int events(const struct call *call, GError **error)
+{
+	g_autoptr(channel_t) channel = client_connect(call, error);
+	g_autoptr(json_t) begun = channel ? client_ask(channel, "events", error) : NULL;
+
+	if (begun)
+		display_notice("listening; Ctrl-C ends it");
+	while (begun && show_next(call, channel))
+		continue;
+	return exit_status(begun);
+}
+
+const struct command command_events = {
+	.name = "events",
+	.operands = "",
+	.summary = "Follow changes of links, nodes, sweeps and faults",
+	.description =
+		"Prints a line for each change from now on, until Ctrl-C or down. With --json, each line is an object.",
+	.example = "ibemu events --json",
+	.flags = FLAGS(&flag_name, &flag_json, &flag_help),
+	.run = events,
+};

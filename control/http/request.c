@@ -6,6 +6,7 @@
 #include "topo/names.h"
 
 #define BEARER "Bearer "
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const struct http_route *const http_tables[] = { http_report_routes, http_change_routes, NULL };
 
@@ -160,12 +161,13 @@ bool http_add_query(json_t *query, const char *name, size_t name_size, const cha
 
 static json_t *read_body(const GString *body, GError **error)
 {
+	size_t start = g_str_has_prefix(body->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	json_error_t problem;
 
 	if (!body->len)
 		return json_object();
 
-	g_autoptr(json_t) value = json_loadb(body->str, body->len,
+	g_autoptr(json_t) value = json_loadb(body->str + start, body->len - start,
 					     JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
 
 	if (json_is_object(value))

@@ -262,7 +262,7 @@ json_t *api_events(struct api_call *call, GError **error)
 	struct events *events = events_of(call->fabric);
 	uint64_t after = UINT64_MAX;
 
-	if (!api_integer(call, "after", 0, events->last_id, &after, error))
+	if (!api_integer(call, "after", 0, INT64_MAX, &after, error))
 		return NULL;
 	if (find_listener(call))
 		return json_object();

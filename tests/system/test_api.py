@@ -150,7 +150,7 @@ def test_a_mistake_is_named_and_changes_nothing(api):
         assert words in api.refusal(status, *request)
     assert "16 MiB" in api.refusal(413, "POST", "/v1/apply", Content_Length=str(2**24 + 1))
     assert api("GET", "status") == before
-    api("POST", "link/down", port="h2")
+    assert api.send("POST", "/v1/link/down", '{"port": "h2"}\r\n'.encode("utf-8-sig")).status == 200
     assert "is down" in api.refusal(409, "POST", "/v1/traffic", '{"src": "h1", "dst": "h2"}')
 
 

@@ -69,23 +69,30 @@ static void a_program_keeps_its_own_flags(void **state)
 	}
 }
 
+/* An example may call other commands than its own. */
+static void expect_to_parse(const char *line)
+{
+	g_auto(GStrv) words = NULL;
+	g_autoptr(GError) error = NULL;
+	struct call call;
+
+	assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
+
+	const struct command *command = command_find(words + 1, &error);
+	g_auto(GStrv) name = command ? g_strsplit(command->name, " ", 0) : NULL;
+
+	if (!command || !call_parse(&call, command, words + 1 + g_strv_length(name), &error))
+		fail_msg("%s: %s", line, error->message);
+	call_clear(&call);
+}
+
 static void every_example_parses(void **state)
 {
 	for (const struct command *const *command = commands; *command; command++) {
 		g_auto(GStrv) lines = g_strsplit((*command)->example, "\n", 0);
 
-		for (char **line = lines; *line && g_str_has_prefix(*line, "ibemu "); line++) {
-			g_auto(GStrv) name = g_strsplit((*command)->name, " ", 0);
-			g_auto(GStrv) words = NULL;
-			g_autoptr(GError) error = NULL;
-			struct call call;
-
-			assert_true(g_shell_parse_argv(g_strdelimit(*line, "|", '\0'), NULL, &words,
-						       NULL));
-			if (!call_parse(&call, *command, words + 1 + g_strv_length(name), &error))
-				fail_msg("%s: %s", *line, error->message);
-			call_clear(&call);
-		}
+		for (char **line = lines; *line && g_str_has_prefix(*line, "ibemu "); line++)
+			expect_to_parse(g_strdelimit(*line, "|>&", '\0'));
 	}
 }
 

@@ -228,7 +228,11 @@ static bool choose_transport(const struct api_call *call, bool *uses_rc, GError 
 		return error_input(error, "the transport is ud or rc, not '%s'", transport);
 	*uses_rc = transport ? g_str_equal(transport, "rc")
 			     : !pattern_parse(name, &kind, NULL) || kind == PATTERN_BISECTION;
-	if (g_str_equal(name, "pair") != api_has(call, "src"))
+
+	bool is_pair = g_str_equal(name, "pair");
+
+	/* Over RC, a pair that names no ends is the first rank and the last. */
+	if (api_has(call, "src") ? !is_pair : is_pair && !*uses_rc)
 		return error_input(error, "give \"src\" and \"dst\", or a pattern without \"src\"");
 	return !*uses_rc || !api_has(call, "duration_s") ||
 	       error_input(

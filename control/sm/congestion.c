@@ -32,7 +32,7 @@ static void set_switch(struct sm *sm, struct sm_node *node, const struct congest
 static void set_adapter(struct sm *sm, struct sm_port *port, const struct congestion_plan *plan)
 {
 	struct cc_ca_setting setting = { .control_map = UINT16_MAX };
-	struct cc_table_block block = { .ccti_limit = htobe16(CC_TABLE_BLOCK - 1) };
+	struct cc_table_block block = { .ccti_limit = htobe16(CONGESTION_TABLE_SIZE - 1) };
 
 	for (unsigned sl = 0; sl < IB_SL_COUNT; sl++)
 		setting.sls[sl] = (struct cc_sl_setting){
@@ -40,7 +40,7 @@ static void set_adapter(struct sm *sm, struct sm_port *port, const struct conges
 			.ccti_increase = plan->ccti_increase,
 			.trigger_threshold = plan->trigger_threshold,
 		};
-	for (unsigned i = 0; i < CC_TABLE_BLOCK; i++)
+	for (unsigned i = 0; i < CONGESTION_TABLE_SIZE; i++)
 		block.entries[i] = htobe16(plan->table[i]);
 	sm_set_congestion(sm, port, CC_ATTR_CA_SETTING, 0, &setting, sizeof(setting));
 	sm_set_congestion(sm, port, CC_ATTR_TABLE, 0, &block, sizeof(block));

@@ -6,15 +6,14 @@ enum {
 	/* The loosest: nearly a whole input buffer, which a passing burst does not fill. */
 	THRESHOLD = 1,
 	PACKET_BLOCKS = 2, /* spares ACKs and CNPs */
-	/* The CCTI falls by one in the time of this many packets. So many flows can be held down.
-	 */
-	TIMER_PACKETS = 80,
+	/* The CCTI falls by one in the time of this many packets. Fewer flows can be held down. */
+	TIMER_PACKETS = 128,
 	TABLE_SHIFT = 3,       /* delays count in eighths of a packet's time */
-	TRIGGER_THRESHOLD = 8, /* under half the link's rate */
+	TRIGGER_THRESHOLD = 2, /* under half the link's rate */
 };
 
 /* Each step of the table divides a flow's rate by this. */
-#define STEP 1.1
+#define STEP 1.5
 
 struct congestion_plan congestion_plan_for(unsigned rate_mbps)
 {
@@ -28,7 +27,7 @@ struct congestion_plan congestion_plan_for(unsigned rate_mbps)
 	};
 	double slowness = 1;
 
-	for (unsigned index = 0; index < CC_TABLE_BLOCK; index++) {
+	for (unsigned index = 0; index < CONGESTION_TABLE_SIZE; index++) {
 		unsigned multiplier = (unsigned)((slowness - 1) * (1 << TABLE_SHIFT) * 2 + 1) / 2;
 
 		plan.table[index] =

@@ -1,7 +1,25 @@
 #include "dataplane/adapter/marked.h"
 
 #include "dataplane/adapter/throttle.h"
+#include "dataplane/node/slowdown.h"
 #include "dataplane/wire/packet.h"
+
+enum {
+	/* A flow gets one BECN in the time of this much, so that each can show its effect first. */
+	BECN_INTERVAL_BYTES = 48 * IB_MTU_MAX
+};
+
+bool marked_becn_is_due(const struct port *port, ps_t *next_ps)
+{
+	ps_t now_ps = node_now(port->node);
+
+	if (now_ps < *next_ps)
+		return false;
+	*next_ps = ps_after(
+		now_ps, node_slowed_ps(port->node,
+				       link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES)));
+	return true;
+}
 
 void marked_notify(struct qp *qp, const struct ud_address *source)
 {
@@ -34,8 +52,11 @@ static void notify_datagram_source(struct qp *qp, const struct frame *frame)
 		return;
 
 	const struct ud_address source = datagram_reply_address(frame, qp->port->settings.lmc);
+	struct throttle *throttle = adapter_port_of(qp->port)->throttle;
+	unsigned bucket = (source.qpn << 8 ^ source.lid) % THROTTLE_SOURCE_BUCKETS;
 
-	marked_notify(qp, &source);
+	if (!throttle || marked_becn_is_due(qp->port, &throttle->next_becn_ps[bucket]))
+		marked_notify(qp, &source);
 }
 
 enum drop marked_receive(struct qp *qp, const struct frame *frame, const struct pkt *pkt)

@@ -10,6 +10,7 @@
 enum {
 	THROTTLE_TABLE_BLOCKS = 2,
 	THROTTLE_TABLE_SIZE = THROTTLE_TABLE_BLOCKS * CC_TABLE_BLOCK,
+	THROTTLE_SOURCE_BUCKETS = 127,
 };
 
 /* The timer's steps since `since_ps` are taken when the index is next read. */
@@ -25,6 +26,8 @@ struct throttle {
 	uint16_t table[THROTTLE_TABLE_SIZE];
 	uint16_t ccti_limit;
 	struct ccti by_sl[IB_SL_COUNT]; /* for CC_CONTROL_BY_SL; else each queue pair has its own */
+	/* As a destination of datagrams, whose sources have no state here: by a hash of each. */
+	ps_t next_becn_ps[THROTTLE_SOURCE_BUCKETS];
 	struct cc_ca_log log;
 	unsigned next_event;
 };

@@ -1,7 +1,6 @@
 /* A queue pair's life, and the order in which its two halves run. */
 #include "dataplane/adapter/marked.h"
 #include "dataplane/base/error.h"
-#include "dataplane/node/slowdown.h"
 #include "dataplane/transport/hollow_memory.h"
 #include "dataplane/transport/reorder.h"
 #include "dataplane/transport/requester.h"
@@ -14,10 +13,7 @@
 #define FIRST_FLUSH_INTERVAL_PS PS_PER_MS
 
 enum {
-	FLUSHES_MAX = 11,
-	/* One BECN in the time of this much. More would stop a fast flow dead for one burst of
-	 * marks. */
-	BECN_INTERVAL_BYTES = 16 * IB_MTU_MAX,
+	FLUSHES_MAX = 11
 };
 
 const char *queue_pair_type_name(enum ibv_qp_type type)
@@ -174,15 +170,10 @@ static enum drop receive(struct qp *qp, const struct frame *frame)
 static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
 {
 	struct responder *responder = &pair->responder;
-	const struct port *port = pair->qp.port;
-	ps_t now_ps = node_now(port->node);
 
 	if (pair->setup.type == IBV_QPT_UD || frame->bth->opcode == IB_ACK ||
-	    now_ps < responder->next_becn_ps)
+	    !marked_becn_is_due(pair->qp.port, &responder->next_becn_ps))
 		return;
-	responder->next_becn_ps = ps_after(
-		now_ps, node_slowed_ps(port->node,
-				       link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES)));
 	if (is_reliable(pair) && bth_asks_for_ack(frame->bth) &&
 	    frame->bth->opcode < IB_READ_REQUEST)
 		responder->owes_becn = true;

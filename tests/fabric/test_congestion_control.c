@@ -64,8 +64,27 @@ static void congestion_control_frees_a_victim_flow(void **state)
 	struct rates without = run_hot_spot(false), with = run_hot_spot(true);
 
 	assert_in_range(without.victim_gbps, 100, 140);
-	assert_in_range(with.victim_gbps, 260, 340);
-	assert_in_range(with.hot_gbps, 350, 400);
+	assert_in_range(with.victim_gbps, 295, 340);
+	assert_in_range(with.hot_gbps, 375, 400);
+}
+
+static void datagram_flows_that_are_slowed_keep_their_link_busy(void **state)
+{
+	struct lab *lab = lab_with("single:hosts=5", true);
+	const struct port_counters *counters = counters_at(lab, "h5");
+
+	for (const char *const *host = (const char *[]){ "h1", "h2", "h3", "h4", NULL }; *host;
+	     host++) {
+		uint64_t before = counters->rcv_words;
+
+		load_flow(lab, *host, "h5", 4096, 0, 0);
+		lab_run(lab, 200 * PS_PER_US);
+		assert_in_range(workload_gbps(4.0 * (double)(counters->rcv_words - before),
+					      200 * PS_PER_US),
+				380, 400);
+	}
+	assert_true(counters_at(lab, "h1")->rcv_becn && counters_at(lab, "h4")->rcv_becn);
+	lab_destroy(lab);
 }
 
 static void only_the_root_marks(void **state)
@@ -170,7 +189,7 @@ static void a_lone_flow_is_never_slowed_and_a_slowed_one_recovers(void **state)
 	assert_int_equal(counters_at(lab, "h3")->rcv_fecn, 0);
 	load_flow(lab, "h2", "h3", 4096, 0, 200);
 	lab_run(lab, 600 * PS_PER_US);
-	assert_true(counters_at(lab, "h1")->rcv_becn > 8);
+	assert_true(counters_at(lab, "h1")->rcv_becn > 2);
 
 	uint64_t before = load_received(slowed);
 
@@ -228,6 +247,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(congestion_control_frees_a_victim_flow),
+		cmocka_unit_test(datagram_flows_that_are_slowed_keep_their_link_busy),
 		cmocka_unit_test(only_the_root_marks),
 		cmocka_unit_test(the_threshold_rate_and_size_choose_what_is_marked),
 		cmocka_unit_test(a_port_in_the_victim_mask_marks_without_credit),

@@ -48,6 +48,15 @@ def test_perftest_uses_every_uplink(ibemu, operation):
     assert read_numbers(ibemu, receiver, "hw_counters")["reordered"] > 0
 
 
+def test_nothing_is_left_over_after_reordering_throttling_and_reduction(ibemu):
+    ibemu("up", TWO_TIERS, "--adaptive", "--congestion-control")
+    ibemu("fault", "add", "leaf1:3", "drop", "--share", 0.01)
+    for workload in ("all-to-all", "incast", "in-network-all-reduce"):
+        report = ibemu.json("traffic", workload, "--transport", "rc", "--timeout", 14)
+        assert report["corrupt"] == report["failed_flows"] == 0
+    ibemu("audit")
+
+
 def test_mpi_is_right_with_both_features_from_the_topology(ibemu):
     topology = ibemu.folder / "both.yaml"
     topology.write_text(
@@ -68,12 +77,12 @@ def test_either_manager_sets_what_ibccquery_reads(managed, manager):
     def query(*words):
         return managed.tool("ibccquery", *words)
 
-    wait_until(lambda: "CCTI_Limit:......................63" in query("CT", host))
+    wait_until(lambda: "CCTI_Limit:......................12" in query("CT", host))
     setting = managed.fields("ibccquery", "SS", switch)
     assert (setting["Threshold"], setting["Packet_Size"]) == ("0x01", "2")
     assert int(setting["Victim_Mask"], 16) == (0b1110 if manager == "builtin" else 0)
-    assert re.findall(r"CCTI_Timer:\.+(\d+)", query("CS", host)) == ["6"] * 16
-    assert re.findall(r"Multiplier:\.+(\d+)", query("CT", host))[:4] == ["0", "1", "2", "3"]
+    assert re.findall(r"CCTI_Timer:\.+(\d+)", query("CS", host)) == ["10"] * 16
+    assert re.findall(r"Multiplier:\.+(\d+)", query("CT", host))[:4] == ["0", "4", "10", "19"]
     assert managed.fields("ibccquery", "CI", host)["ControlTableCap"] == "2"
 
     managed.tool("ibccconfig", "SP", switch, 3, 1, 0, 15, 0, 0)

@@ -1,5 +1,4 @@
-/* The members of reduction groups: what they ask, what they are told, and when they count as dead.
- */
+/* The members of reduction groups: what they ask and are told, and when they count as dead. */
 #include "control/sm/internal.h"
 #include "dataplane/node/slowdown.h"
 

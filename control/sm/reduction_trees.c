@@ -1,5 +1,4 @@
-/* The trees of reduction groups: built, set in the switches, checked after each sweep, and freed.
- */
+/* The trees of reduction groups: built, set, checked after each sweep, and freed. */
 #include "control/routing/reduction.h"
 #include "control/sm/internal.h"
 
@@ -35,8 +34,7 @@ void sm_reduction_drop_tree(struct sm *sm, struct sm_reduction *group)
 {
 	if (!group->branches)
 		return;
-	foreach_branch(branch, group)
-	{
+	foreach_branch(branch, group) {
 		struct sm_release release = { branch->guid, group->record.tree, branch->entry };
 
 		g_array_append_val(sm->reductions.releases, release);
@@ -53,11 +51,10 @@ static bool leads_to(const struct sm_node *node, const struct reduce_neighbor *n
 	return peer && !peer->node->has_failed && sm_end_port(peer)->lid == be16toh(neighbor->lid);
 }
 
-/* A switch that is new to the manager has lost its table. */
+/* A switch that is new to the manager has lost its table, or is about to. */
 static bool is_sound(const struct sm *sm, const struct sm_reduction *group)
 {
-	foreach_branch(branch, group)
-	{
+	foreach_branch(branch, group) {
 		const struct sm_node *node = sm_find_node(sm->subnet, branch->guid);
 
 		if (!node || node->has_failed || node->ports[0].is_new)
@@ -97,8 +94,24 @@ static void replace_tree(struct sm *sm, struct sm_reduction *group)
 	sm_reduction_gather(sm, group);
 }
 
+/* Those of an earlier manager, and those that were freed while the switch was out of reach. */
+static void free_stray_trees(struct sm *sm)
+{
+	static const struct reduce_tree_block every_entry = { 0 };
+	const GPtrArray *ends = sm->subnet->end_ports;
+
+	for (unsigned i = 0; i < ends->len; i++) {
+		struct sm_port *port = ends->pdata[i];
+
+		if (port->node->is_switch && port->is_new && port->was_managed)
+			sm_set(sm, port, SMP_ATTR_REDUCTION_TREE, 0, &every_entry,
+			       sizeof(every_entry), NULL);
+	}
+}
+
 void sm_check_reductions(struct sm *sm)
 {
+	free_stray_trees(sm);
 	for (GList *link = sm->reductions.groups.head; link; link = link->next) {
 		struct sm_reduction *group = link->data;
 
@@ -111,8 +124,7 @@ void sm_check_reductions(struct sm *sm)
 
 static void count_tree(struct site *site, const struct sm_reduction *group)
 {
-	foreach_branch(branch, group)
-	{
+	foreach_branch(branch, group) {
 		uint32_t sw = route_graph_find_switch(site->graph, branch->guid);
 
 		if (sw == ROUTE_NO_INDEX)
@@ -303,7 +315,8 @@ static void build(struct site *site, struct sm_reduction *group)
 	group->record.sequence = htobe32(first_chunk_lacked(group));
 	group->record.mtu = htobe16((uint16_t)mtu_from_code(sm->subnet->mtu_code));
 	count_tree(site, group);
-	foreach_branch(branch, group) set_branch(sm, &group->record, branch);
+	foreach_branch(branch, group)
+		set_branch(sm, &group->record, branch);
 }
 
 static bool wants_tree(const struct sm_reduction *group)
@@ -345,8 +358,9 @@ void sm_set_reductions(struct sm *sm)
 
 static bool has_failed_switch(const struct sm *sm, const struct sm_reduction *group)
 {
-	foreach_branch(branch,
-		       group) if (sm_find_node(sm->subnet, branch->guid)->has_failed) return true;
+	foreach_branch(branch, group)
+		if (sm_find_node(sm->subnet, branch->guid)->has_failed)
+			return true;
 	return false;
 }
 

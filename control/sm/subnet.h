@@ -20,7 +20,8 @@ struct sm_port {
 	uint8_t hops;
 	uint16_t lid; /* assigned, which `info` may not show yet; 0 if there was none left */
 	uint8_t lmc;
-	bool is_new; /* the sweep before did not find it, or failed to set it */
+	bool is_new;	  /* the sweep before did not find it, or failed to set it */
+	bool was_managed; /* by any manager, when it was found */
 	uint32_t route_index;
 };
 

@@ -20,8 +20,7 @@ struct reduce_chunk {
 	bool is_delivered; /* by any */
 };
 
-/* None may close the member. `slot` is below REDUCE_SLOTS, and is the chunk's until it is reused.
- */
+/* None may close the member. `slot`, below REDUCE_SLOTS, is the chunk's until it is reused. */
 struct reduce_member_ops {
 	/* Optional: a new chunk has that slot. False fails the member. */
 	bool (*load)(struct reduce_member *member, const struct reduce_chunk *chunk, unsigned slot);
@@ -86,8 +85,7 @@ bool reduce_member_open(struct reduce_member *member, const struct reduce_setup 
 /* Leaves the group, which ends it for the others once they have the results that this one had. */
 void reduce_member_close(struct reduce_member *member);
 
-/* Starts an all-reduce of `size` bytes, or with 0 a barrier. It must not be busy, or have failed.
- */
+/* Starts an all-reduce of `size` bytes, or with 0 a barrier. Not while busy, or once failed. */
 void reduce_member_start(struct reduce_member *member, enum reduce_type type,
 			 enum reduce_operation operation, uint64_t size);
 

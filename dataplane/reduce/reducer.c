@@ -46,10 +46,16 @@ static void free_entry(struct reducer *reducer, unsigned entry)
 	}
 }
 
+static void free_entries(struct reducer *reducer)
+{
+	for (unsigned entry = 0; entry < REDUCE_TREES; entry++)
+		free_entry(reducer, entry);
+}
+
 void reducer_destroy(struct reducer *reducer)
 {
-	for (unsigned entry = 0; reducer && entry < REDUCE_TREES; entry++)
-		free_entry(reducer, entry);
+	if (reducer)
+		free_entries(reducer);
 	g_free(reducer);
 }
 
@@ -81,8 +87,9 @@ static bool is_valid(const struct reducer *reducer, const struct reduce_tree_blo
 	for (unsigned i = 0; i < REDUCE_BLOCK_CHILDREN; i++)
 		if (set->children[i].port > last_port)
 			return false;
-	return set->tree && be16toh(set->child_count) <= REDUCE_CHILDREN_MAX &&
-	       set->sl < IB_SL_COUNT && set->parent.port <= last_port;
+	return (set->tree || !set->child_count) &&
+	       be16toh(set->child_count) <= REDUCE_CHILDREN_MAX && set->sl < IB_SL_COUNT &&
+	       set->parent.port <= last_port;
 }
 
 bool reducer_set(struct reducer *reducer, unsigned entry, unsigned block,
@@ -91,7 +98,9 @@ bool reducer_set(struct reducer *reducer, unsigned entry, unsigned block,
 	if (entry >= REDUCE_TREES || !is_valid(reducer, set))
 		return false;
 	if (!set->child_count) {
-		if (reducer->ids[entry] == set->tree)
+		if (!set->tree)
+			free_entries(reducer);
+		else if (reducer->ids[entry] == set->tree)
 			free_entry(reducer, entry);
 		return true;
 	}

@@ -29,8 +29,8 @@ struct slot {
 	unsigned combined; /* how many contributions are in `sum` */
 	struct child_set heard, owed;
 	bool is_owed_to_parent;
-	unsigned prompter; /* 1 + the child whose repeats are passed up, so that they do not
-			      multiply */
+	/* 1 + the child whose repeats are passed up, so that they do not multiply. */
+	unsigned prompter;
 	struct tree_buffer *sum;
 	struct tree_buffer *early; /* contributions that wait for their turn, by child */
 };

@@ -86,7 +86,7 @@ struct reduce_neighbor {
 
 /* Blocks differ only in their children, so they may come in any order, and more than once. */
 struct reduce_tree_block {
-	be32_t tree;
+	be32_t tree;	    /* 0, with no children, frees every entry */
 	be32_t first;	    /* sequence number */
 	be16_t child_count; /* 0 frees the entry, if it holds this tree */
 	be16_t pkey;

@@ -1,5 +1,4 @@
-/* Members of reduction groups on the hosts of a lab, with real buffers that they reduce in place.
- */
+/* Members of reduction groups on the hosts of a lab, with buffers that they reduce in place. */
 #pragma once
 
 #include "dataplane/base/rng.h"

@@ -3,6 +3,7 @@
 #include "dataplane/reduce/reducer.h"
 #include "dataplane/switch/switch.h"
 #include "tests/fabric/reducers.h"
+#include "tests/fabric/trial.h"
 
 #define SPREAD "h2 h3 h8 h11 h16"
 
@@ -214,6 +215,24 @@ static void the_manager_says_why_it_refuses_a_member(void **state)
 	expect_all_freed(lab);
 }
 
+static void a_group_in_a_partition_takes_only_its_full_members(void **state)
+{
+	struct lab *lab =
+		lab_create_from_text("ibemu: 1\nfrom: fat-tree\npartitions:\n"
+				     "  job: {pkey: 0x10, members: 'h[2-4]', limited: h5}\n"
+				     "  default: {limited: all}\n");
+
+	lab_manage(lab, &(struct sm_options){ .policy = lab->topo->sm.policy });
+	trial_finish(lab, "h[2-4]",
+		     (struct workload_options){
+			     .name = "in-network-all-reduce", .pkey = 0x10, .sl = 1 });
+	assert_int_equal(lab_drops(lab, DROP_NONE), 0);
+	expect_refusal(lab, (struct reduce_setup){ .size = 1, .pkey = 0x10 },
+		       REDUCE_NOT_IN_PARTITION);
+	expect_refusal(lab, (struct reduce_setup){ .size = 1 }, REDUCE_NOT_IN_PARTITION);
+	lab_destroy(lab);
+}
+
 static void a_group_outlives_its_manager(void **state)
 {
 	struct lab *lab = lab_create("fat-tree:k=4");
@@ -240,6 +259,76 @@ static void a_group_outlives_its_manager(void **state)
 	lab_destroy(lab);
 }
 
+static void a_standby_goes_on_with_a_group_and_frees_the_old_trees(void **state)
+{
+	struct lab *lab = lab_create("fat-tree:k=4");
+	struct sm *master = sm_create(lab_port(lab, "h1"), &(struct sm_options){ .priority = 1 });
+	struct sm *standby = sm_create(lab_port(lab, "h9"), &(struct sm_options){ 0 });
+
+	lab_own(lab, standby, (GDestroyNotify)sm_destroy);
+	lab_run(lab, PS_PER_S);
+
+	struct team *team = team_join(lab, "job", SPREAD);
+	struct team *ended = team_join(lab, "ended", "h4 h14");
+
+	sm_destroy(master);
+	team_leave(ended, 0);
+	team_leave(ended, 1);
+	for (unsigned round = 0; round < 40; round++) {
+		team_start(team, REDUCE_INT32, REDUCE_SUM, 3000);
+		team_expect_exact(team);
+		lab_run(lab, 50 * PS_PER_MS);
+	}
+	assert_int_equal(sm_status(standby).state, SM_MASTER);
+	for (unsigned rank = 0; rank < team->size; rank++)
+		team_leave(team, rank);
+	lab_run(lab, PS_PER_S);
+	assert_int_equal(lab_reduction_trees(lab), 0);
+	lab_destroy(lab);
+}
+
+static void a_switch_that_comes_back_frees_the_tree_that_it_had(void **state)
+{
+	struct lab *lab = *state;
+	struct team *team = team_join(lab, "job", "h2 h16");
+	struct node *node = upper_switch(lab, &team->rng);
+	struct topo_end end = virtual_fabric_end(&lab->fabric, &node->ports[1]);
+
+	cut_off(node);
+	lab_run(lab, PS_PER_MS);
+	assert_int_equal(reducer_usage(switch_of(node)->reducer).trees, 1);
+	virtual_fabric_connect(&lab->fabric, topo_port_at(lab->topo, end)->cable);
+	lab_run(lab, PS_PER_MS);
+	assert_int_equal(reducer_usage(switch_of(node)->reducer).trees, 0);
+	team_start(team, REDUCE_INT32, REDUCE_SUM, 3000);
+	team_expect_exact(team);
+}
+
+/* Before their first tree, which starts at the first result that they lack. */
+static void start_counting_at(struct team *team, uint32_t sequence)
+{
+	for (unsigned rank = 0; rank < team->size; rank++)
+		team->members[rank].member.delivered = team->members[rank].member.cut = sequence;
+}
+
+static void sequence_numbers_wrap_amid_losses_and_a_new_tree(void **state)
+{
+	struct lab *lab = *state;
+	struct team *team = team_open(lab, "job", "h2 h3 h16");
+
+	start_counting_at(team, UINT32_MAX - 100);
+	team_expect_failure(team, REDUCE_OK);
+	fault_add(lab_port(lab, "leaf2:1"), &(struct fault){ .share = 0.05 });
+	fault_add(lab_port(lab, "h16"), &(struct fault){ .share = 0.05, .rng = { 1 } });
+	team_start(team, REDUCE_INT32, REDUCE_SUM, 400000);
+	while (!reduce_is_before(0, team->members[0].member.delivered))
+		lab_run(lab, 100 * PS_PER_NS);
+	assert_true(team->members[0].member.is_busy);
+	cut_off(upper_switch(lab, &team->rng));
+	team_expect_exact(team);
+	assert_int_equal(team->members[0].member.delivered, 393 - 101);
+}
+
 #define ON_FAT_TREE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -253,7 +342,11 @@ int main(void)
 		ON_FAT_TREE(different_calls_fail_everywhere),
 		ON_FAT_TREE(a_tree_that_loses_everything_ends_in_an_error),
 		ON_FAT_TREE(the_manager_says_why_it_refuses_a_member),
+		cmocka_unit_test(a_group_in_a_partition_takes_only_its_full_members),
 		cmocka_unit_test(a_group_outlives_its_manager),
+		cmocka_unit_test(a_standby_goes_on_with_a_group_and_frees_the_old_trees),
+		ON_FAT_TREE(a_switch_that_comes_back_frees_the_tree_that_it_had),
+		ON_FAT_TREE(sequence_numbers_wrap_amid_losses_and_a_new_tree),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

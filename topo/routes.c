@@ -75,10 +75,11 @@ static bool open_table(struct reader *reader, uint64_t guid, GError **error)
 	uint32_t node = topo_node_by_guid(topo, guid);
 
 	if (node == TOPO_NONE || topo->nodes[node].type != TOPO_SWITCH)
-		return topo_fail(error,
-				 "the topology has no switch with GUID 0x%016" PRIx64
-				 "; give `ibemu up` what ibnetdiscover prints on the same cluster",
-				 guid);
+		return topo_fail(
+			error,
+			"the topology has no switch with GUID 0x%016" PRIx64
+			"; as the topology, give what ibnetdiscover prints on the same cluster",
+			guid);
 	if (reader->heading_lines[node])
 		return topo_fail(error, "%s has a table on line %u already; keep one of them",
 				 topo->nodes[node].name, reader->heading_lines[node]);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool output_file_check(const char *path, GError **error)
@@ -15,6 +16,21 @@ bool output_file_check(const char *path, GError **error)
 	if (access(path, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK | X_OK) == 0))
 		return true;
 	return error_input(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+bool output_file_is(const char *path, const char *other)
+{
+	struct stat one, two;
+
+	if (!path || !other)
+		return false;
+	if (stat(path, &one) == 0 && stat(other, &two) == 0)
+		return S_ISREG(one.st_mode) && one.st_dev == two.st_dev && one.st_ino == two.st_ino;
+
+	g_autofree char *whole = g_canonicalize_filename(path, NULL);
+	g_autofree char *other_whole = g_canonicalize_filename(other, NULL);
+
+	return g_str_equal(whole, other_whole);
 }
 
 static bool write_in_place(const char *path, const char *text, GError **error)

@@ -147,8 +147,28 @@ static bool check_acceptance(const struct call *call, GError **error)
 			   "all-reduce works on 32-bit integers; make --size a multiple of 4");
 }
 
+/* What `output` writes must replace neither an input nor another output. */
+static bool check_output(const struct call *call, const struct flag *output, GError **error)
+{
+	const char *path = call_text(call, output);
+	const struct flag *const *others =
+		FLAGS(&flag_html, &flag_flows, &flag_routes, &flag_partitions, &flag_node_name_map);
+
+	if (call->operand_count && output_file_is(path, call->operands[0]))
+		return error_input(error, "%s is the topology; give --%s another file", path,
+				   output->name);
+	for (; *others; others++)
+		if (*others != output && output_file_is(path, call_text(call, *others)))
+			return error_input(error, "%s is the file of --%s; give --%s another", path,
+					   (*others)->name, output->name);
+	return true;
+}
+
 static bool check_call(const struct call *call, GError **error)
 {
+	if (!check_output(call, &flag_html, error) || !check_output(call, &flag_write, error) ||
+	    !check_output(call, &flag_capture, error))
+		return false;
 	if (call_has(call, &flag_html) && !output_file_check(call_text(call, &flag_html), error))
 		return false;
 	if (call_has(call, &flag_acceptance))
@@ -374,8 +394,8 @@ const struct command command_sim = {
 		"Runs the same switches, adapters and subnet manager as `up`, in one process under a "
 		"simulated clock. It needs no fabric to be up, and no root. A rank is one adapter. "
 		"The same command gives the same report and the same capture.\n"
-		"Exits with 1 if a flow fails, if data is wrong, on deadlock, or if an acceptance item fails. Ctrl-C reports on "
-		"what has run so far.",
+		"Exits with 1 if a flow fails, if data is wrong, on deadlock, or if an acceptance item "
+		"fails. Ctrl-C reports on what has run so far.",
 	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M --html ring.html\n"
 		   "ibemu sim h100-10k:mini --acceptance\n"
 		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"

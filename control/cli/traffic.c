@@ -3,7 +3,6 @@
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 #include "control/cli/workload_flags.h"
-#include "topo/input.h"
 #include "topo/names.h"
 
 /* These send datagrams unless told otherwise, as a pair does. All other workloads use RC. */
@@ -147,7 +146,7 @@ static bool choose_transport(const struct call *call, bool *uses_rc, GError **er
 static json_t *make_request(const struct call *call, bool uses_rc, GError **error)
 {
 	const char *path = call_text(call, &flag_flows);
-	g_autofree char *flows = path ? topo_read_input(path, error) : NULL;
+	g_autofree char *flows = path ? workload_read_flows(path, error) : NULL;
 
 	if (path && !flows)
 		return NULL;

@@ -4,6 +4,10 @@
 #include "control/workload/rank_set.h"
 #include "topo/input.h"
 
+enum {
+	FLOWS_MAX_MIB = 128
+};
+
 const struct flag flag_workload = {
 	.name = "workload",
 	.type = FLAG_TEXT,
@@ -151,6 +155,15 @@ static bool read_partition(const struct call *call, const struct topo *topo,
 	return true;
 }
 
+char *workload_read_flows(const char *path, GError **error)
+{
+	char *text = topo_read_large_input(path, "a file of flows", FLOWS_MAX_MIB, error);
+
+	if (!text)
+		g_prefix_error(error, "%s: ", path);
+	return text;
+}
+
 struct workload *workload_from_call(const struct call *call, const struct topo *topo,
 				    GError **error)
 {
@@ -161,7 +174,7 @@ struct workload *workload_from_call(const struct call *call, const struct topo *
 	if (!ranks || !read_partition(call, topo, &options, error))
 		return NULL;
 	if (options.flows_name) {
-		options.flows_text = flows = topo_read_input(options.flows_name, error);
+		options.flows_text = flows = workload_read_flows(options.flows_name, error);
 		if (!flows)
 			return NULL;
 	}

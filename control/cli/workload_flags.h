@@ -14,6 +14,8 @@ extern const struct flag flag_workload, flag_workload_size, flag_hosts, flag_gro
 		&flag_victim, &flag_flows, &flag_sl, &flag_partition, &flag_transport_timeout, \
 		&flag_check
 
+/* The text of the file that --flows names, or NULL. */
+char *workload_read_flows(const char *path, GError **error);
 /* The workload that a call's flags describe. It must have --workload or --flows. */
 struct workload *workload_from_call(const struct call *call, const struct topo *topo,
 				    GError **error);

@@ -6,6 +6,7 @@
 #define CONVERGENCE_LIMIT_PS PS_PER_S
 /* After which a manager that has done nothing is taken to do nothing. */
 #define PATIENCE_PS (10 * PS_PER_S)
+#define UNCOUNTED "; computing routes is not counted"
 
 static double in_seconds(ps_t time_ps)
 {
@@ -104,7 +105,7 @@ static struct verdict pull_and_replug(struct sim_fabric *fabric, uint32_t cable)
 	if (!is_avoided || worst_ps == PS_NEVER)
 		return verdict_of(false, NAN, "the manager found no way round %s", name.text);
 	return verdict_of(worst_ps <= CONVERGENCE_LIMIT_PS, in_seconds(worst_ps),
-			  "%.3g ms from cold, %.3g ms after losing %s",
+			  "%.3g ms from cold, %.3g ms after losing %s" UNCOUNTED,
 			  1000 * in_seconds(fabric->bring_up_ps), 1000 * in_seconds(down_ps),
 			  name.text);
 }
@@ -118,7 +119,7 @@ struct verdict check_convergence(const struct inspection *inspection)
 		    carries_routes(fabric, cable))
 			return pull_and_replug(fabric, cable);
 	return verdict_of(fabric->bring_up_ps <= CONVERGENCE_LIMIT_PS,
-			  in_seconds(fabric->bring_up_ps), "%.3g ms from cold",
+			  in_seconds(fabric->bring_up_ps), "%.3g ms from cold" UNCOUNTED,
 			  1000 * in_seconds(fabric->bring_up_ps));
 }
 

@@ -1,5 +1,4 @@
-/* The acceptance items that are measured with workloads, in the compute partition if there is one.
- */
+/* The acceptance items that are measured with workloads, in any compute partition. */
 #include "control/sim/checks.h"
 #include "control/sim/run.h"
 #include "control/workload/rank_set.h"

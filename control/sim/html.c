@@ -18,7 +18,7 @@ static const char style_sheet[] =
 	"section,dl div{background:var(--card);border:1px solid var(--rule);border-radius:9px;"
 	"padding:14px 16px;overflow-x:auto}\n"
 	".wide,main>p,dl{grid-column:1/-1}main>p{margin:0;overflow-wrap:anywhere}\n"
-	"dl{display:grid;grid-template-columns:repeat(auto-fit,minmax(170px,1fr));gap:14px;margin:0}\n"
+	"dl{display:grid;grid-template-columns:repeat(auto-fit,minmax(150px,1fr));gap:14px;margin:0}\n"
 	"dt{color:var(--dim);font-size:13px;white-space:nowrap}dd{margin:0;font-size:23px;font-weight:600;white-space:nowrap}\n"
 	"dd small{font-size:13px;font-weight:400;color:var(--dim)}\n"
 	".good{color:var(--good)}.bad{color:var(--bad)}\n"

@@ -1,5 +1,4 @@
-/* An end of a flow as the owner of a queue pair. It makes up each request when that is asked for.
- */
+/* An end of a flow as the owner of a queue pair. It makes up each request when asked for it. */
 #include "control/workload/internal.h"
 
 enum {

@@ -1,9 +1,10 @@
-"""`ibemu sim`, as a user runs it. No fabric is ever up."""
+"""`ibemu sim`, as a user runs it."""
 
 import html.parser
 import json
 import os
 import pty
+import re
 import select
 import signal
 
@@ -178,11 +179,28 @@ def test_three_tier_loses_to_leaf_spine_by_its_oversubscription(ibemu):
     assert ratio("--workload", "all-to-all") == pytest.approx(4 * 12 / 15, rel=0.02)
 
 
+def test_given_routes_are_the_ones_that_packets_take(ibemu):
+    design = "leaf-spine:leaves=2,spines=2,hosts=2"
+    ibemu("up", design)
+    tables = ibemu("exec", "h1", "--", "dump_fts").stdout
+    ibemu("down")
+    (ibemu.folder / "same.fts").write_text(tables)
+    # Only leaves have a port 4, which is their second uplink.
+    (ibemu.folder / "narrow.fts").write_text(re.sub(r"(?m)^(0x\w{4}) 004", r"\1 003", tables))
+
+    def time_us(*words):
+        return sim(ibemu, design, "--workload", "shift", "--shift", 2, *words)["time_us"]
+
+    assert time_us("--routes", "same.fts") == time_us()
+    assert time_us("--routes", "narrow.fts") == pytest.approx(2 * time_us(), rel=0.02)
+
+
 def test_h100_passes_acceptance(ibemu):
     checklist = items(ibemu, "h100-10k:mini")
     assert len(checklist) == 9 and not failed(checklist)
     assert checklist["pod_ratio"]["value"] > 0.95
     assert checklist["compute_first"]["value"] > 0.9
+    assert "computing routes is not counted" in checklist["convergence"]["measured"]
 
 
 def test_acceptance_fails_without_half_of_the_cores(ibemu):
@@ -266,12 +284,17 @@ def test_terminal_shows_progress_and_ctrl_c_reports_what_has_run(ibemu):
         (["--link", "leaf1:9"], "leaf1"),
         (["--switch-latency", 100], "give its unit"),
         (["--acceptance"], "does not go with --workload"),
+        (["--flows", "missing.txt"], "missing.txt: cannot read it"),
+        (["--flows", "./page"], "is the file of --flows; give --html another"),
+        (["capture"], "is the topology; give --write another"),
+        (["--html", "new", "-w", "./new"], "is the file of --html"),
         (["--html", "missing/a.html"], "cannot write missing/a.html"),
     ],
 )
 def test_wrong_call_is_explained_and_costs_no_file(ibemu, words, message):
-    kept = ibemu.folder / "kept"
-    kept.write_text("precious")
-    result = ibemu("sim", "--workload", "pair", "-w", kept, "--html", kept, *words, status=2)
+    capture, page = kept = [ibemu.folder / name for name in ("capture", "page")]
+    for path in kept:
+        path.write_text("precious")
+    result = ibemu("sim", "--workload", "pair", "-w", capture, "--html", page, *words, status=2)
     assert message in result.stderr
-    assert kept.read_text() == "precious"
+    assert capture.read_text() == page.read_text() == "precious"

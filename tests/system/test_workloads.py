@@ -85,6 +85,7 @@ def test_an_interrupted_workload_leaves_the_fabric_usable(pair):
         ("shift --transport uc", "takes ud or rc"),
         ("all-gather h1", "choose its hosts with --hosts"),
         ("h1 h2 --hosts h1", "not both"),
+        ("--flows missing.txt", "missing.txt: cannot read it"),
         ("al-gather", "did you mean 'all-gather'"),
     ],
 )

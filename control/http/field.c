@@ -15,8 +15,10 @@ static const struct {
 	[FIELD_OBJECT] = { "object", "an object" },
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared. */
 #define FOR_EACH_FIELD(field, fields) \
 	for (const struct field *field = (fields); field && field->name; field++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct field *find(const struct field *fields, const char *name)
 {

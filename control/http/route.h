@@ -54,9 +54,11 @@ extern const struct http_route http_report_routes[], http_change_routes[];
 /* NULL ends the list. Routes under /v1 are the contract, and only they are in the OpenAPI file. */
 extern const struct http_route *const http_tables[];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared. */
 #define HTTP_FOR_EACH_ROUTE(route) \
 	for (const struct http_route *const *table = http_tables; *table; table++) \
 		for (const struct http_route *route = *table; route->path; route++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool http_takes_body(const struct http_route *route)
 {

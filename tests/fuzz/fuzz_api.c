@@ -143,7 +143,7 @@ static void check_admitted(const struct http_call *call, const struct http_head 
 
 	assert(has_control || call->route->is_public || !g_strcmp0(token, " read"));
 	assert(has_control || g_str_equal(head->method, "GET"));
-	assert(strchr("1lL[", head->host[0]));
+	assert(head->host && strchr("1lL[", head->host[0]));
 	assert(!head->origin || !g_ascii_strcasecmp(head->origin + strlen("http://"), head->host));
 	assert(!json_object_get(call->arguments, "call"));
 }

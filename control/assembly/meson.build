@@ -1,5 +1,6 @@
 control_sources += files(
   'cable_fault.c',
+  'filter_names.c',
   'managers.c',
   'nodes.c',
   'partition.c',

@@ -48,7 +48,8 @@ json_t *changes_request(const struct call *call, const char *const *keys)
 static bool has_waited_in_vain(const struct call *call, const json_t *report)
 {
 	return json_is_false(json_object_get(report, "settled")) &&
-	       !call_has(call, &flag_no_wait) && call_find_flag(call->command, "--no-wait");
+	       !member_is_true(report, "paused") && !call_has(call, &flag_no_wait) &&
+	       call_find_flag(call->command, "--no-wait");
 }
 
 int changes_make(const struct call *call, json_t *request, void (*show)(const json_t *report),

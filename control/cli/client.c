@@ -76,6 +76,12 @@ void client_add_operand(json_t *request, const char *key, const struct call *cal
 		json_object_set_new(request, key, channel_text(call->operands[index]));
 }
 
+void client_note_pause(const json_t *result)
+{
+	if (member_is_true(result, "paused"))
+		display_notice("the fabric is paused, so no packet moves until `ibemu resume`");
+}
+
 void client_report(const struct call *call, const json_t *report,
 		   void (*show)(const json_t *report))
 {
@@ -85,8 +91,10 @@ void client_report(const struct call *call, const json_t *report,
 	json_array_foreach(json_object_get(report, "silent"), i, name)
 		display_notice("the process of %s has died or does not answer, and is left out",
 			       json_string_value(name));
-	if (call_has(call, &flag_json))
+	if (call_has(call, &flag_json)) {
 		display_json(stdout, report);
-	else
-		show(report);
+		return;
+	}
+	client_note_pause(report);
+	show(report);
 }

@@ -27,6 +27,9 @@ json_t *client_call(const struct call *call, json_t *request, int timeout_ms, GE
 /* Adds the operand, if there is one, as the request's member `key`. */
 void client_add_operand(json_t *request, const char *key, const struct call *call, unsigned index);
 
+/* Tells the user if a call's result says that the fabric is paused. */
+void client_note_pause(const json_t *result);
+
 /*
  * Prints a report as JSON if the call asks for that, and otherwise through `show`. Warns of the
  * processes that it lists as "silent".

@@ -3,4 +3,5 @@
 
 #include "control/cli/call.h"
 
-extern const struct command command_queues;
+extern const struct command command_queues, command_why, command_pause, command_step, command_break,
+	command_resume;

@@ -33,6 +33,7 @@ static char *enter(struct channel *channel, const struct state_dir *dir, const c
 		display_notice("no subnet manager has given %s a LID, so it reaches no other host; "
 			       "`ibemu sm start HOST` starts one",
 			       member_text(host, "host"));
+	client_note_pause(host);
 	if (member_is_true(host, "has_guest"))
 		display_notice(
 			"a guest has taken the place of %s, whose own interfaces and devices reach nothing; `ibemu vm exec` runs programs in the guest",

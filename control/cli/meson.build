@@ -7,6 +7,7 @@ cli_sources = files(
   'client.c',
   'command.c',
   'completion.c',
+  'debugger.c',
   'display.c',
   'doctor.c',
   'entry.c',
@@ -54,6 +55,7 @@ cli_sources = files(
   'vm_attach.c',
   'vm_exec.c',
   'vm_start.c',
+  'why.c',
   'workload_flags.c',
 )
 

@@ -1,5 +1,7 @@
 #include "control/debug/vitals.h"
 
+#include "dataplane/adapter/adapter.h"
+#include "dataplane/agent/agent.h"
 #include "dataplane/link/fault.h"
 
 void vitals_init(struct vitals *vitals)
@@ -61,6 +63,9 @@ static void add_port(GArray *ports, struct port *port, uint32_t index)
 		.time_ps = node_now(port->node),
 		.lid = port->settings.lid,
 		.lmc = port->settings.lmc,
+		.withheld_vls = port->withheld_vls,
+		.has_manager = port->node->type == NODE_ADAPTER &&
+			       agent_is_sm(adapter_of(port->node)->agent, port),
 		.state = port->state,
 	};
 

@@ -26,6 +26,8 @@ struct port_vitals {
 	uint64_t fault_hits; /* packets that its cable has lost or damaged on their way out */
 	uint16_t lid;
 	uint8_t lmc;
+	uint8_t withheld_vls;
+	bool has_manager;
 	enum port_state state;
 	struct lane_vitals lanes[PORT_LANES];
 };

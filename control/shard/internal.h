@@ -19,7 +19,8 @@ struct shard {
 	GPtrArray *managers;
 	GHashTable *traffic_runs, *workloads; /* by shard_run_key() */
 	struct tap *taps[TAP_NUMBERS];
-	bool is_parked; /* it answers calls, and does nothing else */
+	struct catcher *catcher; /* made on first use */
+	bool is_parked;		 /* it answers calls, and does nothing else */
 };
 
 /* The supervisor makes the calls, so their arguments are trusted. A handler may take `fds`. */
@@ -34,6 +35,12 @@ typedef json_t *shard_handler(struct shard_call *call, GError **error);
 static inline json_int_t number_at(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
+}
+
+/* The way back from shard_address(). */
+static inline void *shard_pointer(const json_t *object, const char *key)
+{
+	return (void *)(uintptr_t)number_at(object, key);
 }
 
 static inline void *shard_run_key(const struct shard_call *call)
@@ -54,6 +61,8 @@ static inline struct port *shard_port(const struct shard *shard, const json_t *o
 
 /* cabling.c */
 shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
+/* catcher.c */
+shard_handler shard_breakpoints, shard_await, shard_rest;
 /* census.c */
 shard_handler shard_park, shard_go_on, shard_census;
 /* clients.c */
@@ -76,6 +85,8 @@ shard_handler shard_reset, shard_follow;
 shard_handler shard_unsettled;
 /* reports.c */
 shard_handler shard_ports, shard_pkey, shard_counters, shard_drops, shard_tables, shard_decide;
+/* stepping.c */
+shard_handler shard_find, shard_pick, shard_push, shard_occupants;
 /* traffic.c */
 shard_handler shard_traffic_open, shard_traffic_start, shard_traffic_tally, shard_traffic_close;
 /* verbs.c */

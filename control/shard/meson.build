@@ -1,5 +1,6 @@
 supervisor_sources += files(
   'cabling.c',
+  'catcher.c',
   'census.c',
   'clients.c',
   'faults.c',
@@ -9,6 +10,7 @@ supervisor_sources += files(
   'reports.c',
   'settling.c',
   'shard.c',
+  'stepping.c',
   'traffic.c',
   'verbs.c',
   'vitals.c',

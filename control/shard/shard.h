@@ -42,6 +42,10 @@ static inline json_int_t shard_address(const void *shared)
 	return (json_int_t)(uintptr_t)shared;
 }
 
+/* Records go between processes in base64. Decoding fails unless there are `size` bytes. */
+json_t *shard_encode(const void *record, size_t size);
+bool shard_decode(const json_t *text, void *record, size_t size);
+
 /* The call "plug" carries an array of these in base64: a large fabric has too many for JSON. */
 struct shard_plug {
 	struct topo_end end;

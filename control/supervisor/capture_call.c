@@ -12,32 +12,9 @@ struct naming {
 	char *label;
 };
 
-static GArray *find_ports(struct fabric *fabric, const char *typed, GError **error)
-{
-	g_autofree char *name = typed ? ports_name_lid(fabric, typed, error) : NULL;
-
-	if (!typed)
-		error_input(error, "a port's name must be a string");
-	return name ? topo_find_ports(fabric->topo, name, error) : NULL;
-}
-
 static bool resolve_name(void *context, const char *name, GArray *lids, GError **error)
 {
-	struct fabric *fabric = ((struct naming *)context)->fabric;
-	g_autoptr(GArray) ends = find_ports(fabric, name, error);
-
-	for (unsigned i = 0; ends && i < ends->len; i++) {
-		struct topo_end end = g_array_index(ends, struct topo_end, i);
-		uint16_t base = ports_lid(fabric, end);
-
-		if (!base)
-			return error_input(error, "%s has no LID yet", name);
-		for (unsigned low = 0; low < 1u << ports_view(fabric, end)->lmc; low++)
-			g_array_append_vals(lids, &(uint16_t){ base + low }, 1);
-		if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
-			break;
-	}
-	return ends != NULL;
+	return ports_resolve(((struct naming *)context)->fabric, name, lids, error);
 }
 
 static const char *name_lid(void *context, uint16_t lid)
@@ -68,7 +45,7 @@ static bool add_ports(GArray *cables, struct fabric *fabric, const json_t *names
 	size_t i;
 
 	json_array_foreach(names, i, name) {
-		g_autoptr(GArray) ends = find_ports(fabric, json_string_value(name), error);
+		g_autoptr(GArray) ends = ports_find(fabric, json_string_value(name), error);
 
 		if (!ends)
 			return false;
@@ -178,7 +155,7 @@ static json_t *start(struct fabric *fabric, const struct capture_order *order, G
 static bool add_ethernet_sides(GArray *sides, struct fabric *fabric, const char *name,
 			       GError **error)
 {
-	g_autoptr(GArray) ends = find_ports(fabric, name, error);
+	g_autoptr(GArray) ends = ports_find(fabric, name, error);
 
 	for (unsigned i = 0; ends && i < ends->len; i++) {
 		struct topo_end end = g_array_index(ends, struct topo_end, i);

@@ -116,6 +116,8 @@ static gboolean flip(void *data)
 	struct wire *wire = data;
 	struct flap *flap = wire->flap;
 
+	if (fabric_is_paused(wire->fabric))
+		return G_SOURCE_CONTINUE;
 	wire->is_pulled = !wire->is_pulled;
 	cabling_update(wire->fabric, NULL);
 	if (!wire->is_pulled && flap->left && !--flap->left)

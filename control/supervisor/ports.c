@@ -146,3 +146,31 @@ struct address_texts interface_addresses(const struct topo_interface *interface)
 	inet_ntop(AF_INET6, interface->ipv6, texts.ipv6, sizeof(texts.ipv6));
 	return texts;
 }
+
+GArray *ports_find(struct fabric *fabric, const char *typed, GError **error)
+{
+	g_autofree char *name = typed ? ports_name_lid(fabric, typed, error) : NULL;
+
+	if (!typed)
+		error_input(error, "a port's name must be a string");
+	return name ? topo_find_ports(fabric->topo, name, error) : NULL;
+}
+
+bool ports_resolve(void *context, const char *name, GArray *lids, GError **error)
+{
+	struct fabric *fabric = context;
+	g_autoptr(GArray) ends = ports_find(fabric, name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++) {
+		struct topo_end end = g_array_index(ends, struct topo_end, i);
+		uint16_t base = ports_lid(fabric, end);
+
+		if (!base)
+			return error_input(error, "%s has no LID yet", name);
+		for (unsigned low = 0; low < 1u << ports_view(fabric, end)->lmc; low++)
+			g_array_append_vals(lids, &(uint16_t){ base + low }, 1);
+		if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
+			break;
+	}
+	return ends != NULL;
+}

@@ -27,6 +27,11 @@ char *ports_label(const struct fabric *fabric, struct topo_end end);
 /* Replaces a leading LID, as in "17" or "17:3", with its owner's name. Refreshes if it must. */
 char *ports_name_lid(struct fabric *fabric, const char *name, GError **error);
 
+/* The ports, as struct topo_end, of a node or port that is named in any way. */
+GArray *ports_find(struct fabric *fabric, const char *typed, GError **error);
+/* A filter's `resolve`, whose context is the fabric. */
+bool ports_resolve(void *context, const char *name, GArray *lids, GError **error);
+
 /* Fails, with the reason, unless both end ports are active and in one subnet. */
 bool ports_check_path(const struct fabric *fabric, struct topo_end source,
 		      struct topo_end destination, GError **error);

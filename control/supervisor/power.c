@@ -4,6 +4,7 @@
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
 #include "control/supervisor/census.h"
+#include "control/supervisor/debugger.h"
 #include "control/supervisor/faults.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/managers.h"
@@ -57,6 +58,7 @@ static bool start_process(struct process *process, GError **error)
 		return false;
 	}
 	captures_resume(process);
+	debugger_restore(process);
 	return true;
 }
 

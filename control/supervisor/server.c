@@ -3,6 +3,7 @@
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
+#include "control/supervisor/debugger.h"
 #include "control/supervisor/events.h"
 #include "control/supervisor/load.h"
 
@@ -46,6 +47,13 @@ static const struct {
 	{ "qps", api_qps },
 	{ "load", api_load },
 	{ "queues", api_queues },
+	{ "debugger", api_debugger },
+	{ "pause", api_pause },
+	{ "step", api_step },
+	{ "resume", api_resume },
+	{ "break-add", api_break_add },
+	{ "break-clear", api_break_clear },
+	{ "why", api_why },
 	{ "managers", api_managers },
 	{ "sm-start", api_sm_start },
 	{ "sm-stop", api_sm_stop },
@@ -92,7 +100,7 @@ static json_t *dispatch(struct api_call *call, GError **error)
 {
 	const char *name = api_text(call, "call", error);
 
-	if (!name)
+	if (!name || !debugger_admits(call, name, error))
 		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (g_str_equal(name, calls[i].name))
@@ -102,12 +110,26 @@ static json_t *dispatch(struct api_call *call, GError **error)
 	return NULL;
 }
 
+/* Takes over `result`, which its handler may have kept too. */
+static json_t *note_pause(const struct fabric *fabric, json_t *result)
+{
+	if (!fabric_is_paused(fabric) || !json_is_object(result) ||
+	    json_object_get(result, "paused"))
+		return result;
+
+	json_t *noted = json_copy(result);
+
+	json_decref(result);
+	json_object_set_new(noted, "paused", json_true());
+	return noted;
+}
+
 void client_finish(struct client *client, json_t *result, const GError *error)
 {
 	if (error)
 		channel_reply_error(client->channel, error);
 	else
-		channel_reply(client->channel, result, NULL);
+		channel_reply(client->channel, note_pause(client->fabric, result), NULL);
 }
 
 void client_on_hangup(struct client *client, GDestroyNotify gone, void *data)
@@ -159,7 +181,8 @@ static gboolean serve(int fd, GIOCondition condition, void *data)
 		if (json_object_get(result, "faults"))
 			events_notice_faults(client->fabric);
 		if (result)
-			channel_reply(client->channel, result, &call.reply_fds);
+			channel_reply(client->channel, note_pause(client->fabric, result),
+				      &call.reply_fds);
 		else if (error)
 			channel_reply_error(client->channel, error);
 		channel_fds_close(&call.fds);

@@ -158,7 +158,8 @@ static gboolean poll_managers(void *data)
 
 	bool is_settled = settling->calm_polls == CALM_POLLS;
 
-	if (!is_settled && g_get_monotonic_time() < settling->deadline_us)
+	if (!is_settled && !fabric_is_paused(settling->fabric) &&
+	    g_get_monotonic_time() < settling->deadline_us)
 		return G_SOURCE_CONTINUE;
 	client_forget(settling->client, settling);
 	client_finish(settling->client, complete(settling->fabric, settling->result, is_settled),
@@ -171,7 +172,7 @@ json_t *settling_answer(struct api_call *call, json_t *result)
 {
 	struct fabric *fabric = call->fabric;
 
-	if (api_flag(call, "no_wait"))
+	if (api_flag(call, "no_wait") || fabric_is_paused(fabric))
 		return complete(fabric, result, false);
 
 	struct settling *settling = g_new(struct settling, 1);

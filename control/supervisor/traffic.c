@@ -115,6 +115,10 @@ static json_t *judge(struct run *run, GError **error)
 	uint64_t before = progress(run), received_before = tally->received;
 	ps_t now_ps = fabric_now(run->fabric);
 
+	if (fabric_is_paused(run->fabric)) {
+		run->still_polls = 0;
+		return NULL;
+	}
 	if (!take_tally(run, error))
 		return NULL;
 	if (!tally->is_sending && tally->received >= tally->sent)

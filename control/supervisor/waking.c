@@ -91,7 +91,8 @@ bool waking_use_host(struct fabric *fabric, uint32_t host, GError **error)
 
 	int64_t deadline_us = g_get_monotonic_time() + JOIN_PATIENCE_US;
 
-	while (is_joining(fabric, host) && g_get_monotonic_time() < deadline_us)
+	while (!fabric_is_paused(fabric) && is_joining(fabric, host) &&
+	       g_get_monotonic_time() < deadline_us)
 		g_usleep(JOIN_POLL_US);
 	return true;
 }

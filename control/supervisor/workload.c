@@ -133,7 +133,9 @@ static gboolean poll_launch(void *data)
 {
 	struct launch *launch = data;
 	g_autoptr(GError) error = NULL;
-	json_t *report = is_over(launch, &error) ? report_outcome(launch, &error) : NULL;
+	json_t *report = !fabric_is_paused(launch->fabric) && is_over(launch, &error)
+				 ? report_outcome(launch, &error)
+				 : NULL;
 
 	if (!report && !error)
 		return G_SOURCE_CONTINUE;

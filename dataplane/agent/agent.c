@@ -129,3 +129,8 @@ void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm)
 	agent->ports[port->number].is_sm = is_sm;
 	agent_report_capabilities(agent, port);
 }
+
+bool agent_is_sm(const struct agent *agent, const struct port *port)
+{
+	return agent->ports[port->number].is_sm;
+}

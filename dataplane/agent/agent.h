@@ -28,6 +28,7 @@ void agent_answer_driver(struct agent *agent, struct port *port, union mad *mad)
 
 /* It raises trap 144. */
 void agent_set_is_sm(struct agent *agent, struct port *port, bool is_sm);
+bool agent_is_sm(const struct agent *agent, const struct port *port);
 /* Raises a switch's trap 128. */
 void agent_report_link_change(struct agent *agent);
 /* For a packet that an end port has dropped: raises trap 257 or 258, if that was for a key. */

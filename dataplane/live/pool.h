@@ -32,6 +32,7 @@ struct buffer {
 	_Atomic uint32_t other_handles;
 	_Atomic uint16_t captured_by; /* a bit for each capture that keeps one copy only */
 	uint8_t lane;
+	bool was_caught; /* by the debugger */
 	uint8_t bytes[] __attribute__((aligned(8)));
 };
 

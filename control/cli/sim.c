@@ -55,11 +55,16 @@ static const struct flag flag_at = {
 		"fault clear. May be repeated",
 };
 
+static const struct flag flag_print = {
+	.name = "print",
+	.help = "Print a line for each packet, in place of the report",
+};
+
 static const struct flag flag_link = {
 	.name = "link",
 	.type = FLAG_LIST,
 	.value_name = "NODE[:PORT]",
-	.help = "With -w, record only these links. May be repeated",
+	.help = "With -w or --print, record only these links. May be repeated",
 };
 
 static const struct flag flag_packets = {
@@ -67,7 +72,7 @@ static const struct flag flag_packets = {
 	.letter = 'c',
 	.type = FLAG_INTEGER,
 	.value_name = "N",
-	.help = "With -w, record only the first N packets",
+	.help = "With -w or --print, record only the first N packets",
 	.min = 1,
 	.max = INT64_MAX,
 };
@@ -87,7 +92,7 @@ static const struct flag flag_details = {
 
 #define CAPTURE_REFINEMENTS \
 	&flag_link, &flag_filter, &flag_snaplen, &flag_packets, &flag_once, &flag_link_packets
-#define CAPTURE_FLAGS &flag_write, CAPTURE_REFINEMENTS, &flag_capture
+#define CAPTURE_FLAGS &flag_write, &flag_print, CAPTURE_REFINEMENTS, &flag_capture
 
 /* One call of the command, as far as it has got. */
 struct simulation {
@@ -113,15 +118,20 @@ static const struct flag *first_given(const struct call *call, const struct flag
 
 static bool captures_to_stdout(const struct call *call)
 {
-	return !g_strcmp0(call_text(call, &flag_write), "-");
+	return call_has(call, &flag_print) || !g_strcmp0(call_text(call, &flag_write), "-");
 }
 
 static bool check_capture(const struct call *call, GError **error)
 {
 	const struct flag *refinement = first_given(call, FLAGS(CAPTURE_REFINEMENTS));
+	const struct flag *rival = first_given(call, FLAGS(&flag_write, &flag_capture, &flag_json));
 
+	if (call_has(call, &flag_print))
+		return !rival ||
+		       call_fail(call, error, "give --print or --%s, not both", rival->name);
 	if (refinement && !call_has(call, &flag_write))
-		return call_fail(call, error, "--%s goes with -w FILE", refinement->name);
+		return call_fail(call, error, "--%s goes with -w FILE or --print",
+				 refinement->name);
 	if (call_has(call, &flag_capture) && call_has(call, &flag_write))
 		return call_fail(call, error, "give -w or --capture, not both");
 	if (!g_strcmp0(call_text(call, &flag_capture), "-"))
@@ -218,12 +228,13 @@ static bool read_workload(struct simulation *sim, GError **error)
 	return sim->script != NULL;
 }
 
-/* If the call has `flag`, which names the file. */
+/* If the call has `flag`, which names the file or is --print. */
 static bool start_capture(struct simulation *sim, const struct flag *flag, GError **error)
 {
 	const struct call *call = sim->call;
 	const struct sim_capture_options options = {
-		.path = call_text(call, flag),
+		.path = flag == &flag_print ? "-" : call_text(call, flag),
+		.is_text = flag == &flag_print,
 		.links = call_list(call, &flag_link),
 		.filter = call_text(call, &flag_filter),
 		.snaplen = (unsigned)call_value(call, &flag_snaplen)->integer,
@@ -232,7 +243,7 @@ static bool start_capture(struct simulation *sim, const struct flag *flag, GErro
 		.link_packets = call_has(call, &flag_link_packets),
 	};
 
-	if (!options.path)
+	if (!call_has(call, flag))
 		return true;
 	signal(SIGXFSZ, SIG_IGN);
 	sim->capture = sim_capture_start(sim->fabric, &options, error);
@@ -326,7 +337,7 @@ static bool report_result(struct simulation *sim, GError **error)
 static bool run_workload(struct simulation *sim, GError **error)
 {
 	if (!read_workload(sim, error) || !bring_up(sim, error) ||
-	    !start_capture(sim, &flag_write, error))
+	    !start_capture(sim, &flag_write, error) || !start_capture(sim, &flag_print, error))
 		return false;
 	sim->result = sim_run(sim->fabric, sim->workload, sim->script, error);
 	progress_hide(&sim->progress);

@@ -13,6 +13,9 @@ struct sim_capture {
 	GArray *cables;	 /* the way back */
 	struct filter *filter;
 	GHashTable *recorded; /* for `once`: packets still under way that have been, by identity */
+	const char **owners;  /* for text: the node's name, by LID */
+	struct lid_names names;
+	ps_t origin_ps;
 	int fd;
 	struct capture_sink *sink;
 };
@@ -75,15 +78,63 @@ static bool compile_filter(struct sim_capture *capture, const char *text, GError
 	return capture->filter || !text;
 }
 
-static bool open_file(struct sim_capture *capture, const char *path, GError **error)
+static const char *name_lid(void *context, uint16_t lid)
 {
+	return ((const char **)context)[lid];
+}
+
+static void add_owner(struct sim_capture *capture, struct topo_end end)
+{
+	const struct topo *topo = capture->fabric->topo;
+	const struct topo_node *node = &topo->nodes[end.node];
+	bool is_one_of_many = node->host != TOPO_NONE && topo->hosts[node->host].adapter_count > 1;
+	const char *name = is_one_of_many ? node->name : topo_owner_name(topo, end.node);
+	const struct port *port = sim_fabric_port(capture->fabric, end);
+	const struct port_settings *settings =
+		&(node->type == TOPO_SWITCH ? port->node->ports : port)->settings;
+
+	for (unsigned low = 0; settings->lid && low < 1u << settings->lmc; low++)
+		capture->owners[settings->lid + low] = name;
+}
+
+/* Each subnet has LIDs of its own, so the names are those in the subnet of the first link. */
+static void name_lids(struct sim_capture *capture)
+{
+	const struct topo *topo = capture->fabric->topo;
+	const struct topo_cable *first = &topo->cables[g_array_index(capture->cables, uint32_t, 0)];
+
+	capture->owners = g_new0(const char *, UINT16_MAX + 1);
+	capture->names = (struct lid_names){ .name = name_lid, .context = capture->owners };
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
+		const struct topo_end *ends = topo->cables[cable].ends;
+
+		if (topo_port_at(topo, ends[0])->subnet !=
+		    topo_port_at(topo, first->ends[0])->subnet)
+			continue;
+		add_owner(capture, ends[0]);
+		add_owner(capture, ends[1]);
+	}
+}
+
+static enum capture_format choose_format(const struct sim_capture_options *options)
+{
+	if (options->is_text)
+		return CAPTURE_TEXT;
+	return g_str_has_suffix(options->path, ".pcap") ? CAPTURE_PCAP : CAPTURE_PCAPNG;
+}
+
+static bool open_file(struct sim_capture *capture, const struct sim_capture_options *options,
+		      GError **error)
+{
+	const char *path = options->path;
+
 	capture->fd =
 		g_str_equal(path, "-")
 			? dup(STDOUT_FILENO)
 			: open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
 	if (capture->fd < 0)
 		return error_errno(error, "cannot write to %s", path);
-	return !isatty(capture->fd) ||
+	return options->is_text || !isatty(capture->fd) ||
 	       error_input(
 		       error,
 		       "will not write a capture file to a terminal; name a file, or use a pipe");
@@ -97,13 +148,14 @@ static bool open_sink(struct sim_capture *capture, const struct sim_capture_opti
 	g_autofree struct topo_port_name *names = g_new(struct topo_port_name, 2 * (size_t)count);
 	g_autofree struct capture_link *links = g_new(struct capture_link, count);
 	const struct capture_options sink = {
-		.format = g_str_has_suffix(options->path, ".pcap") ? CAPTURE_PCAP : CAPTURE_PCAPNG,
+		.format = choose_format(options),
 		.label = g_str_equal(options->path, "-") ? "standard output" : options->path,
 		.links = links,
 		.link_count = count,
 		.snaplen = options->snaplen,
 		.filter = capture->filter,
 		.packet_limit = options->packet_limit,
+		.names = &capture->names,
 	};
 
 	for (size_t i = 0; i < count; i++) {
@@ -130,7 +182,7 @@ static bool place_record(const struct sim_capture *capture, const struct port *p
 		.link = capture->links[cable],
 		.direction = topo_end_equal(end, topo->cables[cable].ends[0]) ? CAPTURE_A_TO_B
 									      : CAPTURE_B_TO_A,
-		.time = node_now(port->node),
+		.time = node_now(port->node) - capture->origin_ps,
 	};
 	return record->link != TOPO_NONE && !capture_sink_is_done(capture->sink);
 }
@@ -206,6 +258,7 @@ static void capture_free(struct sim_capture *capture)
 	g_clear_pointer(&capture->filter, filter_free);
 	g_clear_pointer(&capture->recorded, g_hash_table_unref);
 	g_array_unref(capture->cables);
+	g_free(capture->owners);
 	g_free(capture->links);
 	g_free(capture);
 }
@@ -220,14 +273,17 @@ struct sim_capture *sim_capture_start(struct sim_fabric *fabric,
 		.fabric = fabric,
 		.links = g_new(uint32_t, fabric->topo->cable_count),
 		.cables = g_array_new(false, false, sizeof(uint32_t)),
+		.origin_ps = options->is_text ? sim_fabric_now(fabric) : 0,
 		.fd = -1,
 	};
 	if (!choose_cables(capture, options->links, error) ||
 	    !compile_filter(capture, options->filter, error) ||
-	    !open_file(capture, options->path, error) || !open_sink(capture, options, error)) {
+	    !open_file(capture, options, error) || !open_sink(capture, options, error)) {
 		capture_free(capture);
 		return NULL;
 	}
+	if (options->is_text && capture->cables->len)
+		name_lids(capture);
 	if (options->once)
 		capture->recorded = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 							  (GDestroyNotify)g_bytes_unref, NULL);

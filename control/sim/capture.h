@@ -11,6 +11,7 @@ struct sim_capture_options {
 	unsigned snaplen;
 	uint64_t packet_limit;
 	bool once, link_packets;
+	bool is_text; /* a line for each packet, whose time counts from the start of the capture */
 };
 
 struct sim_capture;

@@ -107,6 +107,15 @@ def test_filter_once_and_limit_choose_the_packets(ibemu):
     assert count("-c", 7) == 7
 
 
+def test_print_shows_packets_by_name_in_place_of_the_report(ibemu):
+    words = ["sim", "single", "--workload", "pair", "--size", 64, "--print"]
+    lines = ibemu(*words, "--link", "h1").stdout.splitlines()
+    assert len(lines) == 2
+    assert lines[0].startswith("0.000000000 [h1/ib0:1 > sw1:1] h1 > h2 vl 0 len 90: RC ")
+    assert "[sw1:1 > h1/ib0:1] h2 > h1 " in lines[1]
+    assert "give --print or --json" in ibemu(*words, "--json", status=2).stderr
+
+
 def test_capture_from_the_first_packet_shows_the_bring_up(ibemu):
     ibemu("sim", "single", "--workload", "pair", "--size", 64, "--capture", "a.pcapng")
     linear_forwarding_table_set = "infiniband.mad.attributeid == 0x19 && infiniband.mad.method == 2"
@@ -284,6 +293,7 @@ def test_terminal_shows_progress_and_ctrl_c_reports_what_has_run(ibemu):
         (["--link", "leaf1:9"], "leaf1"),
         (["--switch-latency", 100], "give its unit"),
         (["--acceptance"], "does not go with --workload"),
+        (["--print"], "give --print or --write"),
         (["--flows", "missing.txt"], "missing.txt: cannot read it"),
         (["--flows", "./page"], "is the file of --flows; give --html another"),
         (["capture"], "is the topology; give --write another"),

@@ -24,14 +24,28 @@ static void on_description(struct sm *sm, struct sm_port *port, const void *data
 	memcpy(port->node->description, data, NODE_DESCRIPTION_SIZE);
 }
 
-static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data)
-{
-	port->node->info = *(const struct ib_switch_info *)data;
-}
-
 static void read_port(struct sm *sm, struct sm_port *port)
 {
 	sm_get(sm, port, UMAD_SM_ATTR_PORT_INFO, port->number, on_port_info);
+}
+
+static void read_switch_ports(struct sm *sm, struct sm_port *port, const void *data)
+{
+	port->node->info = *(const struct ib_switch_info *)data;
+	for (unsigned number = 0; number <= port->node->port_count; number++)
+		read_port(sm, &port->node->ports[number]);
+}
+
+/* A master clears PortStateChange before it reads the ports, so that no change falls between. */
+static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data)
+{
+	const struct ib_switch_info *info = data;
+
+	if (info->life_state & SI_PORT_STATE_CHANGE && sm->election.state == SM_MASTER)
+		sm_set(sm, port, UMAD_SM_ATTR_SWITCH_INFO, 0, info, sizeof(*info),
+		       read_switch_ports);
+	else
+		read_switch_ports(sm, port, data);
 }
 
 static void read_node(struct sm *sm, struct sm_port *end)
@@ -39,13 +53,10 @@ static void read_node(struct sm *sm, struct sm_port *end)
 	struct sm_node *node = end->node;
 
 	sm_get(sm, end, UMAD_SM_ATTR_NODE_DESC, 0, on_description);
-	if (!node->is_switch) {
+	if (node->is_switch)
+		sm_get(sm, end, UMAD_SM_ATTR_SWITCH_INFO, 0, on_switch_info);
+	else
 		read_port(sm, end);
-		return;
-	}
-	sm_get(sm, end, UMAD_SM_ATTR_SWITCH_INFO, 0, on_switch_info);
-	for (unsigned number = 0; number <= node->port_count; number++)
-		read_port(sm, &node->ports[number]);
 }
 
 /* Its cables are followed later, so that the walk stays breadth first and routes stay short. */

@@ -33,7 +33,7 @@ struct sm {
 
 	sm_step *const *steps; /* those that are left, up to a NULL; itself NULL while idle */
 	struct timer wake, sweep_again;
-	bool sweep_is_wanted, is_sweeping, is_up;
+	bool sweep_is_wanted, is_sweeping, began_as_master, is_up;
 	/* Traps from these LIDs await a sweep. One that is partial asks only what they put in
 	 * doubt. */
 	GHashTable *suspect_lids;
@@ -72,6 +72,7 @@ void sm_forget_subnet(struct sm *sm);
 bool sm_listen(struct sm *sm);
 /* Asks for a partial sweep. */
 void sm_suspect(struct sm *sm, uint16_t lid);
+sm_step sm_check_for_missed_traps;
 /* Turns the suspect LIDs into suspect nodes. False if a partial sweep will not do. */
 bool sm_mark_suspects(struct sm *sm);
 

@@ -34,6 +34,7 @@ static sm_step *const sweep_steps[] = {
 	sm_answer_members,
 	sm_answer_reductions,
 	sm_send_reports,
+	sm_check_for_missed_traps,
 	end_sweep,
 	NULL,
 };
@@ -132,6 +133,7 @@ static bool choose_steps(struct sm *sm)
 		node_timer_stop(sm->port->node, &sm->sweep_again);
 		sm->sweep_is_wanted = false;
 		sm->is_sweeping = true;
+		sm->began_as_master = sm->election.state == SM_MASTER;
 		sm->steps = sweep_steps;
 	} else {
 		bool is_due =

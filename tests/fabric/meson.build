@@ -46,6 +46,7 @@ fabric_tests = [
   'tap_port',
   'timing',
   'ucma',
+  'upheaval',
   'ucma_input',
   'transport',
   'transport_errors',

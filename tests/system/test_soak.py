@@ -27,7 +27,7 @@ class Chaos:
     def run(self, *words):
         """Half the changes come while the manager is still busy with the last."""
         waits = words[0] in ("fault", "audit") or "flap" in words or self.random.random() < 0.5
-        self.ibemu(*words, *([] if waits else ["--no-wait"]))
+        assert "caught up" not in self.ibemu(*words, *([] if waits else ["--no-wait"])).stderr
 
     def port(self):
         return f"{self.random.choice(self.switches)}:{self.random.randint(1, 4)}"

@@ -22,7 +22,10 @@ static inline void add_random_node(struct topo_builder *builder, struct rng *rng
 				     : PICK(rng, "h", "h", "gpu1x", "n.");
 	g_autofree char *numbered =
 		g_strdup_printf("%s%0*u", stem, 1 + one_in(rng, 4), rng_below(rng, 12));
-	const char *name = one_in(rng, 20) ? PICK(rng, "all", "null", "no", "1e3") : numbered;
+	g_autofree char *by_rack =
+		g_strdup_printf("%u-%s", rng_below(rng, 4), is_switch ? "sw" : "n");
+	const char *usual = one_in(rng, 4) ? by_rack : numbered;
+	const char *name = one_in(rng, 20) ? PICK(rng, "all", "null", "no", "1e3") : usual;
 
 	if (is_switch)
 		topo_add_switch(builder, name, one_in(rng, 4) ? 64 : 1 + rng_below(rng, 24), NULL);

@@ -58,6 +58,11 @@ static void put_ethernet(GString *out, const struct topo *topo)
 		g_string_append_printf(out, "ethernet: {%s}\n", flow->str);
 }
 
+char *topo_quote_range(const char *text)
+{
+	return *text == '[' ? topo_quote(text) : g_strdup(text);
+}
+
 char *topo_write_yaml(const struct topo *topo, GPtrArray *losses)
 {
 	g_autoptr(topo_order) order = topo_order_new(topo);

@@ -9,6 +9,8 @@
 void topo_put(GString *flow, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* As a value or key, quoted or escaped if any reader of YAML would take it for something else. */
 char *topo_quote(const char *bytes);
+/* Names with ranges need quotes only if they start with one, which YAML would take for a list. */
+char *topo_quote_range(const char *text);
 
 /* yaml_nodes.c */
 void topo_put_nodes(GString *out, const struct topo_order *order);

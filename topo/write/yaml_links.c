@@ -217,9 +217,9 @@ static void add_mesh(const struct writer *writer, const struct topo_mesh *mesh)
 static void print_entry(GString *out, const struct entry *entry, const struct topo_link *defaults)
 {
 	const char *key = topo_same_link(&entry->link, defaults) ? "" : "link: ";
+	g_autofree char *sides = topo_quote_range(entry->sides);
 
-	g_string_append_printf(out, "  - %s%s\n", entry->mesh_cables ? "mesh: " : key,
-			       entry->sides);
+	g_string_append_printf(out, "  - %s%s\n", entry->mesh_cables ? "mesh: " : key, sides);
 	if (entry->mesh_cables > 1)
 		g_string_append_printf(out, "    cables: %u\n", entry->mesh_cables);
 	print_settings(out, "    ", &entry->link, defaults);

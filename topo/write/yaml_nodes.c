@@ -155,7 +155,7 @@ static void flush(struct writer *writer)
 	for (unsigned i = 0; i < terms->len; i++) {
 		const struct topo_term *term = &g_array_index(terms, struct topo_term, i);
 		g_autofree char *key =
-			term->count > 1 ? g_strdup(term->text) : topo_quote(term->text);
+			term->count > 1 ? topo_quote_range(term->text) : topo_quote(term->text);
 
 		if (writer->heading)
 			g_string_append_printf(writer->out, "%s:\n", writer->heading);

@@ -129,8 +129,7 @@ static struct lab *create_lab(void)
 
 static void the_fabric_is_whole_again_when_its_cables_are(void **state)
 {
-	for (uint64_t seed = getenv("S") ? atoi(getenv("S")) : 1;
-	     seed <= (getenv("N") ? (uint64_t)atoi(getenv("N")) : SEEDS); seed++) {
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		struct lab *lab = create_lab();
 		g_autofree struct topo_cable *cables =
 			g_memdup2(lab->topo->cables, lab->topo->cable_count * sizeof(*cables));

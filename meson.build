@@ -78,6 +78,12 @@ if meson.can_run_host_binaries()
     output: 'ibemu.bash', command: [ibemu, 'completion'], capture: true,
     install: true, install_dir: get_option('datadir') / 'bash-completion/completions',
   )
+  custom_target(
+    'wireshark-profile',
+    output: ['preferences', 'colorfilters', 'dfilter_buttons'], depends: ibemu,
+    command: [ibemu, 'wireshark', '--force', '--folder', '@OUTDIR@'],
+    install: true, install_dir: get_option('datadir') / 'wireshark/profiles/ibemu',
+  )
 endif
 
 subdir('control/python')

@@ -9,6 +9,7 @@
 #include "control/cli/capture_output.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/journey.h"
 
 static const struct flag flag_path = { .name = "path",
 				       .help = "Record the links between two nodes, SRC and DST" };
@@ -90,6 +91,11 @@ static const struct flag flag_ethernet = {
 	.name = "ethernet",
 	.help = "With -w, record the Ethernet frames between the hosts' guests and their ports",
 	.key = "ethernet",
+};
+
+static const struct flag flag_journey = {
+	.name = "follow",
+	.help = "Show one packet's journey, with the time at each hop; -c then counts journeys",
 };
 
 static bool check_stop(const struct call *call, GError **error)
@@ -230,8 +236,43 @@ static bool start(const struct call *call, GError **error)
 	return !*error;
 }
 
+static bool check_follow(const struct call *call, GError **error)
+{
+	for (const struct flag *const *flag = FLAGS(&flag_write, &flag_detach, &flag_stop,
+						    &flag_once, &flag_link_packets, &flag_ethernet);
+	     *flag; flag++)
+		if (call_has(call, *flag))
+			return call_fail(call, error, "--follow does not go with --%s",
+					 (*flag)->name);
+	if (call_has(call, &flag_path))
+		return check_start(call, error);
+	return !call->operand_count ||
+	       call_fail(
+		       call, error,
+		       "--follow needs every hop, so it takes no ports; choose the packet with --filter or --path");
+}
+
+/* A path only chooses the packet, which adaptive routing may send over any link. */
+static bool follow(const struct call *call, GError **error)
+{
+	g_autoptr(json_t) request = call_request(call, "capture");
+	const char *filter = call_text(call, &flag_filter);
+
+	json_object_set_new(request, "all", json_true());
+	if (call_has(call, &flag_path)) {
+		g_autofree char *both = g_strdup_printf(
+			"src == \"%s\" && dst == \"%s\"%s%s%s", call->operands[0],
+			call->operands[1], filter ? " && (" : "", filter ?: "", filter ? ")" : "");
+
+		json_object_set_new(request, "filter", channel_text(both));
+	}
+	return journey_follow(call, request, call_value(call, &flag_count)->integer ?: 1, error);
+}
+
 static int capture(const struct call *call, GError **error)
 {
+	if (call_has(call, &flag_journey))
+		return exit_status(check_follow(call, error) && follow(call, error));
 	if (call_has(call, &flag_stop))
 		return exit_status(check_stop(call, error) && stop(call, error));
 	return exit_status(check_start(call, error) && start(call, error));
@@ -239,7 +280,7 @@ static int capture(const struct call *call, GError **error)
 
 const struct command command_capture = {
 	.name = "capture",
-	.operands = "(NODE[:PORT]... | --path SRC DST | --all | --stop)",
+	.operands = "(NODE[:PORT]... | --path SRC DST | --all | --follow | --stop)",
 	.summary = "Record packets for Wireshark, or print them",
 	.description = "Records both directions of the chosen links, in time order. Without -w, it "
 		       "prints a line for each packet.\n"
@@ -247,10 +288,12 @@ const struct command command_capture = {
 		       "records are lost instead, and counted.",
 	.example = "ibemu capture leaf1:3 -c 10\n"
 		   "ibemu capture --path h1 h16 --once -w path.pcapng\n"
+		   "ibemu capture --follow --filter icmp\n"
 		   "ibemu capture h1 -w - | wireshark -k -i -",
 	.flags = FLAGS(&flag_path, &flag_all, &flag_write, &flag_detach, &flag_stop, &flag_count,
 		       &flag_duration, &flag_filter, &flag_snaplen, &flag_once, &flag_lossless,
-		       &flag_link_packets, &flag_ethernet, &flag_name, &flag_json, &flag_help),
+		       &flag_link_packets, &flag_ethernet, &flag_journey, &flag_name, &flag_json,
+		       &flag_help),
 	.max_operands = UINT_MAX,
 	.operand_type = OPERAND_NODE,
 	.run = capture,

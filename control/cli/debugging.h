@@ -4,4 +4,4 @@
 #include "control/cli/call.h"
 
 extern const struct command command_queues, command_why, command_pause, command_step, command_break,
-	command_resume;
+	command_resume, command_top, command_wireshark;

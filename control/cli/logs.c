@@ -1,4 +1,6 @@
 /* The logs command. It reads the file itself, because the log outlives the supervisor. */
+#include "control/cli/logs.h"
+
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,8 +35,7 @@ static json_t *parse_event(char *line)
 			 channel_text(node + 1), "text", channel_text(text + 2));
 }
 
-/* Those written since the last call. */
-static json_t *read_events(FILE *log)
+json_t *logs_read_events(FILE *log)
 {
 	json_t *events = json_array();
 	char *line = NULL;
@@ -152,7 +153,7 @@ static void follow(const struct call *call, FILE *log, const char *node, struct 
 		g_autoptr(json_t) events = NULL;
 
 		ended = poll(&fabric, 1, FOLLOW_INTERVAL_MS) > 0;
-		events = read_events(log);
+		events = logs_read_events(log);
 		print_events(call, events, node);
 	}
 }
@@ -161,7 +162,7 @@ static bool show_log(const struct call *call, const struct state_dir *dir, FILE 
 		     GError **error)
 {
 	g_autoptr(channel_t) channel = state_dir_connect(dir, NULL);
-	g_autoptr(json_t) events = read_events(log);
+	g_autoptr(json_t) events = logs_read_events(log);
 	g_autofree char *node =
 		call->operand_count ? find_node(call->operands[0], channel, events, error) : NULL;
 

@@ -17,6 +17,7 @@ cli_sources = files(
   'fault.c',
   'help.c',
   'inspect.c',
+  'journey.c',
   'launch.c',
   'lifecycle.c',
   'link.c',
@@ -44,6 +45,9 @@ cli_sources = files(
   'sim.c',
   'sim_changes.c',
   'sim_show.c',
+  'terminal.c',
+  'top.c',
+  'top_report.c',
   'topo_cables.c',
   'topo_check.c',
   'topo_check_show.c',
@@ -56,6 +60,7 @@ cli_sources = files(
   'vm_exec.c',
   'vm_start.c',
   'why.c',
+  'wireshark.c',
   'workload_flags.c',
 )
 

@@ -13,9 +13,9 @@
 /* How much more than the root carries its culprits may send: in all, or else each. */
 #define SURPLUS_IN_ALL 1.3
 #define SURPLUS_EACH (1.0 / 3)
+#define NEARLY_AS_LOADED 0.8
 
 enum {
-	BACKLOG_BLOCKS = FLOW_WINDOW_BLOCKS / 4,
 	CULPRITS_AT_HOST = 2,
 	/* Two or three flows on one cable are static routing's ordinary luck. */
 	CULPRITS_BETWEEN_SWITCHES = 4,
@@ -58,19 +58,24 @@ static double wait_share(const struct inquiry *inquiry, struct topo_end end)
 	       (double)(now->time_ps - then->time_ps);
 }
 
-static bool has_backlog(const struct inquiry *inquiry, struct topo_end end)
+static double load_of(const struct inquiry *inquiry, struct topo_end end)
 {
-	return snapshot_port(inquiry->before, end)->load.queued_blocks >= BACKLOG_BLOCKS &&
-	       snapshot_port(inquiry->after, end)->load.queued_blocks >= BACKLOG_BLOCKS;
+	return (double)bytes_sent(inquiry, end) / snapshot_port(inquiry->after, end)->load.mbps;
 }
 
-/* The last port with a standing queue. Links without a rate hold nothing up, so then the last. */
+/* The last port that is about as loaded as any. Links without a rate hold nothing up. */
 static struct topo_end find_bottleneck(const struct inquiry *inquiry, const struct path *path)
 {
-	for (unsigned i = path->count; inquiry->after->is_paced && i--;)
-		if (has_backlog(inquiry, path->ports[i]))
-			return path->ports[i];
-	return path->ports[path->count - 1];
+	unsigned last = path->count - 1;
+	double highest = 0;
+
+	/* A switch's port 0 has no link. */
+	last -= !path->ports[last].port;
+	for (unsigned i = 0; inquiry->after->is_paced && i <= last; i++)
+		highest = MAX(highest, load_of(inquiry, path->ports[i]));
+	while (load_of(inquiry, path->ports[last]) < NEARLY_AS_LOADED * highest)
+		last--;
+	return path->ports[last];
 }
 
 static void add_flows(const struct inquiry *inquiry, const struct snapshot *snapshot, GArray *flows)

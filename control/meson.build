@@ -25,5 +25,6 @@ supervisor = declare_dependency(
   link_with: static_library('supervisor', supervisor_sources, dependencies: supervisor_needs),
 )
 
+subdir('web')
 subdir('http')
 subdir('cli')

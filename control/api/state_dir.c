@@ -358,3 +358,30 @@ void state_dir_log(int log_fd, const char *node, const char *format, ...)
 	while (write(log_fd, line->str, line->len) < 0 && errno == EINTR)
 		continue;
 }
+
+/* From "TIME NODE: text". */
+static json_t *parse_event(char *line)
+{
+	char *node = strchr(g_strchomp(line), ' ');
+	char *text = node ? strstr(node, ": ") : NULL;
+
+	if (!text)
+		return json_pack("{s:s, s:s, s:o}", "time", "", "node", "", "text",
+				 channel_text(line));
+	*node = *text = '\0';
+	return json_pack("{s:o, s:o, s:o}", "time", channel_text(line), "node",
+			 channel_text(node + 1), "text", channel_text(text + 2));
+}
+
+json_t *state_dir_read_log(FILE *log)
+{
+	json_t *events = json_array();
+	char *line = NULL;
+	size_t capacity = 0;
+
+	clearerr(log);
+	while (getline(&line, &capacity, log) > 0)
+		json_array_append_new(events, parse_event(line));
+	free(line);
+	return events;
+}

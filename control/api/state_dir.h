@@ -1,6 +1,8 @@
 /* A fabric's private folder, and the files in it: `api.sock`, `lock`, `log` and tokens. */
 #pragma once
 
+#include <stdio.h>
+
 #include "control/api/channel.h"
 
 struct state_dir {
@@ -49,3 +51,6 @@ int state_dir_open_log(const struct state_dir *dir, GError **error);
 
 /* Appends "TIME NODE: text" in one write, so that processes can share the descriptor. */
 void state_dir_log(int log_fd, const char *node, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The lines written since the last call, each as {"time", "node", "text"}. */
+json_t *state_dir_read_log(FILE *log);

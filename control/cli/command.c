@@ -52,6 +52,7 @@ const struct command *const commands[] = {
 	&command_audit,
 	&command_events,
 	&command_serve,
+	&command_web,
 	&command_sm_start,
 	&command_sm_stop,
 	&command_vm_start,

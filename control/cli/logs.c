@@ -1,6 +1,4 @@
 /* The logs command. It reads the file itself, because the log outlives the supervisor. */
-#include "control/cli/logs.h"
-
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,33 +18,6 @@ static const struct flag flag_follow = {
 	.letter = 'f',
 	.help = "Go on until the fabric ends. With --json, each event is a line of its own",
 };
-
-/* From "TIME NODE: text". */
-static json_t *parse_event(char *line)
-{
-	char *node = strchr(g_strchomp(line), ' ');
-	char *text = node ? strstr(node, ": ") : NULL;
-
-	if (!text)
-		return json_pack("{s:s, s:s, s:o}", "time", "", "node", "", "text",
-				 channel_text(line));
-	*node = *text = '\0';
-	return json_pack("{s:o, s:o, s:o}", "time", channel_text(line), "node",
-			 channel_text(node + 1), "text", channel_text(text + 2));
-}
-
-json_t *logs_read_events(FILE *log)
-{
-	json_t *events = json_array();
-	char *line = NULL;
-	size_t capacity = 0;
-
-	clearerr(log);
-	while (getline(&line, &capacity, log) > 0)
-		json_array_append_new(events, parse_event(line));
-	free(line);
-	return events;
-}
 
 /* A host stands for its adapters too. */
 static bool is_from(const json_t *event, const char *node)
@@ -153,7 +124,7 @@ static void follow(const struct call *call, FILE *log, const char *node, struct 
 		g_autoptr(json_t) events = NULL;
 
 		ended = poll(&fabric, 1, FOLLOW_INTERVAL_MS) > 0;
-		events = logs_read_events(log);
+		events = state_dir_read_log(log);
 		print_events(call, events, node);
 	}
 }
@@ -162,7 +133,7 @@ static bool show_log(const struct call *call, const struct state_dir *dir, FILE 
 		     GError **error)
 {
 	g_autoptr(channel_t) channel = state_dir_connect(dir, NULL);
-	g_autoptr(json_t) events = logs_read_events(log);
+	g_autoptr(json_t) events = state_dir_read_log(log);
 	g_autofree char *node =
 		call->operand_count ? find_node(call->operands[0], channel, events, error) : NULL;
 

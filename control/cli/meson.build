@@ -59,6 +59,7 @@ cli_sources = files(
   'vm_attach.c',
   'vm_exec.c',
   'vm_start.c',
+  'web.c',
   'why.c',
   'wireshark.c',
   'workload_flags.c',

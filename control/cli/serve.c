@@ -21,6 +21,13 @@ const struct flag flag_serve_port = {
 	.max = UINT16_MAX,
 };
 
+const struct flag flag_serve_share = {
+	.name = "share",
+	.type = FLAG_TEXT,
+	.value_name = "ADDRESS",
+	.help = "Also listen, read-only and unencrypted, at this IPv4 address of the machine",
+};
+
 const struct flag flag_serve_detach = {
 	.name = "detach",
 	.letter = 'd',
@@ -33,7 +40,8 @@ static const struct flag flag_openapi = { .name = "openapi",
 					  .help = "Only print the OpenAPI file" };
 
 /* It holds none of the caller's descriptors, so that a pipeline around ibemu can end. */
-static G_NORETURN void run_detached(const struct state_dir *dir, unsigned port, int parent_fd)
+static G_NORETURN void run_detached(const struct state_dir *dir, struct http_place place,
+				    int parent_fd)
 {
 	int own[] = { dir->fd, parent_fd }, null_fd = open("/dev/null", O_RDWR);
 	g_autoptr(GError) error = NULL;
@@ -45,7 +53,7 @@ static G_NORETURN void run_detached(const struct state_dir *dir, unsigned port, 
 	netns_leave_terminal();
 	netns_inherit_only(own, G_N_ELEMENTS(own));
 	if (chdir("/") == 0 || error_errno(&error, "cannot detach the server"))
-		server = http_server_start(dir, port, &error);
+		server = http_server_start(dir, place, &error);
 	if (!server) {
 		channel_reply_error(parent, error);
 		_exit(EXIT_FAILURE);
@@ -56,14 +64,14 @@ static G_NORETURN void run_detached(const struct state_dir *dir, unsigned port, 
 	_exit(EXIT_SUCCESS);
 }
 
-static json_t *start_detached(const struct state_dir *dir, unsigned port, GError **error)
+static json_t *start_detached(const struct state_dir *dir, struct http_place place, GError **error)
 {
 	struct child child;
 
 	if (!child_fork(&child, "ibemu-serve", 0, error))
 		return NULL;
 	if (child.pid == 0)
-		run_detached(dir, port, child.fd);
+		run_detached(dir, place, child.fd);
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
 	g_autoptr(json_t) reply = channel_receive(channel, NULL, CHANNEL_FOREVER, error);
@@ -76,20 +84,20 @@ static json_t *ask(const struct call *call, const char *name, GError **error)
 	return client_call(call, json_pack("{ss}", "call", name), CLIENT_TIMEOUT_MS, error);
 }
 
-static bool start(const struct call *call, unsigned port,
+static bool start(const struct call *call, struct http_place place,
 		  void (*announce)(const struct call *call, const json_t *record), GError **error)
 {
 	g_autoptr(state_dir_t) dir = state_dir_open(client_fabric_name(call), error);
 
 	if (dir && call_has(call, &flag_serve_detach)) {
-		g_autoptr(json_t) record = start_detached(dir, port, error);
+		g_autoptr(json_t) record = start_detached(dir, place, error);
 
 		if (record)
 			announce(call, record);
 		return record != NULL;
 	}
 
-	struct http_server *server = dir ? http_server_start(dir, port, error) : NULL;
+	struct http_server *server = dir ? http_server_start(dir, place, error) : NULL;
 
 	if (!server)
 		return false;
@@ -99,15 +107,24 @@ static bool start(const struct call *call, unsigned port,
 	return true;
 }
 
+static bool is_at(const json_t *record, struct http_place place)
+{
+	g_autofree char *shared = g_strconcat("http://", place.share, ":", NULL);
+
+	return (!place.port || place.port == member_integer(record, "port")) &&
+	       (!place.share || g_str_has_prefix(member_text(record, "shared_url"), shared));
+}
+
 bool serve_fabric(const struct call *call,
 		  void (*announce)(const struct call *call, const json_t *record), GError **error)
 {
-	unsigned port = (unsigned)call_value(call, &flag_serve_port)->integer;
+	const struct http_place place = { (unsigned)call_value(call, &flag_serve_port)->integer,
+					  call_text(call, &flag_serve_share) };
 	g_autoptr(json_t) record = ask(call, "http-find", error);
 
 	if (!json_object_size(record))
-		return record && start(call, port, announce, error);
-	if (port && port != member_integer(record, "port"))
+		return record && start(call, place, announce, error);
+	if (!is_at(record, place))
 		return error_failed(
 			error, "the fabric is served at %s already; `ibemu serve --stop` ends that",
 			member_text(record, "url"));

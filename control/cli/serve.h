@@ -3,11 +3,11 @@
 
 #include "control/cli/call.h"
 
-extern const struct command command_serve, command_events;
-extern const struct flag flag_serve_port, flag_serve_detach;
+extern const struct command command_serve, command_web, command_events;
+extern const struct flag flag_serve_port, flag_serve_share, flag_serve_detach;
 
 /*
- * Finds the fabric's server, or starts one as those two flags say, and gives `announce` its record:
+ * Finds the fabric's server, or starts one as those flags say, and gives `announce` its record:
  * {"url", "port", "pid", "token", "token_file", "read_token", "read_token_file"}. If this process
  * is then the server, it returns only when that ends.
  */

@@ -4,7 +4,6 @@
 #include "control/cli/client.h"
 #include "control/cli/debugging.h"
 #include "control/cli/display.h"
-#include "control/cli/logs.h"
 #include "control/cli/terminal.h"
 #include "control/cli/top_report.h"
 
@@ -54,7 +53,7 @@ static bool is_news(const json_t *event)
 
 static void read_news(struct top *top)
 {
-	g_autoptr(json_t) events = logs_read_events(top->log);
+	g_autoptr(json_t) events = state_dir_read_log(top->log);
 	json_t *event;
 	size_t i;
 

@@ -2,6 +2,12 @@
 
 #include "control/http/relay.h"
 
+/* The page may load only its own files, and no text can be made into markup or code. */
+#define SECURITY_POLICY \
+	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " \
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
+	"require-trusted-types-for 'script'; trusted-types 'none'"
+
 enum {
 	STREAM_BLOCK_BYTES = 64 << 10
 };
@@ -32,7 +38,7 @@ static enum MHD_Result add_query(void *data, enum MHD_ValueKind kind, const char
 
 struct exchange *exchange_begin(struct MHD_Connection *connection, const char *method,
 				const char *path, const struct state_dir *dir,
-				const struct http_tokens *tokens)
+				const struct http_tokens *tokens, const char *shared_host)
 {
 	struct exchange *exchange = g_new(struct exchange, 1);
 
@@ -54,6 +60,7 @@ struct exchange *exchange_begin(struct MHD_Connection *connection, const char *m
 		.origin = header(exchange, "Origin"),
 		.authorization = header(exchange, "Authorization"),
 		.content_length = header(exchange, "Content-Length"),
+		.shared_host = shared_host,
 	};
 
 	if (http_admit(&exchange->call, &head, tokens, &exchange->error))
@@ -121,7 +128,7 @@ static void add_headers(struct MHD_Response *response, const struct exchange *ex
 		{ "Cache-Control", "no-store" },
 		{ "X-Content-Type-Options", "nosniff" },
 		{ "Referrer-Policy", "no-referrer" },
-		{ "Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'" },
+		{ "Content-Security-Policy", SECURITY_POLICY },
 		{ "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL },
 		{ "Allow", methods },
 	};

@@ -10,7 +10,7 @@ struct exchange;
 /* Judges the head of a request. */
 struct exchange *exchange_begin(struct MHD_Connection *connection, const char *method,
 				const char *path, const struct state_dir *dir,
-				const struct http_tokens *tokens);
+				const struct http_tokens *tokens, const char *shared_host);
 void exchange_free(struct exchange *exchange);
 
 bool exchange_is_refused(const struct exchange *exchange);

@@ -2,6 +2,7 @@
 http_sources = files(
   'capture.c',
   'change_routes.c',
+  'debug_routes.c',
   'events.c',
   'exchange.c',
   'field.c',
@@ -17,5 +18,5 @@ http_sources = files(
 http_needs = [control, dependency('libmicrohttpd', version: '>= 0.9.75')]
 http = declare_dependency(
   dependencies: http_needs,
-  link_with: static_library('http', http_sources, dependencies: http_needs),
+  link_with: static_library('http', http_sources + web_sources, dependencies: http_needs),
 )

@@ -3,12 +3,15 @@
 #include <microhttpd.h>
 #include <string.h>
 
+#include "control/web/routes.h"
 #include "topo/names.h"
 
 #define BEARER "Bearer "
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-const struct http_route *const http_tables[] = { http_report_routes, http_change_routes, NULL };
+const struct http_route *const http_tables[] = { http_report_routes, http_change_routes,
+						 http_debug_routes,  web_page_routes,
+						 web_file_routes,    NULL };
 
 GQuark http_error_quark(void)
 {
@@ -43,7 +46,10 @@ static bool is_loopback(const char *host)
 
 static bool check_site(const struct http_head *head, GError **error)
 {
-	if (!is_loopback(head->host))
+	if (head->shared_host && g_strcmp0(head->host, head->shared_host) != 0)
+		return refuse(error, MHD_HTTP_FORBIDDEN, "the Host header must be %s",
+			      head->shared_host);
+	if (!head->shared_host && !is_loopback(head->host))
 		return refuse(error, MHD_HTTP_FORBIDDEN,
 			      "the Host header must name 127.0.0.1 or localhost");
 
@@ -138,12 +144,13 @@ bool http_admit(struct http_call *call, const struct http_head *head,
 	call->route = find_route(head);
 	if (!check_site(head, error) || !check_token(call, head->authorization, tokens, error))
 		return false;
+	call->is_read_only |= head->shared_host != NULL;
 	if (!call->route)
 		return refuse_route(head->path, error);
 	if (call->is_read_only && !g_str_equal(head->method, "GET"))
 		return refuse(error, MHD_HTTP_FORBIDDEN,
-			      "this token is read-only; %s %s needs the other one", head->method,
-			      head->path);
+			      "this %s is read-only; %s %s needs the other one",
+			      head->shared_host ? "address" : "token", head->method, head->path);
 	return check_length(call->route, head->content_length, error);
 }
 

@@ -22,6 +22,7 @@ struct http_tokens {
 struct http_head {
 	const char *method, *path;
 	const char *host, *origin, *authorization, *content_length;
+	const char *shared_host; /* "ADDRESS:PORT" if it came to the shared one, which only reads */
 };
 
 /* Sets the call's route and rights. It needs no body, so a stranger's is never stored. */

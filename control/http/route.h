@@ -49,7 +49,7 @@ struct http_route {
 	bool is_public;		/* it tells nothing of the fabric, and needs no token */
 };
 
-extern const struct http_route http_report_routes[], http_change_routes[];
+extern const struct http_route http_report_routes[], http_change_routes[], http_debug_routes[];
 
 /* NULL ends the list. Routes under /v1 are the contract, and only they are in the OpenAPI file. */
 extern const struct http_route *const http_tables[];

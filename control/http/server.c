@@ -1,6 +1,7 @@
 #include "control/http/server.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +12,8 @@
 
 enum {
 	MAX_CONNECTIONS = 128,
-	REQUEST_TIMEOUT_S = 10, /* for the whole of a request, however it dribbles in */
+	MAX_SHARED_CONNECTIONS = 512, /* a browser opens six */
+	REQUEST_TIMEOUT_S = 10,	      /* for the whole of a request, however it dribbles in */
 	READER_TIMEOUT_MS = 60000,
 	SUPERVISOR_TIMEOUT_MS = 60000,
 	LAST_REPLIES_MS = 2000,
@@ -29,6 +31,8 @@ struct http_server {
 	json_t *record;
 	struct http_tokens tokens;
 	struct MHD_Daemon *daemon;
+	struct MHD_Daemon *shared_daemon; /* apart, so that a crowd cannot lock the owner out */
+	char *shared_host;
 	int arrival_fd; /* wakes the main thread, which sleeps while there is no peer */
 	GMutex lock;	/* of the peers */
 	GCond has_answered;
@@ -82,7 +86,12 @@ static enum MHD_Result take_request(void *data, struct MHD_Connection *connectio
 	size_t size = *body_size;
 
 	if (!*exchange) {
-		*exchange = exchange_begin(connection, method, path, server->dir, &server->tokens);
+		bool is_own =
+			MHD_get_connection_info(connection, MHD_CONNECTION_INFO_DAEMON)->daemon ==
+			server->daemon;
+
+		*exchange = exchange_begin(connection, method, path, server->dir, &server->tokens,
+					   is_own ? NULL : server->shared_host);
 		return exchange_is_refused(*exchange) ? exchange_answer(*exchange) : MHD_YES;
 	}
 	*body_size = 0;
@@ -101,11 +110,11 @@ static void end_request(void *server, struct MHD_Connection *connection, void **
 }
 
 /* Connections inherit the time limit, which ends one whose reader has stopped. */
-static int listen_on(unsigned *port, GError **error)
+static int listen_on(const char *host, unsigned *port, GError **error)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons((uint16_t)*port),
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+				       .sin_addr.s_addr = inet_addr(host) };
 	socklen_t size = sizeof(address);
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
@@ -117,8 +126,9 @@ static int listen_on(unsigned *port, GError **error)
 		*port = ntohs(address.sin_port);
 		return fd;
 	}
-	error_errno(error, "cannot listen on 127.0.0.1:%u (without --port, a free one is taken)",
-		    *port);
+	error_errno(error, "cannot listen on %s:%u%s", host, *port,
+		    errno == EADDRNOTAVAIL ? " (`ip address` lists this machine's)"
+					   : " (without --port, a free one is taken)");
 	if (fd >= 0)
 		close(fd);
 	return -1;
@@ -129,31 +139,37 @@ static bool claim(struct http_server *server, unsigned port, GError **error)
 	server->claim = state_dir_connect(server->dir, error);
 	if (!server->claim)
 		return false;
-	server->record = channel_call(
-		server->claim,
-		json_pack("{ss si si}", "call", "http-start", "port", port, "pid", getpid()),
-		SUPERVISOR_TIMEOUT_MS, error);
+	server->record =
+		channel_call(server->claim,
+			     json_pack("{ss si si ss*}", "call", "http-start", "port", port, "pid",
+				       getpid(), "shared_host", server->shared_host),
+			     SUPERVISOR_TIMEOUT_MS, error);
 	return server->record &&
 	       !json_unpack(server->record, "{ss ss}", "token", &server->tokens.control,
 			    "read_token", &server->tokens.read_only);
 }
 
-static bool start_daemon(struct http_server *server, int listen_fd, GError **error)
+/* Takes over `*listen_fd` if it succeeds. */
+static bool start_daemon(struct http_server *server, struct MHD_Daemon **daemon, int *listen_fd,
+			 unsigned limit, GError **error)
 {
 	signal(SIGPIPE, SIG_IGN);
 	json_object_seed(0);
-	server->daemon = MHD_start_daemon(
+	*daemon = MHD_start_daemon(
 		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-		NULL, take_request, server, MHD_OPTION_LISTEN_SOCKET, listen_fd,
-		MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_NOTIFY_CONNECTION,
-		note_connection, server, MHD_OPTION_NOTIFY_COMPLETED, end_request, server,
-		MHD_OPTION_END);
-	return server->daemon || error_errno(error, "cannot start the HTTP server");
+		NULL, take_request, server, MHD_OPTION_LISTEN_SOCKET, *listen_fd,
+		MHD_OPTION_CONNECTION_LIMIT, limit, MHD_OPTION_NOTIFY_CONNECTION, note_connection,
+		server, MHD_OPTION_NOTIFY_COMPLETED, end_request, server, MHD_OPTION_END);
+	if (*daemon)
+		*listen_fd = -1;
+	return *daemon || error_errno(error, "cannot start the HTTP server");
 }
 
 static void server_free(struct http_server *server)
 {
 	g_clear_pointer(&server->daemon, MHD_stop_daemon);
+	g_clear_pointer(&server->shared_daemon, MHD_stop_daemon);
+	g_free(server->shared_host);
 	channel_free(server->claim);
 	json_decref(server->record);
 	g_ptr_array_unref(server->peers);
@@ -163,11 +179,45 @@ static void server_free(struct http_server *server)
 	g_free(server);
 }
 
-struct http_server *http_server_start(const struct state_dir *dir, unsigned port, GError **error)
+/* Others need an address to go to, so "any" is none. */
+static bool check_share(const char *share, GError **error)
 {
-	int listen_fd = listen_on(&port, error);
+	struct in_addr address;
 
-	if (listen_fd < 0)
+	if (!share || (inet_pton(AF_INET, share, &address) == 1 && address.s_addr != INADDR_ANY &&
+		       address.s_addr != htonl(INADDR_LOOPBACK)))
+		return true;
+	return error_input(
+		error,
+		"cannot share at '%s'; give the IPv4 address at which others reach this machine",
+		share);
+}
+
+static bool open_doors(struct http_server *server, struct http_place place, GError **error)
+{
+	int own_fd = listen_on("127.0.0.1", &place.port, error);
+	int shared_fd =
+		own_fd >= 0 && place.share ? listen_on(place.share, &place.port, error) : -1;
+
+	if (shared_fd >= 0)
+		server->shared_host = g_strdup_printf("%s:%u", place.share, place.port);
+
+	bool ok = (place.share ? shared_fd : own_fd) >= 0 && claim(server, place.port, error) &&
+		  start_daemon(server, &server->daemon, &own_fd, MAX_CONNECTIONS, error) &&
+		  (!place.share || start_daemon(server, &server->shared_daemon, &shared_fd,
+						MAX_SHARED_CONNECTIONS, error));
+
+	if (own_fd >= 0)
+		close(own_fd);
+	if (shared_fd >= 0)
+		close(shared_fd);
+	return ok;
+}
+
+struct http_server *http_server_start(const struct state_dir *dir, struct http_place place,
+				      GError **error)
+{
+	if (!check_share(place.share, error))
 		return NULL;
 
 	struct http_server *server = g_new0(struct http_server, 1);
@@ -177,9 +227,8 @@ struct http_server *http_server_start(const struct state_dir *dir, unsigned port
 	server->arrival_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	g_mutex_init(&server->lock);
 	g_cond_init(&server->has_answered);
-	if (claim(server, port, error) && start_daemon(server, listen_fd, error))
+	if (open_doors(server, place, error))
 		return server;
-	close(listen_fd);
 	server_free(server);
 	return NULL;
 }

@@ -5,8 +5,15 @@
 
 struct http_server;
 
-/* Listens on loopback, on a free port if `port` is 0. `dir` must outlast the server. */
-struct http_server *http_server_start(const struct state_dir *dir, unsigned port, GError **error);
+struct http_place {
+	unsigned port; /* 0 for a free one */
+	const char
+		*share; /* an IPv4 address of this machine at which to serve reading too, or NULL */
+};
+
+/* Listens on loopback. `dir` must outlast the server. */
+struct http_server *http_server_start(const struct state_dir *dir, struct http_place place,
+				      GError **error);
 
 /* What the supervisor's call "http-find" gives. */
 json_t *http_server_record(const struct http_server *server);

@@ -58,11 +58,14 @@ json_t *api_http_start(struct api_call *call, GError **error)
 	}
 
 	g_autofree char *url = g_strdup_printf("http://127.0.0.1:%u", (unsigned)port);
+	const char *shared = json_string_value(json_object_get(call->request, "shared_host"));
 	struct http_record *record = g_new(struct http_record, 1);
 
 	*record = (struct http_record){ fabric, call->client,
 					json_pack("{ss si si}", "url", url, "port", (int)port,
 						  "pid", (int)pid) };
+	if (shared)
+		json_object_set_new(record->facts, "shared_url", json_sprintf("http://%s", shared));
 	for (size_t i = 0; i < G_N_ELEMENTS(token_names); i++)
 		if (!add_token(record, token_names[i], error)) {
 			forget_server(record);

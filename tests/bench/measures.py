@@ -132,16 +132,16 @@ def check_seconds() -> float:
     return time.monotonic() - start
 
 
-def fabric_processes() -> list[Path]:
+def fabric_processes(name: str = "default") -> list[Path]:
     """The supervisor and all its children."""
-    pid = report(IBEMU, "status", "--json")["supervisor_pid"]
+    pid = report(IBEMU, "status", "--name", name, "--json")["supervisor_pid"]
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return [Path(f"/proc/{each}") for each in (pid, *children)]
 
 
-def fabric_memory_mb() -> float:
+def fabric_memory_mb(name: str = "default") -> float:
     """Proportional set size, which counts each shared page once."""
-    rollups = "".join((each / "smaps_rollup").read_text() for each in fabric_processes())
+    rollups = "".join((each / "smaps_rollup").read_text() for each in fabric_processes(name))
     return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE))) / 1024
 
 

@@ -40,6 +40,22 @@ def real_dump(name):
     return path
 
 
+# Markup, a command, the end of an attribute and a spreadsheet's formula.
+HOSTILE_TEXTS = ["<script>x()</script>", "$(touch x)", "x'><img src=x>", "=SUM(A1)"]
+
+
+def hostile_topology(folder):
+    """An ibsim file with a switch and three hosts of those names. Returns its own such name."""
+    switch, *hosts = HOSTILE_TEXTS
+    lines = [f'Switch 4 "{switch}"']
+    lines += [f'[{port}] "{host}"[1]' for port, host in enumerate(hosts, 1)]
+    for port, host in enumerate(hosts, 1):
+        lines += ["", f'Hca 1 "{host}"', f'[1] "{switch}"[{port}]']
+    name = "<script>$(touch x).net"
+    (folder / name).write_text("\n".join(lines) + "\n")
+    return name
+
+
 class Ibemu:
     """The program, with fabrics of its own under `folder`, which is also where it runs."""
 

@@ -3,9 +3,10 @@
 
 #include "topo/draw/sketch.h"
 
-/* Beyond these, what is scaled to a whole screen, or to a part of one, can no longer be read. */
-#define MAX_PAGE_WIDTH_PX 1900.0
-#define MAX_MAP_WIDTH_PX 1500.0
+static const struct topo_medium page = { 1900, 1300, .cells_height = 36, .max_cell_pitch = 9 };
+/* It shares the screen with panels, and its cells must be large enough to pick. */
+static const struct topo_medium screen = { 1500, 940, .aspect = 0.48, .cells_height = 52,
+					   .max_cell_pitch = 13 };
 
 enum {
 	MAX_BUNDLES = 640
@@ -89,7 +90,8 @@ static bool draw(struct topo_sketch *sketch, bool is_last)
 		return false;
 	topo_sketch_bundles(sketch);
 	(sketch->is_round ? topo_sketch_circle : topo_sketch_rows)(sketch);
-	if (!is_last && (layout->bundles->len > MAX_BUNDLES || layout->width > sketch->max_width))
+	if (!is_last &&
+	    (layout->bundles->len > MAX_BUNDLES || layout->width > sketch->medium->max_width))
 		return false;
 	topo_sketch_curves(sketch);
 	if (!sketch->is_round)
@@ -97,7 +99,8 @@ static bool draw(struct topo_sketch *sketch, bool is_last)
 	return true;
 }
 
-static struct topo_layout *lay_out(const struct topo *topo, double max_width, uint32_t open_pod)
+static struct topo_layout *lay_out(const struct topo *topo, const struct topo_medium *medium,
+				   uint32_t open_pod)
 {
 	g_autoptr(topo_order) order = topo_order_new(topo);
 	g_autofree uint32_t *column_of = g_new(uint32_t, topo->node_count);
@@ -110,7 +113,7 @@ static struct topo_layout *lay_out(const struct topo *topo, double max_width, ui
 			.switches = levels[i].switches,
 			.hosts = levels[i].hosts,
 			.is_terse = levels[i].is_terse,
-			.max_width = max_width,
+			.medium = medium,
 			.open_pod = open_pod,
 			.layout = blank_layout(topo),
 			.column_of = column_of,
@@ -125,10 +128,10 @@ static struct topo_layout *lay_out(const struct topo *topo, double max_width, ui
 
 struct topo_layout *topo_layout_new(const struct topo *topo)
 {
-	return lay_out(topo, MAX_PAGE_WIDTH_PX, TOPO_NONE);
+	return lay_out(topo, &page, TOPO_NONE);
 }
 
 struct topo_layout *topo_layout_new_for_screen(const struct topo *topo, uint32_t open_pod)
 {
-	return lay_out(topo, MAX_MAP_WIDTH_PX, open_pod);
+	return lay_out(topo, &screen, open_pod);
 }

@@ -5,7 +5,6 @@
 
 #define MARGIN_PX 120.0 /* for the captions */
 #define MIN_WIDTH_PX 760.0
-#define ROOMY_WIDTH_PX 1300.0
 #define ROOMY_COLUMN_PX 180.0
 #define BOX_GAP_PX 8.0
 #define COLUMN_GAP_PX 14.0
@@ -13,9 +12,7 @@
 #define FRAME_LABEL_PX 20.0
 #define ARC_ROOM_PX 60.0
 #define ROW_GAP_PX 84.0
-#define CELLS_HEIGHT_PX 36.0
 #define MIN_CELL_PITCH_PX 4
-#define MAX_CELL_PITCH_PX 9
 
 struct row {
 	double y, height;
@@ -50,7 +47,7 @@ static double width_of(const GPtrArray *place)
 static void size_row(struct grid *grid, unsigned row)
 {
 	g_autoptr(GPtrArray) boxes = g_ptr_array_new();
-	double width = 0, room = grid->sketch->max_width - MARGIN_PX -
+	double width = 0, room = grid->sketch->medium->max_width - MARGIN_PX -
 				 grid->sketch->column_count * (COLUMN_GAP_PX + FRAME_PX);
 
 	for (uint32_t column = 0; column <= grid->sketch->column_count; column++)
@@ -85,8 +82,9 @@ static void size_columns(struct grid *grid)
 				    width_of(place_at(grid, row, column)) + FRAME_PX);
 		total += grid->columns[column].width + gap;
 	}
-	spare = MAX(width_of(place_at(grid, grid->row_count - 1, count)) + FRAME_PX,
-		    CLAMP(count * ROOMY_COLUMN_PX, MIN_WIDTH_PX, ROOMY_WIDTH_PX));
+	spare = MAX(
+		width_of(place_at(grid, grid->row_count - 1, count)) + FRAME_PX,
+		CLAMP(count * ROOMY_COLUMN_PX, MIN_WIDTH_PX, grid->sketch->medium->roomy_width));
 	spare = MAX(0, spare - total);
 	for (uint32_t column = 0; column < count; column++) {
 		grid->columns[column].x = x;
@@ -155,7 +153,7 @@ static bool cells_fit(const struct grid *grid, unsigned row, int pitch)
 		const struct topo_box *box = topo_box_at(grid->layout, i);
 
 		if (box->row == row && box->members->len > 1 &&
-		    lines_of_cells(box, pitch) * pitch > CELLS_HEIGHT_PX)
+		    lines_of_cells(box, pitch) * pitch > grid->sketch->medium->cells_height)
 			return false;
 	}
 	return true;
@@ -164,7 +162,7 @@ static bool cells_fit(const struct grid *grid, unsigned row, int pitch)
 /* One pitch for a whole row, so that areas can be compared. Returns the height that they take. */
 static double size_cells(const struct grid *grid, unsigned row)
 {
-	int pitch = MAX_CELL_PITCH_PX;
+	int pitch = grid->sketch->medium->max_cell_pitch;
 	double height = 0;
 
 	while (pitch >= MIN_CELL_PITCH_PX && !cells_fit(grid, row, pitch))
@@ -190,6 +188,16 @@ static bool has_cables_within(const struct topo_layout *layout, unsigned top_row
 	return false;
 }
 
+/* The gap between rows that gives the medium's shape, short of a sprawl. */
+static double filling_gap(const struct grid *grid)
+{
+	double spare = grid->layout->width * grid->sketch->medium->aspect;
+
+	for (unsigned row = 0; row < grid->row_count; row++)
+		spare -= grid->rows[row].height;
+	return spare / MAX(grid->row_count - 1, 2);
+}
+
 /* A wide page needs tall gaps, or its lines would lie too flat to follow. */
 static void stack_rows(struct grid *grid)
 {
@@ -197,12 +205,16 @@ static void stack_rows(struct grid *grid)
 	bool is_folded = grid->sketch->switches == TOPO_GROUP_BY_COLUMN;
 	double y = has_cables_within(layout, grid->row_count - 1) ? ARC_ROOM_PX : FRAME_PX;
 
-	for (unsigned row = grid->row_count; row-- > 0;) {
+	for (unsigned row = 0; row < grid->row_count; row++)
 		grid->rows[row].height += size_cells(grid, row);
+
+	double gap = MAX(ROW_GAP_PX, filling_gap(grid));
+
+	for (unsigned row = grid->row_count; row-- > 0;) {
 		grid->rows[row].y = y;
 		layout->height = y + grid->rows[row].height + FRAME_PX + FRAME_LABEL_PX;
 		y += grid->rows[row].height +
-		     (is_folded || row == 1 ? ROW_GAP_PX : MAX(ROW_GAP_PX, layout->width / 8));
+		     (is_folded || row == 1 ? gap : MAX(gap, layout->width / 8));
 	}
 	for (unsigned i = 0; i < layout->boxes->len; i++) {
 		struct topo_box *box = topo_box_at(layout, i);

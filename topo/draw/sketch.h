@@ -15,11 +15,20 @@ enum {
 	TOPO_MAX_BOXES = 400
 };
 
+/* What a picture is for. */
+struct topo_medium {
+	double max_width;    /* beyond this, what is scaled to fit can no longer be read */
+	double roomy_width;  /* columns spread no further */
+	double aspect;	     /* rows spread towards this height for each unit of width */
+	double cells_height; /* at most */
+	int max_cell_pitch;
+};
+
 struct topo_sketch {
 	const struct topo_order *order;
 	enum topo_grouping switches, hosts;
 	bool is_terse; /* a folded box only counts its members */
-	double max_width;
+	const struct topo_medium *medium;
 	uint32_t open_pod; /* or TOPO_NONE; all other pods are then folded */
 	struct topo_layout *layout;
 

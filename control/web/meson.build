@@ -1,0 +1,42 @@
+# The page is compiled into the program, and served by the HTTP server.
+page_files = files(
+  'page/actions.js',
+  'page/chart.js',
+  'page/debugger.js',
+  'page/dom.js',
+  'page/fabric.js',
+  'page/icon.svg',
+  'page/index.html',
+  'page/legend.js',
+  'page/main.js',
+  'page/map.css',
+  'page/map.js',
+  'page/map_keys.js',
+  'page/map_overlay.js',
+  'page/map_shapes.js',
+  'page/meter.js',
+  'page/packets.js',
+  'page/page.css',
+  'page/panel_cable.js',
+  'page/panel_folded.js',
+  'page/panel_node.js',
+  'page/panel_path.js',
+  'page/panel_queues.js',
+  'page/picking.js',
+  'page/polling.js',
+  'page/reports.js',
+  'page/server.js',
+  'page/settings.js',
+  'page/state.js',
+  'page/theme.css',
+  'page/traffic.js',
+  'page/view.js',
+  'page/widgets.js',
+)
+
+web_sources = files('routes.c')
+web_sources += custom_target(
+  output: 'files.c',
+  input: files('embed.py') + page_files,
+  command: [find_program('python3'), '@INPUT0@', '@OUTPUT@', page_files],
+)

@@ -1,0 +1,119 @@
+// What is drawn under and over the map: the path, what is picked, the cause and the held packet.
+import { along, centreOf, curveOf, ownerOf } from "./chart.js";
+import { field, svg } from "./dom.js";
+import { pill } from "./map_shapes.js";
+import { state } from "./state.js";
+
+/** @typedef {import("./chart.js").Chart} Chart */
+/** @typedef {import("./chart.js").Rect} Rect */
+/** @typedef {import("./dom.js").Item} Item */
+
+const RING_PX = 2;
+const MIN_BOX_PX = 20;
+
+/** @type {(bundle: import("./chart.js").Bundle | undefined, kind: string) => Item} */
+const glow = (bundle, kind) => bundle && svg("path", { d: curveOf(bundle), class: `glow ${kind}` });
+
+/** @type {(rect: Rect | undefined, kind: string) => Item} */
+const ring = (rect, kind) =>
+  rect &&
+  svg("rect", {
+    x: rect.x - RING_PX,
+    y: rect.y - RING_PX,
+    width: rect.width + 2 * RING_PX,
+    height: rect.height + 2 * RING_PX,
+    rx: Math.min(5, rect.width / 4),
+    class: `ring ${kind}`,
+  });
+
+/**
+ * On a box's corner, or under a cell, which it would hide.
+ * @type {(rect: Rect | undefined, text: string, kind: string) => Item}
+ */
+function badge(rect, text, kind) {
+  if (!rect) return null;
+
+  const isCell = rect.height < MIN_BOX_PX;
+
+  return pill(
+    isCell
+      ? { x: centreOf(rect).x, y: rect.y + rect.height + 12 }
+      : { x: rect.x - 2, y: rect.y - 2 },
+    text,
+    `badge ${kind}`,
+  );
+}
+
+/**
+ * On the port's cable, near the port.
+ * @type {(chart: Chart, port: string, text: string, kind: string) => Item}
+ */
+function portBadge(chart, port, text, kind) {
+  const bundle = chart.bundleAt(port);
+
+  if (!bundle) return badge(chart.rectOf(ownerOf(port)), text, kind);
+  return pill(
+    along(bundle, chart.cables.get(port)?.a === port ? 0.24 : 0.76),
+    text,
+    `badge ${kind}`,
+  );
+}
+
+/** @param {Chart} chart */
+function pathMarks(chart) {
+  const { trace } = state;
+
+  if (!trace) return [ring(chart.rectOf(ownerOf(field("from").value)), "path")];
+  return [
+    ...[trace.src, trace.dst].map((port) => ring(chart.rectOf(ownerOf(port)), "path")),
+    ...trace.hops.map((hop) => ring(chart.rectOf(hop.switch), "path")),
+    ...trace.hops.map((hop, i) => badge(chart.rectOf(hop.switch), String(i + 1), "path")),
+  ];
+}
+
+/** @param {Chart} chart */
+function packetMarks(chart) {
+  const [stop] = state.debugger.paused ? state.debugger.journey.slice(-1) : [];
+  const cable = stop?.fate === "queued" && chart.cables.get(stop.next ?? "");
+
+  if (!stop) return [];
+  return [
+    ring(chart.rectOf(stop.node), "packet"),
+    cable
+      ? portBadge(chart, cable.a === stop.next ? cable.b : cable.a, "packet", "packet")
+      : badge(chart.rectOf(stop.node), stop.fate, "packet"),
+  ];
+}
+
+/**
+ * A finding's first port is where it starts.
+ * @param {Chart} chart
+ */
+const causeMarks = (chart) =>
+  (state.verdict?.findings ?? []).flatMap(({ kind, ports }) =>
+    ports
+      .slice(0, kind === "deadlock" ? undefined : 1)
+      .map((port) => portBadge(chart, port, "cause", "cause")),
+  );
+
+/** @type {(chart: Chart) => {under: Item[], over: Item[]}} */
+export function overlays(chart) {
+  const { trace, picked } = state;
+  const { bundles, boxes } = chart.layout;
+  const ports = trace?.hops.length ? [trace.src, ...trace.hops.map((hop) => hop.next)] : [];
+
+  return {
+    under: [
+      ...ports.map((port) => glow(chart.bundleAt(port), "path")),
+      picked?.kind === "cable" && glow(chart.bundleAt(picked.name), "picked"),
+      picked?.kind === "bundle" && glow(bundles[Number(picked.name)], "picked"),
+    ],
+    over: [
+      picked?.kind === "node" && ring(chart.rectOf(picked.name), "picked"),
+      picked?.kind === "box" && ring(boxes[Number(picked.name)]?.rect, "picked"),
+      ...pathMarks(chart),
+      ...causeMarks(chart),
+      ...packetMarks(chart),
+    ],
+  };
+}

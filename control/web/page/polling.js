@@ -1,0 +1,122 @@
+// Keeps the state current, as cheaply as it can: the page shares its cores with the fabric.
+import { fetchDebugger } from "./debugger.js";
+import { fetchFabric } from "./fabric.js";
+import { isStalled } from "./meter.js";
+import { fetchPicked, fetchTrace } from "./picking.js";
+import { get } from "./server.js";
+import { changed, report, startJob, state } from "./state.js";
+
+const PERIOD_MS = 1000;
+const MAX_PERIOD_MS = 5000;
+/** A large or busy fabric rests this many times as long as a round took. */
+const REST_PER_ROUND = 8;
+/** OpenSM changes tables and says nothing, so they are read this often in any case. */
+const ROUNDS_PER_TABLES = 5;
+const KEPT_EVENTS = 100;
+
+let round = 0;
+let logOffset = 0;
+let lastRates = "";
+let lastSymptoms = "";
+let isWanted = false;
+let wake = () => {};
+
+/** Has the next round start at once, and read everything. */
+export function refresh() {
+  isWanted = true;
+  wake();
+}
+
+export function askWhy() {
+  startJob("why", "why", async () => {
+    state.verdict = await get("v1/why");
+  });
+}
+
+/**
+ * Asks by itself when stalls come or go, or the fabric changes.
+ * @param {string} symptoms
+ */
+function followSymptoms(symptoms) {
+  if (symptoms === lastSymptoms || state.jobs.has("why") || state.debugger.paused) return;
+  lastSymptoms = symptoms;
+  askWhy();
+}
+
+/** Returns whether there were any. */
+async function fetchEvents() {
+  /** @type {{events: import("./reports.js").LogEvent[], next: number}} */
+  const { events, next } = await get("page/events", { after: logOffset });
+
+  logOffset = next;
+  state.events = [...state.events, ...events].slice(-KEPT_EVENTS);
+  return events.length > 0;
+}
+
+/**
+ * Folded boxes and lines are known only by their places in one layout.
+ * @param {import("./reports.js").Load} load
+ */
+async function renew(load) {
+  const fabric = await fetchFabric(state.fabric, load, state.openPod);
+  const kind = state.picked?.kind;
+
+  if (fabric.chart !== state.fabric?.chart && (kind === "box" || kind === "bundle"))
+    state.picked = null;
+  state.fabric = fabric;
+  return fabric;
+}
+
+/** @param {boolean} isAsked */
+async function poll(isAsked) {
+  const hasNews = await fetchEvents();
+  /** @type {import("./reports.js").Load} */
+  const load = await get("v1/load");
+  const rates = `${load.cabling} ${load.mbps.join()}`;
+  const hasChanged = isAsked || hasNews || rates !== lastRates;
+
+  await fetchDebugger();
+
+  const { meter } = hasChanged || !state.fabric ? await renew(load) : state.fabric;
+  const wantsTables = hasChanged || ++round % ROUNDS_PER_TABLES === 0;
+
+  lastRates = rates;
+  meter.take(load);
+  if (wantsTables) await fetchTrace();
+  await fetchPicked(wantsTables);
+  followSymptoms(`${rates} ${logOffset} ${meter.readings.some(isStalled)}`);
+}
+
+/**
+ * A hidden page asks nothing.
+ * @param {number} ms
+ */
+async function rest(ms) {
+  let timer = 0;
+
+  await new Promise((resolve) => {
+    wake = () => document.hidden || resolve(null);
+    timer = setTimeout(wake, isWanted ? 0 : ms);
+  });
+  clearTimeout(timer);
+}
+
+export async function keepPolling() {
+  document.addEventListener("visibilitychange", refresh);
+  state.session = await get("page/session");
+  for (;;) {
+    const [start, isAsked] = [performance.now(), isWanted];
+
+    isWanted = false;
+    try {
+      await poll(isAsked);
+      if (state.isDisconnected) Object.assign(state, { notice: "", isDisconnected: false });
+    } catch (error) {
+      report(error);
+    }
+    changed();
+    await rest(
+      Math.min(Math.max(PERIOD_MS, REST_PER_ROUND * (performance.now() - start)), MAX_PERIOD_MS),
+    );
+  }
+}

@@ -1,0 +1,83 @@
+// The parts of the server's reports that the page reads. /v1/openapi.json describes them.
+
+/** @typedef {{read_only: boolean, read_only_url: string}} Session */
+/** @typedef {{name: string, lid: number, ip: string?}} StatusPort */
+/** @typedef {{name: string, state: string, ports: StatusPort[]}} StatusNode */
+/** @typedef {{a: string, b: string, state: string, speed: string}} StatusLink */
+/**
+ * @typedef {object} Status
+ * @property {string} name
+ * @property {string} topology
+ * @property {string?} routing
+ * @property {string[]} sm
+ * @property {StatusNode[]} nodes
+ * @property {StatusLink[]} links
+ */
+/**
+ * @typedef {object} Load totals, with an entry for each end of each cable
+ * @property {number} time_us
+ * @property {number} cabling
+ * @property {number} slowdown
+ * @property {string[]} [ports]
+ * @property {number[]} xmit_bytes
+ * @property {number[]} wait_us
+ * @property {number[]} mbps
+ */
+/**
+ * @typedef {object} Queue
+ * @property {string} port
+ * @property {string} peer
+ * @property {number} vl
+ * @property {number} packets
+ * @property {number?} credit_blocks
+ * @property {number} held_blocks
+ */
+/** @typedef {{lid: number, port: number, destination: string?, group?: number[]}} Route */
+/** @typedef {{routes: Route[], multicast: {lid: number, ports: number[]}[]}} Tables */
+/**
+ * @typedef {object} Hop
+ * @property {string} switch
+ * @property {number} in_port
+ * @property {number} out_port
+ * @property {number} vl
+ * @property {string} next
+ * @property {number[]} [group]
+ */
+/**
+ * @typedef {object} Trace
+ * @property {boolean} delivered
+ * @property {string} src
+ * @property {string} dst
+ * @property {number} slid
+ * @property {number} dlid
+ * @property {string?} reason
+ * @property {Hop[]} hops
+ */
+/** @typedef {{node: string, next: string?, packet: string, fate: string, text: string[]}} Stop */
+/** @typedef {{id: number, filter: string, hits: number}} Breakpoint */
+/**
+ * @typedef {object} Debugger
+ * @property {boolean} paused
+ * @property {boolean} held
+ * @property {Breakpoint[]} breakpoints
+ * @property {Stop[]} journey
+ */
+/** @typedef {{kind: string, text: string, ports: string[]}} Finding */
+/** @typedef {{ok: boolean, findings: Finding[]}} Verdict */
+/** @typedef {{time: string, node: string, text: string}} LogEvent */
+/**
+ * @typedef {object} Packet
+ * @property {number} time_ns
+ * @property {string} from
+ * @property {string} to
+ * @property {number} len
+ * @property {string} info
+ * @property {number} vl
+ * @property {string?} [src]
+ * @property {string?} [dst]
+ * @property {number} [slid]
+ * @property {number} [dlid]
+ */
+/** @typedef {{gbps: number, deadlock: boolean, lost: number, failure?: string?}} Outcome */
+
+export {};

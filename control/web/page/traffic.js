@@ -1,0 +1,67 @@
+// Built-in traffic: one pattern across the fabric, and one flow along the path.
+import { byId, html, show } from "./dom.js";
+import { post } from "./server.js";
+import { startJob, state, stopJob } from "./state.js";
+import { button } from "./widgets.js";
+
+/** In case someone walks away from the page. */
+const DURATION = { duration_s: 600 };
+
+/** @type {Record<string, {label: string, title: string, values: import("./server.js").Values}>} */
+const PATTERNS = {
+  incast: {
+    label: "Incast",
+    title: "Every host sends to the path's end, or to the last host",
+    values: DURATION,
+  },
+  permutation: { label: "Permutation", title: "Each host sends to one other", values: DURATION },
+  "all-to-all": { label: "All-to-all", title: "Each host sends to every other", values: DURATION },
+  shift: {
+    label: "Shift",
+    title: "Each host sends to the next but one",
+    values: { ...DURATION, shift: 2 },
+  },
+  "ring-all-reduce": {
+    label: "All-reduce",
+    title: "A ring all-reduce of 256 KiB, over reliable connections, again and again",
+    values: { transport: "rc", size: 256 << 10, count: 10000 },
+  },
+};
+
+/** @type {(slot: string, name: string, values: import("./server.js").Values) => void} */
+function toggle(slot, name, values) {
+  if (state.jobs.get(slot)?.name === name) return stopJob(slot);
+  startJob(slot, name, async (signal) => {
+    /** @type {import("./reports.js").Outcome} */
+    const { deadlock, failure } = await post("v1/traffic", values, signal);
+
+    if (deadlock || failure)
+      throw new Error(`the traffic has stopped: ${failure ?? "the fabric is deadlocked"}`);
+  });
+}
+
+/** @param {string} pattern */
+export const togglePattern = (pattern) =>
+  toggle("pattern", pattern, {
+    pattern,
+    dst: pattern === "incast" ? state.ends?.dst : null,
+    ...PATTERNS[pattern].values,
+  });
+
+export const toggleFlow = () =>
+  toggle("flow", "flow", { pattern: "pair", ...state.ends, ...DURATION });
+
+export const stopTraffic = () => ["pattern", "flow"].forEach(stopJob);
+
+export function showTraffic() {
+  const running = state.jobs.get("pattern")?.name;
+
+  show(
+    byId("traffic"),
+    html("span", { class: "label" }, "Traffic"),
+    Object.entries(PATTERNS).map(([name, { label, title }]) =>
+      button(label, "pattern", { name, title, pressed: name === running }),
+    ),
+    button("Stop", "stop", { off: !running && !state.jobs.has("flow") }),
+  );
+}

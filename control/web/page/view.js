@@ -1,0 +1,123 @@
+// Shows the state: the heading, the map, the panels, the verdict and the events.
+import { naturally } from "./chart.js";
+import { showDebugger } from "./debugger.js";
+import { byId, html, show } from "./dom.js";
+import { showLegend, showPods } from "./legend.js";
+import { showMap } from "./map.js";
+import { cablePanel } from "./panel_cable.js";
+import { boxPanel, bundlePanel, overviewPanel } from "./panel_folded.js";
+import { nodePanel } from "./panel_node.js";
+import { showPath } from "./panel_path.js";
+import { showSettings } from "./settings.js";
+import { state } from "./state.js";
+import { showTraffic } from "./traffic.js";
+import { button, counted, hint, link, row } from "./widgets.js";
+
+/** @typedef {import("./fabric.js").Fabric} Fabric */
+
+const LINKED_PORTS = 6;
+
+/** @param {Fabric} fabric */
+function showSummary({ status, chart, meter }) {
+  const nodes = chart.layout.nodes;
+  const facts = [
+    counted(nodes.filter((node) => node.type === "host").length, "host"),
+    counted(nodes.filter((node) => node.type === "switch").length, "switch", "switches"),
+    status.sm.length ? `routed by ${status.routing ?? status.sm[0]}` : "no subnet manager",
+    meter.last.slowdown && `links at 1/${meter.last.slowdown.toLocaleString("en")} of their rate`,
+  ];
+  const title = `${status.name} · ibemu`;
+
+  if (document.title !== title) document.title = title;
+  show(
+    byId("summary"),
+    state.session.read_only && html("span", { class: "tag" }, "Read-only"),
+    html("b", {}, ` ${status.topology} `),
+    html(
+      "span",
+      { class: "faint" },
+      facts.filter(Boolean).map((fact) => ` · ${fact}`),
+    ),
+  );
+}
+
+/** @type {import("./chart.js").Chart?} */
+let named = null;
+
+/** @param {import("./chart.js").Chart} chart */
+function offerNames(chart) {
+  if (named === chart) return;
+  named = chart;
+  show(
+    byId("node-names"),
+    [...chart.nodes.keys()].sort(naturally).map((value) => html("option", { value })),
+  );
+}
+
+/** @param {Fabric} fabric */
+function pickedPanel(fabric) {
+  const { kind, name = "" } = state.picked ?? {};
+
+  if (kind === "node") return nodePanel(fabric, name);
+  if (kind === "cable") return cablePanel(fabric, name);
+  if (kind === "box") return boxPanel(fabric, Number(name));
+  return kind === "bundle" ? bundlePanel(fabric, Number(name)) : overviewPanel(fabric);
+}
+
+/** @param {Fabric} fabric */
+function showVerdict({ chart }) {
+  const { verdict } = state;
+  const findings = verdict?.findings.map(({ text, ports }) => {
+    const links = ports.filter((port) => chart.cables.has(port)).slice(0, LINKED_PORTS);
+
+    return html(
+      "p",
+      {},
+      text,
+      links.flatMap((port) => [" ", link(chart.shortName(port), "cable", port)]),
+    );
+  });
+
+  show(
+    byId("why"),
+    row(html("h2", {}, "Why"), button("Ask again", "why", { off: state.jobs.has("why") })),
+    html(
+      "div",
+      { "aria-live": "polite" },
+      verdict?.ok
+        ? html("p", { class: "good" }, "✓ Nothing is wrong.")
+        : (findings ?? hint("Looking…")),
+    ),
+  );
+}
+
+/** @param {import("./reports.js").LogEvent} event */
+const eventItem = ({ time, node, text }) =>
+  html(
+    "li",
+    {},
+    html("time", {}, time.replace(/.*T|\..*/g, "")),
+    node === "supervisor" ? " " : ` ${node}: `,
+    text,
+  );
+
+export function showAll() {
+  const { fabric, notice, session } = state;
+
+  showSettings(!session.read_only);
+  show(byId("notice"), notice && [html("span", {}, notice), button("Dismiss", "dismiss")]);
+  byId("controls").hidden = session.read_only;
+  document.body.classList.toggle("disconnected", state.isDisconnected);
+  if (!fabric) return;
+  showSummary(fabric);
+  offerNames(fabric.chart);
+  showTraffic();
+  showDebugger();
+  showPods(fabric.chart);
+  showMap(fabric);
+  showLegend(fabric);
+  showPath(fabric.chart);
+  show(byId("picked"), ...pickedPanel(fabric));
+  showVerdict(fabric);
+  show(byId("events"), [...state.events].reverse().map(eventItem));
+}

@@ -1,0 +1,105 @@
+#include "control/web/routes.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "control/http/relay.h"
+
+enum {
+	MAX_LOG_BYTES = 256 << 10
+};
+
+bool web_file(const struct http_call *call, struct http_reply *reply, GError **error)
+{
+	const char *text = web_file_texts[call->route - web_file_routes];
+
+	reply->body = g_bytes_new_static(text, strlen(text));
+	return true;
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+char *web_address(const json_t *record, bool is_read_only)
+{
+	const char *shared = is_read_only ? text_of(record, "shared_url") : NULL;
+
+	return g_strconcat(shared ? shared : text_of(record, "url"),
+			   "/#token=", text_of(record, is_read_only ? "read_token" : "token"),
+			   NULL);
+}
+
+static bool describe_session(const struct http_call *call, struct http_reply *reply, GError **error)
+{
+	g_autoptr(json_t) record = relay_ask(call, json_pack("{ss}", "call", "http-find"), error);
+
+	if (!record)
+		return false;
+
+	g_autofree char *address = web_address(record, true);
+	g_autoptr(json_t) session =
+		json_pack("{sb ss}", "read_only", call->is_read_only, "read_only_url", address);
+
+	reply->body = relay_json(session);
+	return true;
+}
+
+/* Programs' output is not for all who may watch, and the page's own captures are no news. */
+static bool is_of_the_fabric(const json_t *event)
+{
+	const char *text = text_of(event, "text");
+
+	if (g_str_equal(text_of(event, "node"), "supervisor"))
+		return !g_str_has_prefix(text, "capture ");
+	return g_ascii_isdigit(*text_of(event, "time")) && g_str_has_prefix(text, "subnet ");
+}
+
+/* The log's lines from byte `after` on; of a long log, only the last. */
+static json_t *read_events(FILE *log, off_t after)
+{
+	json_t *chosen = json_array(), *event;
+	size_t i;
+
+	fseeko(log, 0, SEEK_END);
+	fseeko(log, MAX(MAX(after, 0), ftello(log) - MAX_LOG_BYTES), SEEK_SET);
+
+	g_autoptr(json_t) events = state_dir_read_log(log);
+
+	json_array_foreach(events, i, event)
+		if (is_of_the_fabric(event))
+			json_array_append(chosen, event);
+	return json_pack("{so sI}", "events", chosen, "next", (json_int_t)ftello(log));
+}
+
+static bool list_events(const struct http_call *call, struct http_reply *reply, GError **error)
+{
+	int fd = state_dir_open_log(call->dir, error);
+
+	if (fd < 0)
+		return false;
+
+	FILE *log = fdopen(fd, "r");
+
+	if (!log) {
+		close(fd);
+		return error_errno(error, "cannot read the log");
+	}
+
+	g_autoptr(json_t) report =
+		read_events(log, json_integer_value(json_object_get(call->arguments, "after")));
+
+	fclose(log);
+	reply->body = relay_json(report);
+	return true;
+}
+
+const struct http_route web_page_routes[] = {
+	{ "GET", "/page/session", "What the token allows", .handle = describe_session },
+	{ "GET", "/page/map", "Where each node and cable is drawn",
+	  FIELDS(OPTIONAL("pod", INTEGER, "The one that is open")), .call = "map" },
+	{ "GET", "/page/events", "What the supervisor and the managers have logged",
+	  FIELDS(OPTIONAL("after", INTEGER, "The last reply's \"next\"")), .handle = list_events },
+	{ 0 },
+};

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import classroom
 import guests
 import managers
 import measures
@@ -58,6 +59,7 @@ def agreement(name: str) -> Benchmark:
 
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
+NO_PAGE = "no page or server", classroom.unwatched_gbps
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
 
 BENCHMARKS = [
@@ -74,6 +76,8 @@ BENCHMARKS = [
     Benchmark("up", "s", measures.up_seconds, at_most=1),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),
+    Benchmark("web-cost", "Gb/s", classroom.watched_gbps, *NO_PAGE, at_least=0.95),
+    Benchmark("class-30", "MB", classroom.class_memory_mb, at_most=2048),
     Benchmark("check-10k", "s", measures.check_seconds, at_most=1),
 ]
 

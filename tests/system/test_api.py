@@ -58,6 +58,21 @@ def use_reports(ibemu, api):
     api.open("POST", "capture", all=True).close()
 
 
+def use_debugger(ibemu, api):
+    load = api("GET", "load", names=True)
+    assert load["xmit_packets"][load["ports"].index("h1/ib0:1")] >= 100
+    assert api("GET", "queues", node="h1")["queues"][0]["packets"] == 0
+    assert api("GET", "why", duration_s=0.01)["ok"]
+    assert api("POST", "pause")["paused"] and not api("POST", "resume")["paused"]
+    assert len(api("POST", "break/add", filter="dst == h2 && !mad")["breakpoints"]) == 1
+    sender = ibemu.start("traffic", "h1", "h2", "-c", 1)
+    wait_until(lambda: api("GET", "debugger")["held"])
+    assert [stop["node"] for stop in api("POST", "step")["journey"]] == ["leaf1", "spine1"]
+    assert api("POST", "break/clear")["breakpoints"] == []
+    api("POST", "resume")
+    assert sender.wait() == 0
+
+
 def use_faults(api):
     api("POST", "faults", port="h2", action="drop")
     assert api("POST", "traffic", src="h1", dst="h2", count=10)["received"] == 0
@@ -94,6 +109,7 @@ def use_recabling(api):
 def test_every_route_does_its_work_and_keeps_to_its_schema(ibemu, api):
     server = Processes([api.record["pid"]])
     use_reports(ibemu, api)
+    use_debugger(ibemu, api)
     use_faults(api)
     use_changes(api)
     use_recabling(api)

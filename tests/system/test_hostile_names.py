@@ -35,7 +35,9 @@ def test_a_picture_has_only_shapes_and_text(ibemu, topology):
 
 
 def test_graphviz_finds_only_the_fabrics_nodes(ibemu, topology):
-    graph = json.loads(read_by(["dot", "-Tjson"], ibemu("topo", "convert", topology, "--to", "dot").stdout))
+    graph = json.loads(
+        read_by(["dot", "-Tjson"], ibemu("topo", "convert", topology, "--to", "dot").stdout)
+    )
     names = {node["name"] for node in graph["objects"] if "pos" in node}
     assert names == {"script-x-script", "touch-x", "x-img-src-x", "SUM-A1"}
     assert len(graph["edges"]) == 3

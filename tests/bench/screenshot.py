@@ -1,0 +1,26 @@
+"""Retakes docs/web.png, the README's picture. Run it with /usr/bin/python3 after `./dev build`."""
+
+import contextlib
+import os
+import tempfile
+
+from browser import Browser
+from measures import BUILD, IBEMU, fabric, report
+
+
+def take_picture() -> None:
+    with fabric("--slowdown", 10000), contextlib.closing(Browser()) as page:
+        page.open(report(IBEMU, "web", "-d", "--json")["url"])
+        for node in "h1", "h16", "leaf8":
+            page.pick(node)
+        page.press("Incast")
+        page.find("#map .badge.cause")
+        page.find('#map .load-4[data-name="h16/ib0:1"]')
+        page.save(BUILD.parent / "docs/web.png")
+
+
+if __name__ == "__main__":
+    os.environ.pop("IBEMU_FABRIC", None)
+    with tempfile.TemporaryDirectory(prefix="ibemu-picture-") as folder:
+        os.environ["IBEMU_RUNTIME_DIR"] = folder
+        take_picture()

@@ -98,7 +98,7 @@ def test_keys_alone_reach_a_switch_its_tables_a_cable_and_the_debugger(ibemu, pa
     while page.driver.switch_to.active_element.get_attribute("data-name") != "h1":
         type_keys(page, Keys.TAB)
     type_keys(page, Keys.ENTER, Keys.RIGHT * 3, Keys.ENTER)
-    page.sees("#path", "reaches h4")
+    page.sees("#path", "to h4 (LID 4) crosses 3 switches")
     type_keys(page, Keys.UP, Keys.ENTER)
     page.sees("#picked h2", "leaf2")
     page.find('#picked [data-name="tables"]').send_keys(Keys.ENTER)

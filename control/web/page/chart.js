@@ -97,13 +97,19 @@ export class Chart {
     return port.includes("/") && this.ports.get(owner)?.length === 1 ? owner : port;
   }
 
+  /** @param {string} name */
+  boxOf(name) {
+    const node = this.nodes.get(name);
+
+    return node && this.layout.boxes[node.box];
+  }
+
   /**
    * Where a node is drawn: its box, or its cell in a folded one.
    * @param {string} name
    */
   rectOf(name) {
-    const node = this.nodes.get(name);
-    const box = node && this.layout.boxes[node.box];
+    const box = this.boxOf(name);
 
     return box?.cell_pitch ? cellOf(box, box.members.indexOf(name)) : box?.rect;
   }

@@ -9,7 +9,6 @@ import { state } from "./state.js";
 /** @typedef {import("./dom.js").Item} Item */
 
 const RING_PX = 2;
-const MIN_BOX_PX = 20;
 
 /** @type {(bundle: import("./chart.js").Bundle | undefined, kind: string) => Item} */
 const glow = (bundle, kind) => bundle && svg("path", { d: curveOf(bundle), class: `glow ${kind}` });
@@ -27,21 +26,18 @@ const ring = (rect, kind) =>
   });
 
 /**
- * On a box's corner, or under a cell, which it would hide.
- * @type {(rect: Rect | undefined, text: string, kind: string) => Item}
+ * On a node's corner, or on the edge of a folded box under the node's cell.
+ * @type {(chart: Chart, name: string, text: string, kind: string) => Item}
  */
-function badge(rect, text, kind) {
-  if (!rect) return null;
+function badge(chart, name, text, kind) {
+  const [box, rect] = [chart.boxOf(name)?.rect, chart.rectOf(name)];
 
-  const isCell = rect.height < MIN_BOX_PX;
+  if (!box || !rect) return null;
 
-  return pill(
-    isCell
-      ? { x: centreOf(rect).x, y: rect.y + rect.height + 12 }
-      : { x: rect.x - 2, y: rect.y - 2 },
-    text,
-    `badge ${kind}`,
-  );
+  const corner = { x: box.x - RING_PX, y: box.y - RING_PX };
+  const under = { x: centreOf(rect).x, y: box.y + box.height + 3 * RING_PX };
+
+  return pill(rect === box ? corner : under, text, `badge ${kind}`);
 }
 
 /**
@@ -51,7 +47,7 @@ function badge(rect, text, kind) {
 function portBadge(chart, port, text, kind) {
   const bundle = chart.bundleAt(port);
 
-  if (!bundle) return badge(chart.rectOf(ownerOf(port)), text, kind);
+  if (!bundle) return badge(chart, ownerOf(port), text, kind);
   return pill(
     along(bundle, chart.cables.get(port)?.a === port ? 0.24 : 0.76),
     text,
@@ -67,7 +63,7 @@ function pathMarks(chart) {
   return [
     ...[trace.src, trace.dst].map((port) => ring(chart.rectOf(ownerOf(port)), "path")),
     ...trace.hops.map((hop) => ring(chart.rectOf(hop.switch), "path")),
-    ...trace.hops.map((hop, i) => badge(chart.rectOf(hop.switch), String(i + 1), "path")),
+    ...trace.hops.map((hop, i) => badge(chart, hop.switch, String(i + 1), "path")),
   ];
 }
 
@@ -81,7 +77,7 @@ function packetMarks(chart) {
     ring(chart.rectOf(stop.node), "packet"),
     cable
       ? portBadge(chart, cable.a === stop.next ? cable.b : cable.a, "packet", "packet")
-      : badge(chart.rectOf(stop.node), stop.fate, "packet"),
+      : badge(chart, stop.node, stop.fate, "packet"),
   ];
 }
 

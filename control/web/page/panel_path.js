@@ -49,8 +49,8 @@ export function showPath(chart) {
       ? html(
           "p",
           {},
-          `${src} (LID ${trace.slid}) reaches ${dst} (LID ${trace.dlid}) `,
-          `by ${counted(rows.length, "switch", "switches")}.`,
+          `${src} (LID ${trace.slid}) to ${dst} (LID ${trace.dlid}) `,
+          `crosses ${counted(rows.length, "switch", "switches")}.`,
         )
       : html("p", { class: "bad" }, `Not delivered: ${trace.reason}.`),
     html(

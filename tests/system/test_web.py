@@ -95,8 +95,8 @@ def test_keys_alone_reach_a_switch_its_tables_a_cable_and_the_debugger(ibemu, pa
     type_keys(page, "/", "leaf1", Keys.ENTER, Keys.ESCAPE)
     page.sees("#picked", "1 → h1")
     page.sees("#picked", "2048")
-    while page.driver.switch_to.active_element.get_attribute("data-name") != "h1":
-        type_keys(page, Keys.TAB)
+    page.find("#controls form button").send_keys(Keys.TAB)
+    assert page.driver.switch_to.active_element.accessible_name == "host h1"
     type_keys(page, Keys.ENTER, Keys.RIGHT * 3, Keys.ENTER)
     page.sees("#path", "to h4 (LID 4) crosses 3 switches")
     type_keys(page, Keys.UP, Keys.ENTER)
@@ -145,15 +145,15 @@ def test_it_follows_recabling_and_folds_a_large_fabric_into_pods(ibemu, page):
     page.find('#map .dead[data-name="core1"]')
     page.sees("#events", "subnet up: 19 switches")
 
-    ibemu("apply", "fat-tree:k=8")
-    page.sees("#summary", "128 hosts")
-    assert not page.all('#map .box[data-name="leaf9"]')
+    ibemu("apply", "fat-tree:k=6")
+    page.sees("#summary", "54 hosts")
+    assert not page.all('#map .box[data-name="h19"]')
     page.find('[aria-label="Open pod 3"]').click()
-    page.find('#map .box[data-name="leaf9"]')
+    page.find('#map .box[data-name="h19"]')
     page.press("Next")
-    page.find('#map .box[data-name="leaf13"]')
+    page.find('#map .box[data-name="h28"]')
     page.press("All pods")
-    page.gone('#map .box[data-name="leaf13"]')
+    page.gone('#map .box[data-name="h28"]')
 
     ibemu("down")
     page.sees("#notice", "has ended")

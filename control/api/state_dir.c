@@ -385,3 +385,13 @@ json_t *state_dir_read_log(FILE *log)
 	free(line);
 	return events;
 }
+
+bool state_dir_is_news(const json_t *event)
+{
+	const char *text = json_string_value(json_object_get(event, "text"));
+
+	if (g_str_equal(json_string_value(json_object_get(event, "node")), "supervisor"))
+		return !g_str_has_prefix(text, "capture ");
+	return g_ascii_isdigit(*json_string_value(json_object_get(event, "time"))) &&
+	       (g_str_has_prefix(text, "subnet ") || g_str_has_prefix(text, "the link on port "));
+}

@@ -54,3 +54,5 @@ void state_dir_log(int log_fd, const char *node, const char *format, ...) G_GNUC
 
 /* The lines written since the last call, each as {"time", "node", "text"}. */
 json_t *state_dir_read_log(FILE *log);
+/* Whether such an event is about the fabric itself, and not a capture or a program's output. */
+bool state_dir_is_news(const json_t *event);

@@ -43,14 +43,6 @@ struct top {
 	json_t *before, *after, *names, *events;
 };
 
-/* The log also has what programs print. */
-static bool is_news(const json_t *event)
-{
-	return g_str_equal(member_text(event, "node"), "supervisor") ||
-	       g_str_has_prefix(member_text(event, "text"), "subnet ") ||
-	       g_str_has_prefix(member_text(event, "text"), "the link on port ");
-}
-
 static void read_news(struct top *top)
 {
 	g_autoptr(json_t) events = state_dir_read_log(top->log);
@@ -58,7 +50,7 @@ static void read_news(struct top *top)
 	size_t i;
 
 	json_array_foreach(events, i, event) {
-		if (is_news(event))
+		if (state_dir_is_news(event))
 			json_array_append(top->events, event);
 		if (json_array_size(top->events) > EVENTS_SHOWN)
 			json_array_remove(top->events, 0);

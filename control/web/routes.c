@@ -46,16 +46,6 @@ static bool describe_session(const struct http_call *call, struct http_reply *re
 	return true;
 }
 
-/* Programs' output is not for all who may watch, and the page's own captures are no news. */
-static bool is_of_the_fabric(const json_t *event)
-{
-	const char *text = text_of(event, "text");
-
-	if (g_str_equal(text_of(event, "node"), "supervisor"))
-		return !g_str_has_prefix(text, "capture ");
-	return g_ascii_isdigit(*text_of(event, "time")) && g_str_has_prefix(text, "subnet ");
-}
-
 /* The log's lines from byte `after` on; of a long log, only the last. */
 static json_t *read_events(FILE *log, off_t after)
 {
@@ -68,7 +58,7 @@ static json_t *read_events(FILE *log, off_t after)
 	g_autoptr(json_t) events = state_dir_read_log(log);
 
 	json_array_foreach(events, i, event)
-		if (is_of_the_fabric(event))
+		if (state_dir_is_news(event))
 			json_array_append(chosen, event);
 	return json_pack("{so sI}", "events", chosen, "next", (json_int_t)ftello(log));
 }

@@ -16,9 +16,9 @@
 #define NEARLY_AS_LOADED 0.8
 
 enum {
-	CULPRITS_AT_HOST = 2,
-	/* Two or three flows on one cable are static routing's ordinary luck. */
-	CULPRITS_BETWEEN_SWITCHES = 4,
+	CULPRITS_OF_INCAST = 2,
+	/* Two or three flows to different hosts on one cable are static routing's ordinary luck. */
+	CULPRITS_OTHERWISE = 4,
 	VICTIMS_MAX = 64,
 };
 
@@ -36,6 +36,7 @@ struct tree {
 	GArray *flows;		      /* all of them, by bottleneck and source */
 	const unsigned *sent_packets; /* by port id: the sum over a source's flows */
 	struct topo_end root;
+	bool is_incast;		     /* all flows through the root are for one LID */
 	GArray *culprits, *branches; /* of struct topo_end */
 	uint8_t *stalled_vls;	     /* by port id */
 };
@@ -63,17 +64,22 @@ static double load_of(const struct inquiry *inquiry, struct topo_end end)
 	return (double)bytes_sent(inquiry, end) / snapshot_port(inquiry->after, end)->load.mbps;
 }
 
-/* The last port that is about as loaded as any. Links without a rate hold nothing up. */
+/*
+ * The last port that is about as loaded as any, and stalls the one before it. Links without a rate
+ * hold nothing up, which leaves the last of all.
+ */
 static struct topo_end find_bottleneck(const struct inquiry *inquiry, const struct path *path)
 {
-	unsigned last = path->count - 1;
+	/* A switch's port 0 has no link. */
+	unsigned last = path->count - 1 - !path->ports[path->count - 1].port;
 	double highest = 0;
 
-	/* A switch's port 0 has no link. */
-	last -= !path->ports[last].port;
-	for (unsigned i = 0; inquiry->after->is_paced && i <= last; i++)
+	if (!inquiry->after->is_paced)
+		return path->ports[last];
+	for (unsigned i = 0; i <= last; i++)
 		highest = MAX(highest, load_of(inquiry, path->ports[i]));
-	while (load_of(inquiry, path->ports[last]) < NEARLY_AS_LOADED * highest)
+	while (last && (load_of(inquiry, path->ports[last]) < NEARLY_AS_LOADED * highest ||
+			wait_share(inquiry, path->ports[last - 1]) < STALLED_SHARE))
 		last--;
 	return path->ports[last];
 }
@@ -157,7 +163,8 @@ static bool is_root(const struct tree *tree)
 	unsigned count = tree->culprits->len;
 	uint64_t carried = bytes_sent(inquiry, tree->root), sent = 0;
 
-	if (!carried || count < (is_inner ? CULPRITS_BETWEEN_SWITCHES : CULPRITS_AT_HOST) ||
+	if (!carried ||
+	    count < (is_inner && !tree->is_incast ? CULPRITS_OTHERWISE : CULPRITS_OF_INCAST) ||
 	    (is_inner && wait_share(inquiry, tree->root) >= BLOCKED_SHARE))
 		return false;
 	for (unsigned i = 0; i < count; i++)
@@ -261,6 +268,9 @@ static void report_tree(const struct tree *tree)
 static void judge_bottleneck(struct tree *tree, struct flow *first, const struct flow *end)
 {
 	tree->root = first->bottleneck;
+	tree->is_incast = true;
+	for (const struct flow *flow = first; flow < end; flow++)
+		tree->is_incast &= flow->dlid == first->dlid;
 	g_array_set_size(tree->culprits, 0);
 	g_array_set_size(tree->branches, 0);
 	for (struct flow *flow = first; flow < end;)
@@ -283,7 +293,12 @@ void why_check_congestion(struct inquiry *inquiry)
 	g_autoptr(GArray) branches = g_array_new(false, false, sizeof(struct topo_end));
 	g_autofree unsigned *sent_packets = g_new0(unsigned, inquiry->after->port_count);
 	g_autofree uint8_t *stalled_vls = g_malloc(inquiry->after->port_count);
-	struct tree tree = { inquiry, flows, sent_packets, { 0 }, culprits, branches, stalled_vls };
+	struct tree tree = { inquiry,
+			     flows,
+			     sent_packets,
+			     .culprits = culprits,
+			     .branches = branches,
+			     .stalled_vls = stalled_vls };
 	struct flow *all = (struct flow *)flows->data;
 
 	for (unsigned i = 0; i < flows->len; i++)

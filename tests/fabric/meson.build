@@ -53,6 +53,7 @@ fabric_tests = [
   'transport_loss',
   'transport_states',
   'transport_wire',
+  'why',
   'workloads',
 ]
 

@@ -30,9 +30,12 @@ static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data
 	port->node->info = *(const struct ib_switch_info *)data;
 }
 
-/* Writing PortStateChange back clears it. */
+/* Writing PortStateChange back clears it, which discovery has done if the sweep is a master's. */
 static void set_switch_info(struct sm *sm, struct sm_node *node)
 {
+	if (sm->began_as_master)
+		node->info.life_state &= ~SI_PORT_STATE_CHANGE;
+
 	struct ib_switch_info wanted = node->info;
 
 	wanted.linear_fdb_top = htobe16(sm->subnet->graph->top_lid);

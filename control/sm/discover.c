@@ -41,11 +41,14 @@ static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data
 {
 	const struct ib_switch_info *info = data;
 
-	if (info->life_state & SI_PORT_STATE_CHANGE && sm->election.state == SM_MASTER)
-		sm_set(sm, port, UMAD_SM_ATTR_SWITCH_INFO, 0, info, sizeof(*info),
-		       read_switch_ports);
-	else
+	if (!(info->life_state & SI_PORT_STATE_CHANGE) || sm->election.state != SM_MASTER) {
 		read_switch_ports(sm, port, data);
+		return;
+	}
+	/* If the walk starts over, nothing else will say that the switch has changed. */
+	if (as_before(sm, port))
+		as_before(sm, port)->node->is_suspect = true;
+	sm_set(sm, port, UMAD_SM_ATTR_SWITCH_INFO, 0, info, sizeof(*info), read_switch_ports);
 }
 
 static void read_node(struct sm *sm, struct sm_port *end)

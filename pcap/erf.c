@@ -1,26 +1,15 @@
 /* The ERF record around an InfiniBand packet: the one wrapping that Wireshark decodes. */
+#include "pcap/erf.h"
+
 #include <string.h>
 
 #include "dataplane/wire/flow_control.h"
 #include "pcap/internal.h"
 
 enum {
-	ERF_LINK_TYPE = 197,
-	ERF_HEADER_SIZE = 16,
-	ERF_TYPE_INFINIBAND = 21,
-	ERF_TYPE_INFINIBAND_LINK = 25,
-	ERF_FLAG_VARYING_LENGTH = 0x04,
 	/* Wireshark calls a flow-control packet malformed unless it is padded to this. */
 	LINK_PACKET_PADDED_SIZE = 48,
 };
-
-struct erf_header {
-	uint64_t time; /* little-endian seconds, in 32.32 fixed point */
-	uint8_t type;
-	uint8_t flags; /* the low two bits name the capturing port: here, the direction */
-	be16_t record_length, loss_counter, wire_length;
-} WIRE;
-static_assert(sizeof(struct erf_header) == ERF_HEADER_SIZE, "the ERF header is four words");
 
 static bool is_link_packet(const struct capture_record *record)
 {
@@ -53,7 +42,8 @@ static void append_packet(GString *buffer, const struct capture_record *record, 
 	uint8_t *packet = (uint8_t *)buffer->str + start;
 
 	memcpy(packet, record->bytes, MIN(kept, record->size));
-	if (record->size > IB_VCRC_SIZE && kept > record->size - IB_VCRC_SIZE)
+	if (record->size > IB_VCRC_SIZE && kept > record->size - IB_VCRC_SIZE &&
+	    !(record->note.marks & PKT_DAMAGED))
 		vcrc_write(packet, record->size);
 	if (kept > record->size)
 		memset(packet + record->size, 0, kept - record->size);

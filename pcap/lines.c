@@ -29,6 +29,10 @@ static void text_packet(struct capture_sink *sink, const struct capture_record *
 			       record->time / PS_PER_S, record->time % PS_PER_S / PS_PER_NS,
 			       way->from, way->to);
 	describe_packet(buffer, record->bytes, record->size, sink->names);
+	if (!note_is_empty(&record->note)) {
+		g_string_append(buffer, " # ");
+		note_describe(buffer, &record->note);
+	}
 	g_string_append_c(buffer, '\n');
 }
 
@@ -80,6 +84,27 @@ static void add_packet(json_t *object, const struct capture_record *record,
 	set_text(object, "info", info->str);
 }
 
+static json_t *list_effects(const struct note *note)
+{
+	json_t *effects = json_array();
+
+	for (unsigned rest = note->effects; rest; rest &= rest - 1)
+		json_array_append_new(effects, json_string(note_effect_name(rest & -rest)));
+	return effects;
+}
+
+static void add_note(json_t *object, const struct note *note)
+{
+	g_autoptr(GString) comment = g_string_new(NULL);
+
+	note_describe(comment, note);
+	set_text(object, "comment", comment->str);
+	if (note_retransmission(note))
+		set_text(object, "retransmission", note_retransmission(note));
+	if (note->effects)
+		json_object_set_new(object, "effects", list_effects(note));
+}
+
 static int append_to_buffer(const char *text, size_t size, void *buffer)
 {
 	g_string_append_len(buffer, text, (gssize)size);
@@ -95,6 +120,8 @@ static void json_packet(struct capture_sink *sink, const struct capture_record *
 	set_text(object, "from", way->from);
 	set_text(object, "to", way->to);
 	add_packet(object, record, sink->names);
+	if (!note_is_empty(&record->note))
+		add_note(object, &record->note);
 	set_number(object, "lost_before", sink->lost_untold);
 	sink->lost_untold = 0;
 	json_dump_callback(object, append_to_buffer, sink->output.buffer, 0);

@@ -7,6 +7,7 @@ capture_sources = files(
   'output.c',
   'pcapng.c',
   'sink.c',
+  'source.c',
 )
 
 capture_needs = [dataplane, jansson, dependency('libpcap')]

@@ -12,6 +12,7 @@ enum block_type {
 
 enum option_code {
 	OPTION_END = 0,
+	OPTION_COMMENT = 1,
 	SECTION_APPLICATION = 4,
 	INTERFACE_NAME = 2,
 	INTERFACE_TIME_RESOLUTION = 9,
@@ -101,6 +102,14 @@ static bool pcapng_begin(struct capture_sink *sink, GError **error)
 	return true;
 }
 
+static void put_comment(GString *buffer, const struct note *note)
+{
+	g_autoptr(GString) comment = g_string_new(NULL);
+
+	note_describe(comment, note);
+	put_option(buffer, OPTION_COMMENT, comment->str, comment->len);
+}
+
 static void pcapng_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	GString *buffer = sink->output.buffer;
@@ -115,6 +124,8 @@ static void pcapng_packet(struct capture_sink *sink, const struct capture_record
 	sink->wrapping->append(buffer, sink, record);
 	pad_to_word(buffer);
 	put_option(buffer, PACKET_FLAGS, &flags, sizeof(flags));
+	if (!note_is_empty(&record->note))
+		put_comment(buffer, &record->note);
 	block_end(buffer, start);
 }
 

@@ -1,7 +1,7 @@
 /* Where captured packets go: filters them, and writes them to a descriptor in one format. */
 #pragma once
 
-#include "dataplane/base/time.h"
+#include "dataplane/node/note.h"
 #include "dataplane/wire/filter.h"
 
 enum capture_format {
@@ -42,10 +42,13 @@ struct capture_record {
 	unsigned link; /* an index into `links` */
 	enum capture_direction direction;
 	ps_t time;
-	/* The LRH through the VCRC, or a flow-control packet. The sink computes the last 2 bytes.
+	/*
+	 * The LRH through the VCRC, or a flow-control packet. The sink computes the last 2 bytes,
+	 * unless the packet is PKT_DAMAGED.
 	 */
 	const uint8_t *bytes;
 	size_t size;
+	struct note note;
 };
 
 struct capture_totals {

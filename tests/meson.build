@@ -1,5 +1,4 @@
 subdir('bench')
-subdir('fuzz')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
@@ -15,6 +14,7 @@ test_env = environment({
 
 subdir('unit')
 subdir('fabric')
+subdir('fuzz')
 
 # The system tests build these themselves. They are here so that the linters know how.
 foreach name : ['extended_verbs', 'verbs_cases', 'verbs_roles']

@@ -1,5 +1,6 @@
 control_sources += files(
   'channel.c',
+  'hex.c',
   'quantity.c',
   'state_dir.c',
 )

@@ -1,7 +1,6 @@
 #include "control/assembly/cable_fault.h"
 
-#include <inttypes.h>
-
+#include "control/assembly/filter_names.h"
 #include "topo/lookup.h"
 
 bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **error)
@@ -16,45 +15,87 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 			   topo_port_name(topo, ends[0]).text);
 }
 
-bool cable_fault_read(struct cable_fault *fault, const json_t *request, GError **error)
+static const char *text_of(const struct cable_fault *fault, const char *key)
 {
-	const char *action = json_string_value(json_object_get(request, "action"));
-	const json_t *share = json_object_get(request, "share");
-	const json_t *seed = json_object_get(request, "seed");
+	return json_string_value(json_object_get(fault->settings, key));
+}
 
-	if (!action)
-		return error_input(error, "the call needs \"action\", as a string");
-	if (seed && (!json_is_integer(seed) || json_integer_value(seed) < 0))
-		return error_input(error, "seed must be a whole number from 0 to %" PRId64,
-				   INT64_MAX);
-	fault->seed = seed ? (uint64_t)json_integer_value(seed) : fault->id;
-	fault->share = share ? json_number_value(share) : 1;
-	fault->action = fault_action_named(action);
-	if (fault->action == FAULT_ACTIONS)
-		return error_input(error, "no fault '%s'; choose drop, corrupt or duplicate",
-				   action);
-	return (fault->share > 0 && fault->share <= 1) ||
-	       error_input(error, "a share must be more than 0, and at most 1");
+static uint64_t integer_of(const struct cable_fault *fault, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(fault->settings, key));
+}
+
+static double real_of(const struct cable_fault *fault, const char *key)
+{
+	return json_number_value(json_object_get(fault->settings, key));
+}
+
+bool cable_fault_resolve(struct cable_fault *fault, const struct lid_names *names, GError **error)
+{
+	const char *filter = text_of(fault, "filter");
+
+	fault->lids = filter ? filter_names_look_up(filter, names, error) : json_object();
+	return fault->lids != NULL;
+}
+
+void cable_fault_clear(void *fault)
+{
+	g_clear_pointer(&((struct cable_fault *)fault)->settings, json_decref);
+	g_clear_pointer(&((struct cable_fault *)fault)->lids, json_decref);
+}
+
+/* A stall acts where packets come in, and the others where they leave. */
+static bool acts_at(const struct cable_fault *fault, enum fault_action action, unsigned side)
+{
+	const char *direction = text_of(fault, "direction");
+	bool sends = g_str_equal(direction, side ? "in" : "out");
+
+	return g_str_equal(direction, "both") || sends != (action == FAULT_STALL);
+}
+
+static uint8_t stalled_vls(const struct cable_fault *fault)
+{
+	return json_object_get(fault->settings, "vl") ? (uint8_t)(1u << integer_of(fault, "vl"))
+						      : UINT8_MAX;
 }
 
 /* The two directions draw from different streams. */
-struct fault cable_fault_at(const struct cable_fault *fault, unsigned side)
+void cable_fault_put(const struct cable_fault *fault, unsigned side, struct port *port)
 {
-	return (struct fault){
+	enum fault_action action = fault_action_named(text_of(fault, "action"));
+	const char *text = text_of(fault, "filter");
+
+	if (!acts_at(fault, action, side))
+		return;
+
+	struct filter *filter = text ? filter_names_compile(text, fault->lids) : NULL;
+	const struct fault end = {
 		.id = fault->id,
-		.action = fault->action,
-		.share = fault->share,
-		.rng.state = side ? ~fault->seed : fault->seed,
+		.action = action,
+		.share = real_of(fault, "share"),
+		.rng.state = side ? ~integer_of(fault, "seed") : integer_of(fault, "seed"),
+		.filter = filter,
+		.strikes_vl15 = json_is_true(json_object_get(fault->settings, "management")) ||
+				(filter && filter_names_management(filter)),
+		.skip = MAX(integer_of(fault, "nth"), 1) - 1,
+		.limit = integer_of(fault, "count"),
+		.delay_ps = (ps_t)(real_of(fault, "delay_s") * (double)PS_PER_S + 0.5),
+		.bit_error_rate = real_of(fault, "rate"),
+		.stalled_vls = action == FAULT_STALL ? stalled_vls(fault) : 0,
 	};
+
+	fault_add(port, &end);
 }
 
 json_t *cable_fault_describe(const struct cable_fault *fault, const struct topo *topo,
 			     uint64_t packets, uint64_t hits)
 {
-	return json_pack("{si ss ss ss sf sI sI sI}", "id", fault->id, "port",
-			 topo_port_name(topo, fault->ends[0]).text, "peer",
-			 topo_port_name(topo, fault->ends[1]).text, "action",
-			 fault_action_names[fault->action], "share", fault->share, "seed",
-			 (json_int_t)fault->seed, "packets", (json_int_t)packets, "hits",
-			 (json_int_t)hits);
+	json_t *row = json_pack("{si ss ss}", "id", fault->id, "port",
+				topo_port_name(topo, fault->ends[0]).text, "peer",
+				topo_port_name(topo, fault->ends[1]).text);
+
+	json_object_update(row, fault->settings);
+	json_object_update_new(row, json_pack("{sI sI}", "packets", (json_int_t)packets, "hits",
+					      (json_int_t)hits));
+	return row;
 }

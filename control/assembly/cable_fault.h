@@ -1,4 +1,4 @@
-/* A fault on a cable as a user asks for it, for either driver. It acts at both ends. */
+/* A fault on a cable as a user asks for it, for either driver. */
 #pragma once
 
 #include <jansson.h>
@@ -10,9 +10,8 @@
 struct cable_fault {
 	unsigned id;
 	struct topo_end ends[2]; /* the first is the one that was named */
-	enum fault_action action;
-	double share;
-	uint64_t seed;
+	json_t *settings;	 /* checked, with the defaults filled in */
+	json_t *lids;		 /* of each name in the filter */
 };
 
 /* Fills in `ends[1]`, or says why `ends[0]` has no cable. */
@@ -20,9 +19,13 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 
 /* Reads what the request "fault-add" says beside its port. `fault->id` must be set. */
 bool cable_fault_read(struct cable_fault *fault, const json_t *request, GError **error);
+/* Checks the filter, and looks up its names. */
+bool cable_fault_resolve(struct cable_fault *fault, const struct lid_names *names, GError **error);
+/* Takes a struct cable_fault, so that an array can call it. */
+void cable_fault_clear(void *fault);
 
-/* For fault_add() on the port at `ends[side]`. */
-struct fault cable_fault_at(const struct cable_fault *fault, unsigned side);
+/* Adds it to the port at `ends[side]`, if it acts there. It must have been resolved. */
+void cable_fault_put(const struct cable_fault *fault, unsigned side, struct port *port);
 
 /* A row of a report. The counts are of both ends together. */
 json_t *cable_fault_describe(const struct cable_fault *fault, const struct topo *topo,

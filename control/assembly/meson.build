@@ -1,5 +1,7 @@
 control_sources += files(
   'cable_fault.c',
+  'cable_rate.c',
+  'fault_settings.c',
   'filter_names.c',
   'managers.c',
   'nodes.c',

@@ -12,13 +12,16 @@ enum {
 	MMAP_MAX_DEFAULT = 65536, /* glibc's */
 };
 
-void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
+void virtual_fabric_lay(struct virtual_fabric *fabric, const struct topo_cable *plan)
 {
-	const struct topo_cable *plan = &fabric->topo->cables[cable];
-
 	world_connect(virtual_fabric_port(fabric, plan->ends[0]),
 		      virtual_fabric_port(fabric, plan->ends[1]), assembly_link(plan),
 		      assembly_cable_delay_ps(plan));
+}
+
+void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
+{
+	virtual_fabric_lay(fabric, &fabric->topo->cables[cable]);
 }
 
 /*
@@ -39,6 +42,23 @@ static void prefer_huge_pages(size_t size)
 	mallopt(M_MMAP_MAX, MMAP_MAX_DEFAULT);
 }
 
+static void make_node(struct virtual_fabric *fabric, uint32_t index)
+{
+	fabric->nodes[index] = assembly_node(fabric->topo, index, &fabric->world.driver);
+	/* The world leaves this to its owner, and it leads back to the node's number. */
+	fabric->nodes[index]->driver_state = &fabric->nodes[index];
+}
+
+void virtual_fabric_renew(struct virtual_fabric *fabric, uint32_t index)
+{
+	struct node *old = fabric->nodes[index];
+
+	make_node(fabric, index);
+	for (unsigned number = 0; number <= old->identity.port_count; number++)
+		fabric->nodes[index]->ports[number].counters = old->ports[number].counters;
+	node_destroy(old);
+}
+
 void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
 {
 	if (topo->cable_count >= LARGE_FABRIC_CABLES)
@@ -46,11 +66,8 @@ void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
 	world_init(&fabric->world);
 	fabric->topo = topo;
 	fabric->nodes = g_new(struct node *, topo->node_count);
-	for (uint32_t index = 0; index < topo->node_count; index++) {
-		fabric->nodes[index] = assembly_node(topo, index, &fabric->world.driver);
-		/* The world leaves this to its owner, and it leads back to the node's number. */
-		fabric->nodes[index]->driver_state = &fabric->nodes[index];
-	}
+	for (uint32_t index = 0; index < topo->node_count; index++)
+		make_node(fabric, index);
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
 		virtual_fabric_connect(fabric, cable);
 }

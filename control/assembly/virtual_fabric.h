@@ -16,6 +16,10 @@ void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
 void virtual_fabric_clear(struct virtual_fabric *fabric);
 
 void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable);
+/* The same for a cable that differs from the topology's. */
+void virtual_fabric_lay(struct virtual_fabric *fabric, const struct topo_cable *plan);
+/* Makes anew a node that has no cable and no client. Only its counters go on. */
+void virtual_fabric_renew(struct virtual_fabric *fabric, uint32_t index);
 
 static inline struct port *virtual_fabric_port(const struct virtual_fabric *fabric,
 					       struct topo_end end)

@@ -2,6 +2,7 @@
 
 #include "control/cli/changes.h"
 #include "control/cli/debugging.h"
+#include "control/cli/fault.h"
 #include "control/cli/serve.h"
 #include "control/cli/sim.h"
 #include "control/cli/topo_check.h"
@@ -40,6 +41,7 @@ const struct command *const commands[] = {
 	&command_node_kill,
 	&command_node_start,
 	&command_fault,
+	&command_inject,
 	&command_patch_list,
 	&command_patch_connect,
 	&command_patch_disconnect,

@@ -16,6 +16,8 @@ cli_sources = files(
   'exec.c',
   'fault.c',
   'help.c',
+  'inject.c',
+  'inject_packets.c',
   'inspect.c',
   'journey.c',
   'launch.c',

@@ -1,47 +1,42 @@
 #include "control/cli/sim_changes.h"
 
 #include "control/api/quantity.h"
+#include "control/cli/changes.h"
 #include "control/cli/fault.h"
 #include "topo/error.h"
 
 #define LATEST_S 3600
 
-static json_t *parse_fault(char **words, GError **error)
+static json_t *make_request(const struct call *call, GError **error)
 {
-	struct call call;
-	json_t *request = NULL;
-
-	if (call_parse(&call, &command_fault, words + 1, error)) {
-		if (call_has(&call, &flag_help) || call_has(&call, &flag_name))
-			error_input(error, "--help and --name mean nothing here");
-		else
-			request = fault_request(&call, error);
-	}
-	call_clear(&call);
-	return request;
-}
-
-/* "link down PORT" becomes {"call": "link-down", "port": PORT}. */
-static json_t *parse_plain(char **words, const char *const *verbs, const char *key,
-			   const char *usage, GError **error)
-{
-	if (g_strv_length(words) != 3 || !g_strv_contains(verbs, words[1])) {
-		error_input(error, "expected '%s'", usage);
+	if (call_has(call, &flag_help) || call_has(call, &flag_name)) {
+		error_input(error, "--help and --name mean nothing here");
 		return NULL;
 	}
-	return json_pack("{ss++ so}", "call", words[0], "-", words[1], key, channel_text(words[2]));
+	if (call->command == &command_fault)
+		return fault_request(call, error);
+	return changes_request(call, g_str_has_prefix(call->command->name, "node") ? WORDS("node")
+										   : WORDS("port"));
 }
 
+/* With the parser of the live command. */
 static json_t *parse_command(char **words, GError **error)
 {
-	if (g_str_equal(words[0], "link"))
-		return parse_plain(words, WORDS("down", "up"), "port", "link down|up PORT", error);
-	if (g_str_equal(words[0], "node"))
-		return parse_plain(words, WORDS("kill"), "node", "node kill NODE", error);
-	if (g_str_equal(words[0], "fault"))
-		return parse_fault(words, error);
-	topo_fail_unknown(error, "command", words[0], WORDS("link", "node", "fault"));
-	return NULL;
+	if (!g_strv_contains(WORDS("link", "node", "fault"), words[0])) {
+		topo_fail_unknown(error, "command", words[0], WORDS("link", "node", "fault"));
+		return NULL;
+	}
+
+	const struct command *command = command_find(words, error);
+	json_t *request = NULL;
+	struct call call;
+
+	if (!command)
+		return NULL;
+	if (call_parse(&call, command, command_arguments(command, words), error))
+		request = make_request(&call, error);
+	call_clear(&call);
+	return request;
 }
 
 /* A bare number would be seconds, which is hardly ever meant in a run of microseconds. */

@@ -63,15 +63,15 @@ static void add_port(GArray *ports, struct port *port, uint32_t index)
 		.time_ps = node_now(port->node),
 		.lid = port->settings.lid,
 		.lmc = port->settings.lmc,
-		.withheld_vls = port->withheld_vls,
+		.withheld_vls = port->withheld_vls | port->stalled_vls,
 		.has_manager = port->node->type == NODE_ADAPTER &&
 			       agent_is_sm(adapter_of(port->node)->agent, port),
 		.state = port->state,
 	};
 
-	for (const struct fault *fault = port->faults; fault; fault = fault->next)
-		if (fault->action == FAULT_DROP || fault->action == FAULT_CORRUPT)
-			vitals.fault_hits += fault->hits;
+	vitals.fault_hits = fault_count_hits(port, FAULT_DROP) +
+			    fault_count_hits(port, FAULT_CORRUPT) +
+			    fault_count_hits(port, FAULT_BIT_ERRORS);
 	for (unsigned lane = 0; lane < PORT_LANES; lane++)
 		vitals.lanes[lane] = read_lane(&port->lanes[lane], lane < PORT_DATA_VLS);
 	g_array_append_val(ports, vitals);

@@ -14,7 +14,11 @@
 
 static const struct field one_link[] = { PORT, NO_WAIT, { 0 } };
 static const struct field node[] = { NEEDED("node", STRING, "A switch or a host"), NO_WAIT, { 0 } };
-static const struct field faulty[] = { OPTIONAL("port", STRING, "Only on this cable"), { 0 } };
+static const struct field faulty[] = {
+	OPTIONAL("port", STRING, "Only on this cable"),
+	OPTIONAL("id", INTEGER, "Only this fault"),
+	{ 0 },
+};
 
 static const struct field flap[] = {
 	PORT,
@@ -26,9 +30,25 @@ static const struct field flap[] = {
 
 static const struct field fault[] = {
 	PORT,
-	NEEDED("action", STRING, "As for the command, such as drop or corrupt"),
+	NEEDED("action", STRING, "drop, corrupt, duplicate, delay, bit-errors or stall"),
+	OPTIONAL("filter", STRING, "Only the packets that match"),
+	OPTIONAL("direction", STRING, "in, out or both, as seen from the port"),
+	OPTIONAL("management", BOOLEAN, "VL15 too"),
+	OPTIONAL("nth", INTEGER, "Only this one of them, or with a count from this one on"),
+	OPTIONAL("count", INTEGER, "Of hits in each direction, at most"),
+	OPTIONAL("delay_s", NUMBER, "For delay"),
+	OPTIONAL("rate", NUMBER, "For bit-errors: the share of bits that flip"),
+	OPTIONAL("vl", INTEGER, "For stall: only this VL"),
 	OPTIONAL("share", NUMBER, "Of the packets, up to 1, which is the default"),
 	OPTIONAL("seed", INTEGER, "Chooses that share"),
+	{ 0 },
+};
+
+static const struct field injection[] = {
+	PORT,
+	LIST("packets", STRING, "Each in hexadecimal, from the LRH through the VCRC"),
+	OPTIONAL("direction", STRING, "in, which is the default, or out"),
+	OPTIONAL("mend", BOOLEAN, "Rewrite lengths and CRCs"),
 	{ 0 },
 };
 
@@ -49,6 +69,8 @@ const struct http_route http_change_routes[] = {
 	{ "GET", "/v1/faults", "The faults", faulty, result_faults, .call = "fault-list" },
 	{ "POST", "/v1/faults", "Add a fault", fault, result_faults, .call = "fault-add" },
 	{ "DELETE", "/v1/faults", "Clear faults", faulty, result_faults, .call = "fault-clear" },
+	{ "POST", "/v1/inject", "Send packets into a port", injection, result_injection,
+	  .call = "inject" },
 	{ "POST", "/v1/link/down", "Pull a cable", one_link, result_link, .call = "link-down" },
 	{ "POST", "/v1/link/up", "Put a cable back", one_link, result_link, .call = "link-up" },
 	{ "POST", "/v1/link/set", "Train a link at a lower rate, or at its own",

@@ -171,8 +171,26 @@ static const struct field fault[] = {
 	TEXT("port"),
 	TEXT("peer"),
 	TEXT("action"),
-	NEEDED("packets", INTEGER, "That it has seen"),
+	TEXT("direction"),
+	NEEDED("share", NUMBER, NULL),
+	COUNT("seed"),
+	OPTIONAL("filter", STRING, NULL),
+	OPTIONAL("management", BOOLEAN, NULL),
+	OPTIONAL("nth", INTEGER, NULL),
+	OPTIONAL("count", INTEGER, NULL),
+	OPTIONAL("delay_s", NUMBER, NULL),
+	OPTIONAL("rate", NUMBER, NULL),
+	OPTIONAL("vl", INTEGER, NULL),
+	NEEDED("packets", INTEGER, "That it has matched"),
 	NEEDED("hits", INTEGER, "That it has struck"),
+	{ 0 },
+};
+
+const struct field result_injection[] = {
+	TEXT("from"),
+	TEXT("to"),
+	NEEDED("taken", INTEGER, "How many of the first packets had room; offer the rest again"),
+	NEEDED("waiting", INTEGER, "Injected packets that have yet to leave the port"),
 	{ 0 },
 };
 

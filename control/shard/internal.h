@@ -69,7 +69,7 @@ shard_handler shard_park, shard_go_on, shard_census;
 bool shard_start_host(struct shard *shard, uint32_t host, GError **error);
 shard_handler shard_start, shard_progress, shard_interfaces;
 /* faults.c */
-shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove;
+shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove, shard_inject;
 /* guests.c */
 shard_handler shard_guest_enter, shard_guest_leave, shard_guest_ports;
 void shard_tap_ethernet(const struct shard *shard, const struct port *port, struct tap *tap,

@@ -96,10 +96,7 @@ static uint64_t count_losses(const struct port *port)
 
 	for (enum drop drop = DROP_NONE + 1; drop < DROP_COUNT; drop++)
 		sum += port->counters.drops[drop];
-	for (const struct fault *fault = port->faults; fault; fault = fault->next)
-		if (fault->action == FAULT_DROP)
-			sum += fault->hits;
-	return sum;
+	return sum + fault_count_hits(port, FAULT_DROP);
 }
 
 /* One number: every drop in the shard. */

@@ -46,6 +46,7 @@ static const struct {
 	{ "drops", .handle = shard_drops },
 	{ "tables", .handle = shard_tables },
 	{ "decide", .handle = shard_decide },
+	{ "inject", .handle = shard_inject },
 	{ "fault-add", .handle = shard_fault_add },
 	{ "fault-tally", .handle = shard_fault_tally },
 	{ "fault-remove", .handle = shard_fault_remove },

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dataplane/node/hollow.h"
+#include "dataplane/link/fault.h"
 #include "dataplane/node/marks.h"
 #include "topo/lookup.h"
 
@@ -50,29 +50,10 @@ static bool choose_cables(struct sim_capture *capture, const char *const *names,
 	return true;
 }
 
-static bool resolve_name(void *context, const char *name, GArray *lids, GError **error)
-{
-	const struct sim_fabric *fabric = context;
-	g_autoptr(GArray) ends = topo_find_ports(fabric->topo, name, error);
-
-	for (unsigned i = 0; ends && i < ends->len; i++) {
-		const struct port *port =
-			sim_fabric_port(fabric, g_array_index(ends, struct topo_end, i));
-		bool is_switch = port->node->type == NODE_SWITCH;
-		const struct port_settings *settings =
-			&(is_switch ? port->node->ports : port)->settings;
-
-		for (unsigned low = 0; low < 1u << settings->lmc; low++)
-			g_array_append_vals(lids, &(uint16_t){ settings->lid + low }, 1);
-		if (is_switch)
-			break;
-	}
-	return ends != NULL;
-}
-
 static bool compile_filter(struct sim_capture *capture, const char *text, GError **error)
 {
-	const struct lid_names names = { .resolve = resolve_name, .context = capture->fabric };
+	const struct lid_names names = { .resolve = sim_fabric_resolve,
+					 .context = capture->fabric };
 
 	capture->filter = text ? filter_compile(text, &names, error) : NULL;
 	return capture->filter || !text;
@@ -223,14 +204,14 @@ static void record_packet(void *context, const struct port *port, const struct p
 	uint8_t bytes[IB_PACKET_MAX];
 	bool is_watched = place_record(capture, port, &record);
 
+	/* What a fault has struck is news, wherever else it has been seen. */
+	record.note = port->faults ? *fault_note(port, 0) : note_of(pkt);
 	if (capture->recorded && pkt->vl != IB_VL_MANAGEMENT &&
-	    is_repeat(capture, port, pkt, is_watched))
+	    is_repeat(capture, port, pkt, is_watched) && !record.note.effects)
 		return;
 	if (!is_watched)
 		return;
-	memmove(bytes, hollow_whole_bytes(pkt, bytes), pkt->size);
-	lrh_set_vl((struct ib_lrh *)bytes, pkt->vl);
-	marks_write(bytes, pkt);
+	marks_show(bytes, pkt);
 	record.bytes = bytes;
 	record.size = pkt->size;
 	capture_sink_add(capture->sink, &record);

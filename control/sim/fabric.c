@@ -68,6 +68,7 @@ struct sim_fabric *sim_fabric_create(const struct topo *topo, const struct sim_s
 		.events = events_new(),
 		.is_dead = g_new0(bool, topo->node_count),
 		.is_pulled = g_new0(bool, topo->cable_count),
+		.cables = g_memdup2(topo->cables, topo->cable_count * sizeof(*topo->cables)),
 	};
 	virtual_fabric_init(&fabric->virtual, topo);
 	world_set_switch_latency(&fabric->virtual.world, settings->switch_latency_ps);
@@ -90,6 +91,7 @@ void sim_fabric_destroy(struct sim_fabric *fabric)
 	g_array_unref(fabric->events);
 	g_free(fabric->is_dead);
 	g_free(fabric->is_pulled);
+	g_free(fabric->cables);
 	g_free(fabric);
 }
 
@@ -121,14 +123,19 @@ bool sim_fabric_may_go_on(const struct sim_fabric *fabric, GError **error)
 	return !fabric->is_interrupted || error_failed(error, "interrupted");
 }
 
-static bool start_manager(struct sim_fabric *fabric, struct manager_place place, GError **error)
+static struct sm *create_manager(struct sim_fabric *fabric, struct manager_place place)
 {
 	struct sm_options options = fabric->settings.manager;
-	struct sim_manager manager = { .place = place };
 
 	options.priority = place.priority;
 	options.policy = fabric->topo->sm.policy;
-	manager.sm = sm_create(sim_fabric_port(fabric, place.end), &options);
+	return sm_create(sim_fabric_port(fabric, place.end), &options);
+}
+
+static bool start_manager(struct sim_fabric *fabric, struct manager_place place, GError **error)
+{
+	const struct sim_manager manager = { place, create_manager(fabric, place) };
+
 	if (!manager.sm)
 		return error_input(error, "%s is given two subnet managers; choose another host",
 				   topo_owner_name(fabric->topo, place.end.node));
@@ -239,7 +246,7 @@ static void update_link(struct sim_fabric *fabric, uint32_t cable)
 		      !fabric->is_dead[ends[1].node];
 
 	if (is_lit && !world_is_connected(port))
-		virtual_fabric_connect(&fabric->virtual, cable);
+		virtual_fabric_lay(&fabric->virtual, &fabric->cables[cable]);
 	else if (!is_lit && world_is_connected(port))
 		world_disconnect(port);
 }
@@ -250,15 +257,64 @@ void sim_fabric_set_link(struct sim_fabric *fabric, uint32_t cable, bool is_up)
 	update_link(fabric, cable);
 }
 
-void sim_fabric_kill(struct sim_fabric *fabric, uint32_t node)
+/* A link changes its rate only by training again. */
+void sim_fabric_set_rate(struct sim_fabric *fabric, uint32_t cable, const struct topo_link *link)
+{
+	struct topo_cable *laid = &fabric->cables[cable];
+	struct port *port = sim_fabric_port(fabric, laid->ends[0]);
+
+	if (world_is_connected(port) &&
+	    (link->speed != laid->link.speed || link->width != laid->link.width))
+		world_disconnect(port);
+	laid->link = *link;
+	update_link(fabric, cable);
+}
+
+static void set_dead(struct sim_fabric *fabric, uint32_t node, bool is_dead)
 {
 	const struct topo_node *plan = &fabric->topo->nodes[node];
 
-	fabric->is_dead[node] = true;
-	for (unsigned i = 0; i < fabric->managers->len; i++)
-		if (manager_at(fabric, i)->place.end.node == node)
-			g_clear_pointer(&manager_at(fabric, i)->sm, sm_destroy);
+	fabric->is_dead[node] = is_dead;
 	for (unsigned port = 1; port <= plan->port_count; port++)
 		if (plan->ports[port].cable != TOPO_NONE)
 			update_link(fabric, plan->ports[port].cable);
+}
+
+void sim_fabric_kill(struct sim_fabric *fabric, uint32_t node)
+{
+	for (unsigned i = 0; i < fabric->managers->len; i++)
+		if (manager_at(fabric, i)->place.end.node == node)
+			g_clear_pointer(&manager_at(fabric, i)->sm, sm_destroy);
+	set_dead(fabric, node, true);
+}
+
+void sim_fabric_start(struct sim_fabric *fabric, uint32_t node)
+{
+	if (fabric->topo->nodes[node].type == TOPO_SWITCH)
+		virtual_fabric_renew(&fabric->virtual, node);
+	set_dead(fabric, node, false);
+	for (unsigned i = 0; i < fabric->managers->len; i++)
+		if (manager_at(fabric, i)->place.end.node == node)
+			manager_at(fabric, i)->sm =
+				create_manager(fabric, manager_at(fabric, i)->place);
+}
+
+bool sim_fabric_resolve(void *context, const char *name, GArray *lids, GError **error)
+{
+	const struct sim_fabric *fabric = context;
+	g_autoptr(GArray) ends = topo_find_ports(fabric->topo, name, error);
+
+	for (unsigned i = 0; ends && i < ends->len; i++) {
+		const struct port *port =
+			sim_fabric_port(fabric, g_array_index(ends, struct topo_end, i));
+		bool is_switch = port->node->type == NODE_SWITCH;
+		const struct port_settings *settings =
+			&(is_switch ? port->node->ports : port)->settings;
+
+		for (unsigned low = 0; low < 1u << settings->lmc; low++)
+			g_array_append_vals(lids, &(uint16_t){ settings->lid + low }, 1);
+		if (is_switch)
+			break;
+	}
+	return ends != NULL;
 }

@@ -41,11 +41,12 @@ struct sim_fabric {
 	struct virtual_fabric virtual;
 	const struct topo *topo;
 	struct sim_settings settings;
-	GArray *managers; /* struct sim_manager */
-	GArray *events;	  /* struct sim_event */
-	bool *is_dead;	  /* by node */
-	bool *is_pulled;  /* by cable */
-	ps_t bring_up_ps; /* how long that took */
+	GArray *managers;	   /* struct sim_manager */
+	GArray *events;		   /* struct sim_event */
+	bool *is_dead;		   /* by node */
+	bool *is_pulled;	   /* by cable */
+	struct topo_cable *cables; /* the topology's, at the rates that they now have */
+	ps_t bring_up_ps;	   /* how long that took */
 
 	struct sim_progress progress;
 	ps_t phase_start_ps;
@@ -78,8 +79,14 @@ bool sim_fabric_may_go_on(const struct sim_fabric *fabric, GError **error);
 
 /* Pulls a cable, or plugs it in again. It stays dark while a node at either end is dead. */
 void sim_fabric_set_link(struct sim_fabric *fabric, uint32_t cable, bool is_up);
-/* The node's links go down for good, and its managers end. */
+void sim_fabric_set_rate(struct sim_fabric *fabric, uint32_t cable, const struct topo_link *link);
+/* The node's links go down, and its managers end. */
 void sim_fabric_kill(struct sim_fabric *fabric, uint32_t node);
+/* For a dead node. A switch starts as from the factory, and an adapter gets its managers anew. */
+void sim_fabric_start(struct sim_fabric *fabric, uint32_t node);
+
+/* A filter's `resolve`, whose context is the fabric. */
+bool sim_fabric_resolve(void *context, const char *name, GArray *lids, GError **error);
 
 void sim_fabric_note(struct sim_fabric *fabric, const char *text);
 /* The events from number `first` on, with times that count from `origin_ps`. */

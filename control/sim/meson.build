@@ -8,6 +8,7 @@ control_sources += files(
   'html.c',
   'links.c',
   'page.c',
+  'player.c',
   'plot.c',
   'report.c',
   'report_links.c',

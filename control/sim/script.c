@@ -1,24 +1,14 @@
 #include "control/sim/script.h"
 
+#include "control/assembly/cable_rate.h"
 #include "topo/lookup.h"
 
-struct played_fault {
-	const struct cable_fault *fault;
-	bool is_cleared;
-	uint64_t packets, hits; /* once it is */
-};
-
-struct sim_player {
-	struct sim_fabric *fabric;
-	const struct sim_change *next, *end;
-	ps_t origin_ps;
-	struct timer timer;
-	GArray *faults; /* struct played_fault */
-};
+#define PERIOD_MAX_S 3600
 
 static void clear_change(void *change)
 {
 	g_free(((struct sim_change *)change)->words);
+	cable_fault_clear(&((struct sim_change *)change)->fault);
 }
 
 GArray *sim_script_new(void)
@@ -34,7 +24,8 @@ static bool read_kind(struct sim_change *change, const json_t *request, GError *
 	static const char *const calls[] = {
 		[SIM_LINK_DOWN] = "link-down",	   [SIM_LINK_UP] = "link-up",
 		[SIM_NODE_KILL] = "node-kill",	   [SIM_FAULT_ADD] = "fault-add",
-		[SIM_FAULT_CLEAR] = "fault-clear",
+		[SIM_FAULT_CLEAR] = "fault-clear", [SIM_LINK_SET] = "link-set",
+		[SIM_LINK_FLAP] = "link-flap",	   [SIM_NODE_START] = "node-start",
 	};
 	const char *call = json_string_value(json_object_get(request, "call"));
 
@@ -75,6 +66,50 @@ static unsigned count_faults(const GArray *script)
 	return count;
 }
 
+/* Ports get their LIDs only when the fabric comes up. */
+static bool check_name(void *topo, const char *name, GArray *lids, GError **error)
+{
+	g_autoptr(GArray) ends = topo_find_ports(topo, name, error);
+
+	g_array_append_vals(lids, &(uint16_t){ 0 }, 1);
+	return ends != NULL;
+}
+
+static bool read_period(const json_t *request, const char *key, ps_t *period_ps, GError **error)
+{
+	const json_t *value = json_object_get(request, key);
+	double seconds = value ? json_number_value(value) : 1;
+
+	*period_ps = (ps_t)(MIN(seconds, PERIOD_MAX_S) * (double)PS_PER_S + 0.5);
+	return (*period_ps >= PS_PER_US && seconds <= PERIOD_MAX_S) ||
+	       error_input(error, "a link stays up or down for a time from 1us to 1h");
+}
+
+static bool read_details(struct sim_change *change, const struct topo *topo, const json_t *request,
+			 GError **error)
+{
+	const struct lid_names names = { .resolve = check_name, .context = (void *)topo };
+
+	switch (change->kind) {
+	case SIM_LINK_SET:
+		return cable_read_lower_rate(request, topo, change->fault.ends[0], &change->link,
+					     error);
+	case SIM_LINK_FLAP:
+		change->flap.count =
+			(uint64_t)json_integer_value(json_object_get(request, "count"));
+		return read_period(request, "down_s", &change->flap.down_ps, error) &&
+		       read_period(request, "up_s", &change->flap.up_ps, error);
+	case SIM_FAULT_ADD:
+		return cable_fault_read(&change->fault, request, error) &&
+		       cable_fault_resolve(&change->fault, &names, error);
+	case SIM_FAULT_CLEAR:
+		change->fault.id = (unsigned)json_integer_value(json_object_get(request, "id"));
+		return true;
+	default:
+		return true;
+	}
+}
+
 bool sim_script_add(GArray *script, const struct topo *topo, ps_t at_ps, const json_t *request,
 		    const char *words, GError **error)
 {
@@ -87,144 +122,13 @@ bool sim_script_add(GArray *script, const struct topo *topo, ps_t at_ps, const j
 	if (!read_kind(&change, request, error) ||
 	    (node && !read_node(&change, topo, node, error)) ||
 	    (port && !read_cable(&change, topo, port, error)) ||
-	    (change.kind == SIM_FAULT_ADD && !cable_fault_read(&change.fault, request, error)))
+	    !read_details(&change, topo, request, error)) {
+		clear_change(&change);
 		return false;
+	}
 	change.words = g_strdup(words);
 	while (place && g_array_index(script, struct sim_change, place - 1).at_ps > at_ps)
 		place--;
 	g_array_insert_val(script, place, change);
 	return true;
-}
-
-static void add_fault(struct sim_player *player, const struct cable_fault *fault)
-{
-	const struct played_fault played = { .fault = fault };
-
-	for (unsigned side = 0; side < 2; side++) {
-		const struct fault end = cable_fault_at(fault, side);
-
-		fault_add(sim_fabric_port(player->fabric, fault->ends[side]), &end);
-	}
-	g_array_append_val(player->faults, played);
-}
-
-/* A copy of `played`, with the counts so far. */
-static struct played_fault tally(const struct sim_player *player, struct played_fault played)
-{
-	for (unsigned side = 0; !played.is_cleared && side < 2; side++) {
-		struct port *port = sim_fabric_port(player->fabric, played.fault->ends[side]);
-		const struct fault *end = *fault_find(port, played.fault->id);
-
-		played.packets += end->packets;
-		played.hits += end->hits;
-	}
-	return played;
-}
-
-static void clear_faults(struct sim_player *player, uint32_t cable)
-{
-	for (unsigned i = 0; i < player->faults->len; i++) {
-		struct played_fault *played =
-			&g_array_index(player->faults, struct played_fault, i);
-		const struct topo_end *ends = played->fault->ends;
-
-		if (cable != TOPO_NONE &&
-		    topo_port_at(player->fabric->topo, ends[0])->cable != cable)
-			continue;
-		*played = tally(player, *played);
-		played->is_cleared = true;
-		for (unsigned side = 0; side < 2; side++)
-			fault_remove(sim_fabric_port(player->fabric, ends[side]),
-				     played->fault->id);
-	}
-}
-
-static void kill_node(struct sim_fabric *fabric, const struct sim_change *change)
-{
-	if (change->host == TOPO_NONE) {
-		sim_fabric_kill(fabric, change->node);
-		return;
-	}
-
-	const struct topo_host *host = &fabric->topo->hosts[change->host];
-
-	for (unsigned i = 0; i < host->adapter_count; i++)
-		sim_fabric_kill(fabric, host->adapters[i]);
-}
-
-static void apply(struct sim_player *player, const struct sim_change *change)
-{
-	sim_fabric_note(player->fabric, change->words);
-	switch (change->kind) {
-	case SIM_LINK_DOWN:
-	case SIM_LINK_UP:
-		sim_fabric_set_link(player->fabric, change->cable, change->kind == SIM_LINK_UP);
-		break;
-	case SIM_NODE_KILL:
-		kill_node(player->fabric, change);
-		break;
-	case SIM_FAULT_ADD:
-		add_fault(player, &change->fault);
-		break;
-	case SIM_FAULT_CLEAR:
-		clear_faults(player, change->cable);
-		break;
-	}
-}
-
-static void play(struct timer *timer)
-{
-	struct sim_player *player = owner_of(timer, struct sim_player, timer);
-	ps_t elapsed_ps = sim_fabric_now(player->fabric) - player->origin_ps;
-
-	while (player->next != player->end && player->next->at_ps <= elapsed_ps)
-		apply(player, player->next++);
-	if (player->next != player->end)
-		timer_start(sim_fabric_timers(player->fabric), timer,
-			    player->origin_ps + player->next->at_ps);
-}
-
-struct sim_player *sim_player_start(struct sim_fabric *fabric, const GArray *script)
-{
-	struct sim_player *player = g_new(struct sim_player, 1);
-
-	*player = (struct sim_player){
-		.fabric = fabric,
-		.origin_ps = sim_fabric_now(fabric),
-		.timer.fire = play,
-		.faults = g_array_new(false, false, sizeof(struct played_fault)),
-	};
-	if (script && script->len) {
-		player->next = &g_array_index(script, struct sim_change, 0);
-		player->end = player->next + script->len;
-	}
-	play(&player->timer);
-	return player;
-}
-
-void sim_player_end(struct sim_player *player)
-{
-	timer_stop(sim_fabric_timers(player->fabric), &player->timer);
-	clear_faults(player, TOPO_NONE);
-	g_array_unref(player->faults);
-	g_free(player);
-}
-
-unsigned sim_player_changes_left(const struct sim_player *player)
-{
-	return player->next ? (unsigned)(player->end - player->next) : 0;
-}
-
-json_t *sim_player_faults(const struct sim_player *player)
-{
-	json_t *rows = json_array();
-
-	for (unsigned i = 0; i < player->faults->len; i++) {
-		const struct played_fault played =
-			tally(player, g_array_index(player->faults, struct played_fault, i));
-
-		json_array_append_new(rows, cable_fault_describe(played.fault, player->fabric->topo,
-								 played.packets, played.hits));
-	}
-	return rows;
 }

@@ -7,9 +7,17 @@
 enum sim_change_kind {
 	SIM_LINK_DOWN,
 	SIM_LINK_UP,
+	SIM_LINK_SET,
+	SIM_LINK_FLAP,
 	SIM_NODE_KILL,
+	SIM_NODE_START,
 	SIM_FAULT_ADD,
 	SIM_FAULT_CLEAR,
+};
+
+struct sim_flap {
+	ps_t down_ps, up_ps;
+	uint64_t count; /* 0 for no end */
 };
 
 struct sim_change {
@@ -19,15 +27,14 @@ struct sim_change {
 	uint32_t cable; /* TOPO_NONE when a change has none, or clears every fault */
 	uint32_t node, host;
 	struct cable_fault fault;
+	struct topo_link link;
+	struct sim_flap flap;
 };
 
 /* An array of struct sim_change in order of time, and otherwise in the order given. */
 GArray *sim_script_new(void);
 
-/*
- * `request` is as a live fabric's supervisor takes it: "link-down", "link-up", "fault-add" or
- * "fault-clear" with a "port", or "node-kill" with a "node".
- */
+/* `request` is as a live fabric's supervisor takes it: "link-down", "node-kill", "fault-add"... */
 bool sim_script_add(GArray *script, const struct topo *topo, ps_t at_ps, const json_t *request,
 		    const char *words, GError **error);
 

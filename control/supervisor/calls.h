@@ -7,7 +7,7 @@ api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps
 api_handler api_managers, api_sm_start, api_sm_stop;
 api_handler api_map;
 api_handler api_routes, api_verify, api_trace, api_traffic;
-api_handler api_fault_add, api_fault_list, api_fault_clear;
+api_handler api_fault_add, api_fault_list, api_fault_clear, api_inject;
 api_handler api_link_down, api_link_up, api_link_set, api_link_flap;
 api_handler api_node_kill, api_node_start, api_audit, api_apply;
 api_handler api_patch_list, api_patch_connect, api_patch_disconnect, api_patch_swap;

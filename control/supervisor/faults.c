@@ -1,16 +1,19 @@
-/* Faults on cables. Each acts at both ends, on the packets that leave there. */
+/* Faults on cables. Both ends are told of each, and know whether it acts there. */
 #include "control/supervisor/faults.h"
 
 #include "control/assembly/cable_fault.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
 #include "topo/successor.h"
 
 static GArray *records_of(struct fabric *fabric)
 {
-	if (!fabric->faults)
+	if (!fabric->faults) {
 		fabric->faults = g_array_new(false, false, sizeof(struct cable_fault));
+		g_array_set_clear_func(fabric->faults, cable_fault_clear);
+	}
 	return fabric->faults;
 }
 
@@ -18,12 +21,11 @@ static json_t *ask_end(struct fabric *fabric, const char *name, const struct cab
 		       unsigned side, GError **error)
 {
 	const struct topo_end end = record->ends[side];
-	const struct fault fault = cable_fault_at(record, side);
 
 	return process_call(fabric_process(fabric, end.node),
-			    json_pack("{ss si si si si sf sI}", "call", name, "node", end.node,
-				      "port", end.port, "id", fault.id, "action", fault.action,
-				      "share", fault.share, "seed", (json_int_t)fault.rng.state),
+			    json_pack("{ss si si si si sO sO}", "call", name, "node", end.node,
+				      "port", end.port, "id", record->id, "side", side, "settings",
+				      record->settings, "lids", record->lids),
 			    error);
 }
 
@@ -53,38 +55,57 @@ static bool read_cable(const struct api_call *call, struct topo_end ends[2], GEr
 	       cable_find_peer(call->fabric->topo, ends, error);
 }
 
+static bool read_record(const struct api_call *call, struct cable_fault *record, GError **error)
+{
+	const struct lid_names names = { .resolve = ports_resolve, .context = call->fabric };
+
+	if (api_has(call, "filter"))
+		ports_refresh(call->fabric);
+	return read_cable(call, record->ends, error) &&
+	       cable_fault_read(record, call->request, error) &&
+	       cable_fault_resolve(record, &names, error);
+}
+
+static bool add_to_ends(struct fabric *fabric, const struct cable_fault *record, GError **error)
+{
+	for (unsigned side = 0; side < 2; side++) {
+		g_autoptr(json_t) reply = ask_end(fabric, "fault-add", record, side, error);
+
+		if (!reply) {
+			remove_from_ends(fabric, record);
+			return false;
+		}
+	}
+	return true;
+}
+
 json_t *api_fault_add(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	struct cable_fault record = { .id = fabric->last_fault_id + 1 };
 
-	if (!read_cable(call, record.ends, error) ||
-	    !cable_fault_read(&record, call->request, error))
+	if (!read_record(call, &record, error) || !add_to_ends(fabric, &record, error)) {
+		cable_fault_clear(&record);
 		return NULL;
-	fabric->last_fault_id = record.id;
-	for (unsigned side = 0; side < 2; side++) {
-		g_autoptr(json_t) reply = ask_end(fabric, "fault-add", &record, side, error);
-
-		if (!reply) {
-			remove_from_ends(fabric, &record);
-			return NULL;
-		}
 	}
+	fabric->last_fault_id = record.id;
 	g_array_append_val(records_of(fabric), record);
-	fabric_log(fabric, "fault %u: %s %g%% of the data packets on %s", record.id,
-		   fault_action_names[record.action], 100 * record.share,
+	fabric_log(fabric, "fault %u: %s on %s", record.id,
+		   json_string_value(json_object_get(record.settings, "action")),
 		   topo_port_name(fabric->topo, record.ends[0]).text);
 	return json_pack("{s[o]}", "faults", describe(fabric, &record));
 }
 
-/* Reports the faults on the cable in "port", or on all, and perhaps ends them. */
+/* Reports the faults on the cable in "port", or that with "id", or all, and perhaps ends them. */
 static json_t *visit(struct api_call *call, bool clears, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	GArray *records = records_of(fabric);
 	struct topo_end ends[2] = { 0 };
+	uint64_t id = 0;
 
-	if (api_has(call, "port") && !read_cable(call, ends, error))
+	if ((api_has(call, "port") && !read_cable(call, ends, error)) ||
+	    !api_integer(call, "id", 1, UINT_MAX, &id, error))
 		return NULL;
 
 	json_t *rows = json_array();
@@ -92,6 +113,8 @@ static json_t *visit(struct api_call *call, bool clears, GError **error)
 	for (unsigned i = 0; i < records->len; i++) {
 		const struct cable_fault *record = &g_array_index(records, struct cable_fault, i);
 
+		if (id && record->id != id)
+			continue;
 		if (ends[0].port && topo_port_at(fabric->topo, record->ends[0])->cable !=
 					    topo_port_at(fabric->topo, ends[0])->cable)
 			continue;
@@ -101,6 +124,11 @@ static json_t *visit(struct api_call *call, bool clears, GError **error)
 			fabric_log(fabric, "fault %u is cleared", record->id);
 			g_array_remove_index(records, i--);
 		}
+	}
+	if (id && !json_array_size(rows)) {
+		error_input(error, "no fault has the id %u; see `ibemu fault list`", (unsigned)id);
+		json_decref(rows);
+		return NULL;
 	}
 	return json_pack("{so}", "faults", rows);
 }

@@ -1,6 +1,7 @@
 #include "control/supervisor/links.h"
 
 #include "control/assembly/cable_fault.h"
+#include "control/assembly/cable_rate.h"
 #include "control/supervisor/cabling.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/power.h"
@@ -65,18 +66,6 @@ json_t *api_link_up(struct api_call *call, GError **error)
 	return set_pulled(call, false, error);
 }
 
-/* A rate such as 100G is that of all lanes, so the width comes first. */
-bool links_read_rate(const struct api_call *call, struct topo_link *link, GError **error)
-{
-	const char *width = json_string_value(json_object_get(call->request, "width"));
-	const char *speed = json_string_value(json_object_get(call->request, "speed"));
-
-	return (!api_has(call, "width") ||
-		(api_text(call, "width", error) && topo_link_parse_width(link, width, error))) &&
-	       (!api_has(call, "speed") ||
-		(api_text(call, "speed", error) && topo_link_parse_speed(link, speed, error)));
-}
-
 json_t *api_link_set(struct api_call *call, GError **error)
 {
 	const struct topo *topo = call->fabric->topo;
@@ -86,20 +75,11 @@ json_t *api_link_set(struct api_call *call, GError **error)
 	if (!wire)
 		return NULL;
 
-	const struct topo_link *own = &topo->cables[topo_port_at(topo, end)->cable].link;
-	struct topo_link link = *own;
+	struct topo_link link;
 	bool was_pulled = wire->is_pulled;
 
-	if (!links_read_rate(call, &link, error))
+	if (!cable_read_lower_rate(call->request, topo, end, &link, error))
 		return NULL;
-	if (link.speed > own->speed || link.width > own->width) {
-		error_input(
-			error,
-			"the cable in %s is %s, and cannot run at %s; `ibemu patch` lays another",
-			topo_port_name(topo, end).text, topo_link_name(own).text,
-			topo_link_name(&link).text);
-		return NULL;
-	}
 	/* A link changes its rate only by training again. */
 	wire->is_pulled |= link.speed != wire->link.speed || link.width != wire->link.width;
 	cabling_cut_off(call->fabric);

@@ -15,6 +15,7 @@ supervisor_sources += files(
   'guest_machine.c',
   'hosts.c',
   'http_record.c',
+  'inject.c',
   'layout.c',
   'links.c',
   'load.c',

@@ -1,7 +1,7 @@
 /* The Layer-1 patch switch, which every cable passes: its calls only ever change cables. */
 #include "control/assembly/cable_fault.h"
+#include "control/assembly/cable_rate.h"
 #include "control/supervisor/calls.h"
-#include "control/supervisor/links.h"
 #include "control/supervisor/monitors.h"
 #include "control/supervisor/reshape.h"
 #include "control/supervisor/reshape_plan.h"
@@ -120,7 +120,7 @@ json_t *api_patch_connect(struct api_call *call, GError **error)
 	    !read_free_port(call, "b", cable.ends[0], &cable.ends[1], error))
 		return NULL;
 	cable.link = link_between(topo, cable.ends);
-	if (!links_read_rate(call, &cable.link, error))
+	if (!cable_read_rate(call->request, &cable.link, error))
 		return NULL;
 	return recable(call, g_array_append_val(cables, cable), error);
 }

@@ -34,6 +34,7 @@ static void add_record(struct tap_reader *reader, const struct tap_record *recor
 		.time = record->time_ps,
 		.bytes = record->bytes,
 		.size = record->size,
+		.note = record->note,
 	};
 
 	capture_sink_add(owner_of(reader, struct recorder, reader)->sink, &captured);

@@ -62,6 +62,7 @@ static const struct {
 	{ "verify", api_verify },
 	{ "trace", api_trace },
 	{ "traffic", api_traffic },
+	{ "inject", api_inject },
 	{ "fault-add", api_fault_add },
 	{ "fault-list", api_fault_list },
 	{ "fault-clear", api_fault_clear },

@@ -66,7 +66,7 @@ static void read_details(uint64_t *of, const struct port_counters *counters)
 {
 	const uint64_t *drops = counters->drops;
 
-	of[LOCAL_PHYSICAL_ERRORS] = drops[DROP_BAD_ICRC];
+	of[LOCAL_PHYSICAL_ERRORS] = drops[DROP_BAD_VCRC] + drops[DROP_BAD_ICRC];
 	of[MALFORMED_PACKETS] = drops[DROP_BAD_VL] + drops[DROP_BAD_LENGTH] +
 				drops[DROP_BAD_HEADER] + drops[DROP_WRONG_LID];
 	of[DETAILED_BUFFER_OVERRUNS] = drops[DROP_OVERRUN];

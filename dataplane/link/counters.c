@@ -8,6 +8,7 @@ const struct drop_info drop_info[DROP_COUNT] = {
 			   "it was sent without credit" },
 	[DROP_BAD_LENGTH] = { "bad-length", PORT_RCV_ERRORS, "its length is wrong" },
 	[DROP_BAD_HEADER] = { "bad-header", PORT_RCV_ERRORS, "its headers are malformed" },
+	[DROP_BAD_VCRC] = { "bad-vcrc", PORT_RCV_ERRORS, "its VCRC is wrong" },
 	[DROP_BAD_ICRC] = { "bad-icrc", PORT_RCV_ERRORS, "its ICRC is wrong" },
 	[DROP_WRONG_LID] = { "wrong-lid", PORT_RCV_ERRORS, "its DLID is not this port's" },
 	[DROP_NO_ROUTE] = { "no-route", PORT_RCV_SWITCH_RELAY_ERRORS,

@@ -32,7 +32,7 @@ void port_withhold_credit(struct port *port, unsigned vls)
 
 bool port_next_flow_control(struct port *port, struct flow_control *update)
 {
-	unsigned due_vls = port->credit_due_vls & ~port->withheld_vls;
+	unsigned due_vls = port->credit_due_vls & ~(port->withheld_vls | port->stalled_vls);
 
 	if (!due_vls)
 		return false;

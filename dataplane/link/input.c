@@ -1,5 +1,6 @@
 /* The link layer's checks on packets that come off the cable. */
 #include "dataplane/link/internal.h"
+#include "dataplane/link/scrutiny.h"
 
 /* Charges a run of like packets to their VL's buffer, or says why they are refused. */
 static enum drop admit(struct port *port, const struct pkt *pkt, unsigned count)
@@ -34,16 +35,28 @@ static void count_received(struct port_counters *counters, const struct pkt *pkt
 		counters->rcv_multicast_packets += count;
 }
 
+/* A damaged packet has used credit, which goes back at once. */
+static G_GNUC_NO_INLINE enum drop refuse(struct port *port, const struct pkt *pkt)
+{
+	if (pkt->vl != IB_VL_MANAGEMENT) {
+		port->lanes[pkt->vl].abr += flow_blocks(pkt->size);
+		port_announce(port, pkt->vl);
+	}
+	return scrutiny_check(pkt);
+}
+
 void port_receive(struct port *port, const struct pkt *pkts, unsigned count)
 {
 	const struct pkt *end = pkts + count;
 	const struct pkt *admitted = pkts; /* the first that the node has not yet been given */
 
 	for (unsigned run; pkts < end; pkts += run) {
-		run = pkt_run_length(pkts, (unsigned)(end - pkts));
+		bool is_damaged = unlikely(pkts->marks & PKT_DAMAGED);
+
+		run = is_damaged ? 1 : pkt_run_length(pkts, (unsigned)(end - pkts));
 		count_received(&port->counters, pkts, run);
 
-		enum drop drop = admit(port, pkts, run);
+		enum drop drop = is_damaged ? refuse(port, pkts) : admit(port, pkts, run);
 
 		if (likely(!drop))
 			continue;

@@ -26,3 +26,6 @@ void output_discard(struct port *port, unsigned index, enum drop drop);
 void output_discard_lane(struct port *port, unsigned index, enum drop drop);
 /* Stops the clock of PortXmitWait. */
 void output_end_wait(struct port *port);
+/* For a packet that steps out of line. It lets go of its input buffer, and comes back in front. */
+struct pkt output_take_head(struct port *port, unsigned index);
+void output_put_head(struct port *port, unsigned index, struct pkt pkt);

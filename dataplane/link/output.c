@@ -1,5 +1,5 @@
 /* From the virtual output queues to the cable: VL15 first, then data VLs by arbitration. */
-#include "dataplane/link/fault.h"
+#include "dataplane/link/fault_stage.h"
 #include "dataplane/link/internal.h"
 
 enum {
@@ -99,18 +99,41 @@ static struct leaving dequeue(struct port *port, unsigned index, unsigned count)
 	return leaving;
 }
 
-void output_discard(struct port *port, unsigned index, enum drop drop)
+struct pkt output_take_head(struct port *port, unsigned index)
 {
-	port_drop(port, lane_head(&port->lanes[index]), 1, drop);
+	const struct pkt head = *lane_head(&port->lanes[index]);
+
 	let_go(dequeue(port, index, 1));
 	if (!port->queued_vls)
 		output_end_wait(port);
+	return head;
+}
+
+void output_put_head(struct port *port, unsigned index, struct pkt pkt)
+{
+	struct queue *queue = &port->lanes[index].queue;
+
+	port_enqueue(port, index < PORT_DATA_VLS ? index : IB_VL_MANAGEMENT, &pkt, 1, NULL);
+	/* The ring turns back by one, so that the last becomes the first. */
+	*queue_at(queue, queue->capacity - 1) = *queue_at(queue, queue->count - 1);
+	queue->head--;
+	note_new_head(port, index);
+}
+
+void output_discard(struct port *port, unsigned index, enum drop drop)
+{
+	port_drop(port, lane_head(&port->lanes[index]), 1, drop);
+	output_take_head(port, index);
+	if (unlikely(port->faults))
+		fault_stage_forget_head(port->faults, index);
 }
 
 void output_discard_lane(struct port *port, unsigned index, enum drop drop)
 {
 	while (port->lanes[index].queue.count)
 		output_discard(port, index, drop);
+	if (unlikely(port->faults))
+		fault_stage_discard(port->faults, index, drop);
 }
 
 void output_end_wait(struct port *port)
@@ -177,19 +200,6 @@ static void count_sent(struct port_counters *counters, const struct pkt *pkt, un
 		counters->xmit_multicast_packets += count;
 }
 
-/* A packet that a fault duplicates stays at the head, and leaves again when it has credit. */
-static bool stays_to_repeat(struct port *port, const struct pkt *pkt)
-{
-	bool stays = !(port->repeating_vls >> pkt->vl & 1) && fault_duplicates(port, pkt);
-
-	port->repeating_vls &= ~(1u << pkt->vl);
-	if (stays) {
-		port->repeating_vls |= 1u << pkt->vl;
-		node_share(port->node, pkt, 1);
-	}
-	return stays;
-}
-
 /* Sends one packet of a VL, or a run of them if no other VL competes. */
 static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *burst)
 {
@@ -201,7 +211,8 @@ static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *b
 	unsigned count = copy_run(burst->next, &lane->queue, limit, vl);
 	size_t bytes = (size_t)count * burst->next->size;
 
-	if (likely(!port->faults) || !stays_to_repeat(port, burst->next)) {
+	/* A packet that a fault duplicates leaves again when it has credit. */
+	if (likely(!port->faults) || !fault_stage_repeats(port->faults, index)) {
 		if (burst->takes_time)
 			port->leaving = dequeue(port, index, count);
 		else
@@ -211,6 +222,8 @@ static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *b
 	if (unlikely(port->lifetimes))
 		port->lifetimes->lanes[index].expiries_in_a_row = 0;
 	count_sent(&port->counters, burst->next, count);
+	if (unlikely(port->faults))
+		fault_stage_strike(port->faults, burst->next);
 	burst->next += count;
 	burst->packets_left -= count;
 	burst->bytes_left -= MIN(bytes, burst->bytes_left);
@@ -226,7 +239,7 @@ static bool serve_next_vl(struct port *port, struct burst *burst)
 		serve(port, IB_VL_MANAGEMENT, false, burst);
 		return true;
 	}
-	for (unsigned vls = port->queued_vls; vls;) {
+	for (unsigned vls = port->queued_vls & ~port->jammed_vls; vls;) {
 		unsigned vl = vls_take_first(&vls);
 
 		head_blocks[vl] = flow_blocks(lane_head(&port->lanes[vl])->size);
@@ -249,6 +262,8 @@ static unsigned transmit(struct port *port, struct burst burst)
 
 	if (port->has_senders)
 		port->node->ops->refill(port);
+	if (unlikely(port->faults))
+		fault_stage_begin(port->faults);
 	while (burst.packets_left && burst.bytes_left && !wire_is_idle)
 		wire_is_idle = !serve_next_vl(port, &burst);
 

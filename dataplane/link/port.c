@@ -1,5 +1,5 @@
 /* A port's life: its defaults, its link and its logical state. */
-#include "dataplane/link/fault.h"
+#include "dataplane/link/fault_stage.h"
 #include "dataplane/link/internal.h"
 
 /* SL n takes VL n, modulo the number of data VLs. */
@@ -38,8 +38,8 @@ void port_clear(struct port *port)
 	lifetime_clear(port);
 	for (unsigned index = 0; index < PORT_LANES; index++)
 		queue_clear(&port->lanes[index].queue);
-	while (port->faults)
-		fault_remove(port, port->faults->id);
+	if (port->faults)
+		fault_stage_destroy(port->faults);
 	g_free(port->sl_to_vl_by_input);
 	g_free(port->drop_notes);
 }

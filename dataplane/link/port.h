@@ -55,8 +55,8 @@ struct port {
 	struct node *node;
 	void *driver_state;
 	TAILQ_ENTRY(port) ready_link;
-	struct fault *faults; /* a list; see fault.h */
-	uint64_t sl_to_vl;    /* four bits for each SL; see port_vl_of() */
+	struct fault_stage *faults; /* see fault.h */
+	uint64_t sl_to_vl;	    /* four bits for each SL; see port_vl_of() */
 	uint8_t number;
 	enum port_state state;
 	bool is_ready; /* on the driver's list */
@@ -65,7 +65,8 @@ struct port {
 	bool maps_by_input;
 	/* Sets of data VLs. */
 	uint8_t queued_vls, credit_due_vls, withheld_vls, waiting_vls;
-	uint8_t repeating_vls; /* whose head a fault has had sent once already */
+	uint8_t stalled_vls; /* on which a fault grants no credit */
+	uint8_t jammed_vls;  /* of which a fault delays all that it has room for */
 	/* From granting credit until a packet that uses it can be here, if the driver knows. */
 	uint32_t credit_loop_ps;
 

@@ -71,9 +71,10 @@ static void receive_with_losses(struct port *port, const struct pkt *pkts, unsig
 			continue;
 		deliver(port, run, (unsigned)(pkt - run));
 		port_receive_flow_control(
-			port, (struct flow_control){ .vl = pkt->vl,
-						     .fctbs = pkt->size,
-						     .fccl = port->lanes[pkt->vl].fccl });
+			port,
+			(struct flow_control){ .vl = pkt->vl,
+					       .fctbs = pkt->size,
+					       .fccl = port->lanes[lane_index(pkt->vl)].fccl });
 		run = pkt + 1;
 	}
 	deliver(port, run, (unsigned)(end - run));
@@ -206,16 +207,17 @@ static unsigned taps_room(const struct cable_end *end)
 	return room;
 }
 
-static void show_to_taps(const struct cable_end *end, const struct pkt *pkts, unsigned count)
+static void show_to_taps(const struct cable_end *end, const struct pkt *pkts, unsigned count,
+			 const struct note *note)
 {
 	for (const GSList *item = *end->taps; unlikely(item); item = item->next) {
 		const struct tap_point *at = item->data;
 
-		tap_packets(at->tap, at->ring, at->point, pkts, count);
+		tap_packets(at->tap, at->ring, at->point, pkts, count, note);
 	}
 }
 
-/* Taps see a packet with its flipped bit, and one that is then lost. */
+/* Taps also see a packet that is then lost. */
 static void pass_faults(struct cable_end *end, struct pkt *pkts, unsigned count)
 {
 	uint16_t fctbs[PORT_LANES];
@@ -225,13 +227,13 @@ static void pass_faults(struct cable_end *end, struct pkt *pkts, unsigned count)
 	for (unsigned i = 0; i < count; i++)
 		fctbs[lane_index(pkts[i].vl)] -= flow_blocks(pkts[i].size);
 	for (struct pkt *pkt = pkts; pkt < pkts + count; pkt++) {
-		bool is_lost = fault_loses(end->port, pkt);
+		const struct note *note = fault_note(end->port, (unsigned)(pkt - pkts));
 
 		fctbs[lane_index(pkt->vl)] += flow_blocks(pkt->size);
-		show_to_taps(end, pkt, 1);
-		if (is_lost) {
+		show_to_taps(end, pkt, 1, note);
+		if (note->effects & NOTE_DROPPED) {
 			pool_release(pkt, 1);
-			*pkt = strand_loss(pkt->vl, fctbs[pkt->vl]);
+			*pkt = strand_loss(pkt->vl, fctbs[lane_index(pkt->vl)]);
 			atomic_store_explicit(&end->out->has_had_losses, true,
 					      memory_order_relaxed);
 		}
@@ -244,7 +246,7 @@ static void put_on_cable(struct cable_end *end, struct pkt *pkts, unsigned count
 	if (unlikely(end->port->faults))
 		pass_faults(end, pkts, count);
 	else
-		show_to_taps(end, pkts, count);
+		show_to_taps(end, pkts, count, NULL);
 	end->worker->handles -= count;
 	rte_ring_sp_enqueue_bulk_elem(end->out->ring, pkts, sizeof(*pkts), count, NULL);
 	worker_ring(end->worker, end->neighbour, end->peer_slot);

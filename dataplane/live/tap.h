@@ -6,7 +6,7 @@
 
 #include "dataplane/base/error.h"
 #include "dataplane/base/time.h"
-#include "dataplane/node/pkt.h"
+#include "dataplane/node/note.h"
 #include "dataplane/wire/flow_control.h"
 
 enum {
@@ -28,6 +28,7 @@ struct tap_record {
 	ps_t time_ps;
 	uint32_t point;
 	uint32_t size;
+	struct note note;
 	uint8_t bytes[]; /* with the VL of that link, and no VCRC yet */
 };
 
@@ -49,8 +50,9 @@ void tap_detach(struct tap *tap);
 
 /* How many packets can be sent without losing a record that must be kept; UINT_MAX if none must. */
 unsigned tap_room(const struct tap *tap, unsigned ring);
+/* `note` tells what a fault has done to them, or is NULL. */
 void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pkt *pkts,
-		 unsigned count);
+		 unsigned count, const struct note *note);
 /* A frame from a RoCE port's Ethernet side, as it is. */
 void tap_frame(struct tap *tap, unsigned ring, unsigned point, const uint8_t *frame, unsigned size);
 void tap_flow_control(struct tap *tap, unsigned ring, unsigned point, struct flow_control update);

@@ -45,8 +45,8 @@ static struct batch batch_begin(struct tap *tap, unsigned ring, unsigned point)
 	};
 }
 
-/* Returns the copy, or NULL if it was lost. */
-static uint8_t *batch_add(struct batch *batch, const void *bytes, unsigned size)
+/* NULL if the record was lost. */
+static struct tap_record *batch_add(struct batch *batch, const void *bytes, unsigned size)
 {
 	struct tap_memory *memory = batch->tap->memory;
 	struct tap_record *record = tap_record_at(batch->ring, batch->position);
@@ -57,8 +57,11 @@ static uint8_t *batch_add(struct batch *batch, const void *bytes, unsigned size)
 		return NULL;
 	}
 	batch->position += tap_record_size(size);
-	*record = (struct tap_record){ batch->tap->last_ps, batch->point, size };
-	return memcpy(record->bytes, bytes, size);
+	*record = (struct tap_record){ .time_ps = batch->tap->last_ps,
+				       .point = batch->point,
+				       .size = size };
+	memcpy(record->bytes, bytes, size);
+	return record;
 }
 
 static void batch_end(const struct batch *batch)
@@ -79,18 +82,21 @@ static bool is_repeat(const struct tap_options *options, const struct pkt *pkt)
 }
 
 void tap_packets(struct tap *tap, unsigned ring, unsigned point, const struct pkt *pkts,
-		 unsigned count)
+		 unsigned count, const struct note *note)
 {
 	struct batch batch = batch_begin(tap, ring, point);
 
 	for (unsigned i = 0; i < count; i++) {
-		if (is_repeat(&tap->memory->options, &pkts[i]))
+		/* What a fault has struck is news, wherever else it has been seen. */
+		if (is_repeat(&tap->memory->options, &pkts[i]) && !(note && note->effects))
 			continue;
 
-		uint8_t *copy = batch_add(&batch, pkts[i].bytes, pkts[i].size);
+		struct tap_record *record = batch_add(&batch, pkts[i].bytes, pkts[i].size);
 
-		if (copy)
-			marks_write(copy, &pkts[i]);
+		if (!record)
+			continue;
+		marks_write(record->bytes, &pkts[i]);
+		record->note = note ? *note : note_of(&pkts[i]);
 	}
 	batch_end(&batch);
 }

@@ -1,14 +1,15 @@
 /* Showing a packet to the outside: what only its handle knows goes into a copy of its bytes. */
 #pragma once
 
-#include "dataplane/node/pkt.h"
-#include "dataplane/wire/headers.h"
+#include "dataplane/node/hollow.h"
 
 /* Writes the VL and the marks. The ICRC covers neither, so it stays valid. */
 static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
 {
 	struct ib_lrh *lrh = (struct ib_lrh *)copy;
 
+	if (pkt->marks & PKT_DAMAGED)
+		return;
 	lrh_set_vl(lrh, pkt->vl);
 	if (!(pkt->marks & PKT_BTH_MARKS))
 		return;
@@ -20,4 +21,14 @@ static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
 		copy[at] |= (pkt->marks & PKT_FECN ? IB_BTH_FECN : 0) |
 			    (pkt->marks & PKT_BECN ? IB_BTH_BECN : 0) |
 			    (pkt->marks & PKT_ADAPTIVE ? IB_BTH_ADAPTIVE : 0);
+}
+
+/* Writes out any packet, as its link has it. */
+static inline void marks_show(uint8_t *copy, const struct pkt *pkt)
+{
+	if (pkt_is_hollow(pkt))
+		hollow_fill(copy, pkt);
+	else
+		memcpy(copy, pkt->bytes, pkt->size);
+	marks_write(copy, pkt);
 }

@@ -1,4 +1,5 @@
 dataplane_sources += files(
   'hollow.c',
   'node.c',
+  'note.c',
 )

@@ -1,5 +1,7 @@
 #include "dataplane/node/node.h"
 
+#include "dataplane/link/fault.h"
+
 void node_init(struct node *node, enum node_type type, const struct node_ops *ops,
 	       struct driver *driver, const struct node_identity *identity)
 {
@@ -38,9 +40,11 @@ void node_list_queue(const struct queue *queue, GArray *pkts)
 
 void node_list_packets(const struct node *node, GArray *pkts)
 {
-	for (unsigned number = 0; number <= node->identity.port_count; number++)
+	for (unsigned number = 0; number <= node->identity.port_count; number++) {
 		for (unsigned index = 0; index < PORT_LANES; index++)
 			node_list_queue(&node->ports[number].lanes[index].queue, pkts);
+		fault_list_packets(&node->ports[number], pkts);
+	}
 	if (node->ops->list_packets)
 		node->ops->list_packets(node, pkts);
 }

@@ -12,8 +12,31 @@ enum pkt_mark {
 	PKT_FECN = 1 << 1,     /* it has passed through the root of congestion */
 	PKT_BECN = 1 << 2,     /* it tells its receiver to slow down */
 	PKT_BTH_MARKS = PKT_ADAPTIVE | PKT_FECN | PKT_BECN, /* these stand for bits of the BTH */
-	PKT_HOLLOW = 1 << 7, /* `bytes` ends after PKT_HOLLOW_SIZE; see hollow.h */
+	PKT_ORIGIN = 7 << 3,  /* an enum pkt_origin, which only captures read */
+	PKT_DAMAGED = 1 << 6, /* its bytes, VCRC too, are as on the wire; see link/scrutiny.h */
+	PKT_HOLLOW = 1 << 7,  /* `bytes` ends after PKT_HOLLOW_SIZE; see hollow.h */
 };
+
+/* Why a packet was sent. */
+enum pkt_origin {
+	PKT_FRESH,
+	PKT_AFTER_NAK,
+	PKT_AFTER_RNR_NAK,
+	PKT_AFTER_TIMEOUT,
+	PKT_AFTER_LOST_RESPONSE, /* which a later answer has skipped */
+	PKT_AFTER_REPEATED_REQUEST,
+	PKT_INJECTED,
+};
+
+static inline uint8_t pkt_origin_marks(enum pkt_origin origin)
+{
+	return (uint8_t)(origin << __builtin_ctz(PKT_ORIGIN));
+}
+
+static inline enum pkt_origin pkt_origin_in(unsigned marks)
+{
+	return (enum pkt_origin)((marks & PKT_ORIGIN) >> __builtin_ctz(PKT_ORIGIN));
+}
 
 /*
  * Handles travel by value, so a switch forwards a packet without touching its bytes. Each has one

@@ -35,22 +35,23 @@ static struct work *first_unanswered(const struct queue_pair *pair)
 	return work_at(pair, pair->requester.unanswered);
 }
 
-static void go_back(struct requester *requester)
+static void go_back(struct requester *requester, enum pkt_origin cause)
 {
+	requester->resend_cause = (uint8_t)cause;
 	requester->next = requester->unanswered;
 	requester->next_psn = requester->unanswered_psn;
 	requester->reads = 0;
 	requester->has_gone_back = requester->must_restart_timer = true;
 }
 
-static void retry(struct queue_pair *pair)
+static void retry(struct queue_pair *pair, enum pkt_origin cause)
 {
 	if (pair->requester.retries_used++ >= pair->retry_count) {
 		first_unanswered(pair)->status = IBV_WC_RETRY_EXC_ERR;
 		return;
 	}
 	count_one(pair, TRANSPORT_RETRIES);
-	go_back(&pair->requester);
+	go_back(&pair->requester, cause);
 }
 
 static void make_progress(struct queue_pair *pair, uint32_t psn)
@@ -75,7 +76,7 @@ static bool acknowledge_before(struct queue_pair *pair, uint32_t psn)
 
 		if (unlikely(work_needs_response(work))) {
 			if (!pair->requester.has_gone_back)
-				retry(pair);
+				retry(pair, PKT_AFTER_LOST_RESPONSE);
 			return false;
 		}
 		make_progress(pair, psn_before(psn, work->end_psn) ? psn : work->end_psn);
@@ -99,7 +100,7 @@ static void wait_for_receiver(struct queue_pair *pair, unsigned timer_code)
 		if (requester->rnr_retries_used == pair->rnr_retry_count)
 			wait_ps = MAX(wait_ps, node->driver->stall_ps);
 	}
-	go_back(requester);
+	go_back(requester, PKT_AFTER_RNR_NAK);
 	requester->awaited_psn = requester->unanswered_psn;
 	requester->retries_used = 0;
 	requester->waits_for_rnr = requester->has_met_rnr = true;
@@ -136,7 +137,7 @@ static enum drop take_nak(struct queue_pair *pair, uint8_t syndrome)
 		wait_for_receiver(pair, syndrome & IB_SYNDROME_VALUE);
 	} else {
 		count_one(pair, TRANSPORT_SEQUENCE_NAKS_RECEIVED);
-		retry(pair);
+		retry(pair, PKT_AFTER_NAK);
 	}
 	return DROP_NONE;
 }
@@ -255,6 +256,6 @@ void answers_time_out(struct queue_pair *pair)
 	} else if (psn_before(requester->unanswered_psn, requester->awaited_psn) ||
 		   requester->port_packets == (uint32_t)pair->qp.port->counters.xmit_packets) {
 		count_one(pair, TRANSPORT_TIMEOUTS);
-		retry(pair);
+		retry(pair, PKT_AFTER_TIMEOUT);
 	}
 }

@@ -40,11 +40,11 @@ static bool may_be_hollow(const struct queue_pair *pair, const struct ud_address
 }
 
 uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
-		   struct packet_kind kind, uint32_t psn, bool is_repeat)
+		   struct packet_kind kind, uint32_t psn, uint8_t marks)
 {
 	struct pkt pkt = describe(to, kind);
 
-	pkt.marks = is_repeat ? 0 : pair->route_mark;
+	pkt.marks = marks;
 	if (sends_hollow(pair) && may_be_hollow(pair, to, kind))
 		pkt.marks |= PKT_HOLLOW;
 	if (burst->count == QP_BURST_MAX || !qp_burst_add(&pair->qp, burst, &pkt))

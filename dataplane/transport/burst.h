@@ -6,11 +6,10 @@
 
 /*
  * Writes the next packet's headers through the BTH, and returns where its extensions go. NULL if
- * the burst is full, or the queue pair has to wait for its turn. What repeats after a loss takes
- * the static route, and so arrives in order.
+ * the burst is full, or the queue pair has to wait for its turn.
  */
 uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
-		   struct packet_kind kind, uint32_t psn, bool is_repeat);
+		   struct packet_kind kind, uint32_t psn, uint8_t marks);
 
 /* The payload of the packet just added, for the transport's `outgoing`. */
 static inline struct dma_span burst_payload(const struct qp_burst *burst, const uint8_t *payload,

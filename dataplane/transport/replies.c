@@ -267,11 +267,18 @@ static struct reply *next_due(struct queue_pair *pair)
 	return NULL;
 }
 
+/* What repeats takes the static route, and so arrives in order. */
+static uint8_t marks_for(const struct queue_pair *pair, const struct reply *reply)
+{
+	return reply->is_repeat ? pkt_origin_marks(PKT_AFTER_REPEATED_REQUEST) : pair->route_mark;
+}
+
 static bool add_atomic_response(struct queue_pair *pair, struct qp_burst *burst,
 				struct reply *reply)
 {
 	const struct packet_kind kind = { .opcode = IB_ATOMIC_ACK };
-	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn, reply->is_repeat);
+	uint8_t *at =
+		burst_add(pair, burst, &pair->peer, kind, reply->next_psn, marks_for(pair, reply));
 	be64_t original = htobe64(reply->original);
 
 	if (!at)
@@ -290,7 +297,8 @@ static bool add_read_response(struct queue_pair *pair, struct qp_burst *burst, s
 	uint32_t size = MIN(reply->left.length, pair->mtu);
 	const struct packet_kind kind = { opcodes[reply->has_begun][size == reply->left.length],
 					  .payload_size = size };
-	uint8_t *at = burst_add(pair, burst, &pair->peer, kind, reply->next_psn, reply->is_repeat);
+	uint8_t *at =
+		burst_add(pair, burst, &pair->peer, kind, reply->next_psn, marks_for(pair, reply));
 	uint64_t address;
 
 	if (!at)

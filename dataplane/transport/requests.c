@@ -100,6 +100,16 @@ static void note_sent(struct requester *requester, const struct work *work,
 	}
 }
 
+/* What repeats after a loss takes the static route, and so does what follows it unanswered. */
+static uint8_t marks_for(const struct queue_pair *pair, uint32_t psn)
+{
+	const struct requester *requester = &pair->requester;
+
+	if (unlikely(psn != requester->fresh_psn))
+		return pkt_origin_marks(requester->resend_cause);
+	return requester->has_gone_back ? 0 : pair->route_mark;
+}
+
 static bool add_packet(struct queue_pair *pair, struct qp_burst *burst, const struct work *work)
 {
 	const struct send_request *request = &work->request;
@@ -107,8 +117,7 @@ static bool add_packet(struct queue_pair *pair, struct qp_burst *burst, const st
 	uint32_t psn = pair->requester.next_psn;
 	const struct segment segment = cut(pair, work, psn);
 	unsigned size = segment.kind.payload_size;
-	bool is_repeat = psn != pair->requester.fresh_psn || pair->requester.has_gone_back;
-	uint8_t *at = burst_add(pair, burst, to, segment.kind, psn, is_repeat);
+	uint8_t *at = burst_add(pair, burst, to, segment.kind, psn, marks_for(pair, psn));
 
 	if (!at)
 		return false;

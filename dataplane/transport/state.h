@@ -20,8 +20,9 @@ struct requester {
 	struct timer timer;
 	uint8_t reads; /* and atomics, from `unanswered` to `next` */
 	uint8_t retries_used, rnr_retries_used;
-	bool has_gone_back; /* and nothing has been answered since */
-	bool has_met_rnr;   /* likewise */
+	uint8_t resend_cause; /* an enum pkt_origin: why it last went back */
+	bool has_gone_back;   /* and nothing has been answered since */
+	bool has_met_rnr;     /* likewise */
 	bool waits_for_rnr;
 	bool must_restart_timer;
 };

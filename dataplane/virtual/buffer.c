@@ -1,5 +1,4 @@
 /* The buffers that the virtual-time driver lends to its nodes. */
-#include "dataplane/node/hollow.h"
 #include "dataplane/virtual/internal.h"
 
 /* Hollow packets' buffers are kept for the next ones, except where a sanitizer watches the heap. */
@@ -80,15 +79,4 @@ void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned co
 		else
 			g_free(buffer);
 	}
-}
-
-void world_buffer_fill(struct node *node, struct pkt *pkt)
-{
-	const struct pkt hollow = *pkt;
-
-	pkt->marks &= (uint8_t)~PKT_HOLLOW;
-	pkt->bytes = world_buffer_take(node, pkt->vl, pkt->size);
-	world_buffer_of(pkt)->tail_ps = world_buffer_of(&hollow)->tail_ps;
-	hollow_fill(pkt->bytes, &hollow);
-	world_buffer_release(node, &hollow, 1);
 }

@@ -39,8 +39,6 @@ uint8_t *world_buffer_take(struct node *node, unsigned vl, unsigned size);
 void world_buffer_share(struct node *node, const struct pkt *pkt, unsigned copies);
 bool world_buffer_is_shared(const struct pkt *pkt);
 void world_buffer_release(struct node *node, const struct pkt *pkts, unsigned count);
-/* Moves a hollow packet to a buffer that has all its bytes. */
-void world_buffer_fill(struct node *node, struct pkt *pkt);
 
 /* Fetches what the first events of a line will touch. */
 void world_scout(struct world *world, struct event_line *line);

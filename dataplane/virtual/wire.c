@@ -42,19 +42,14 @@ static ps_t occupy(struct world *world, const struct wire *wire, const struct pk
 	return sent_ps - now_ps;
 }
 
-/* Hooks see a packet with its flipped bit, and one that is then lost. */
-static bool is_lost(const struct world_hooks *hooks, struct port *port, struct pkt *pkt)
+/* Hooks also see a packet that is then lost. */
+static bool is_lost(const struct world_hooks *hooks, struct port *port, const struct pkt *pkt)
 {
-	bool is_struck = false;
-
-	if (unlikely(port->faults)) {
-		if (pkt_is_hollow(pkt))
-			world_buffer_fill(port->node, pkt);
-		is_struck = fault_loses(port, pkt);
-	}
 	if (hooks->packet)
 		hooks->packet(hooks->context, port, pkt);
-	return is_struck || (hooks->loses && hooks->loses(hooks->context, port, pkt));
+	if (unlikely(port->faults) && fault_note(port, 0)->effects & NOTE_DROPPED)
+		return true;
+	return hooks->loses && hooks->loses(hooks->context, port, pkt);
 }
 
 /* Switches cut through: they get a packet while its tail is still on the way. */

@@ -62,6 +62,29 @@ bool filter_matches(const struct filter *filter, const uint8_t *bytes, size_t si
 	return stack & 1;
 }
 
+static bool names_management(const struct filter *filter, const struct filter_step *step)
+{
+	if (step->action < FILTER_PRESENT)
+		return false;
+	if (step->field->layers == LAYER_MAD || step->field->layers == LAYER_SMP)
+		return true;
+	if (step->action != FILTER_INSIDE || !g_str_equal(step->field->name, "vl"))
+		return false;
+	for (unsigned i = 0; i < step->range_count; i++)
+		if (g_array_index(filter->ranges, struct filter_range, step->first_range + i).low ==
+		    IB_VL_MANAGEMENT)
+			return true;
+	return false;
+}
+
+bool filter_names_management(const struct filter *filter)
+{
+	for (unsigned i = 0; i < filter->steps->len; i++)
+		if (names_management(filter, &g_array_index(filter->steps, struct filter_step, i)))
+			return true;
+	return false;
+}
+
 void filter_free(struct filter *filter)
 {
 	if (!filter)

@@ -14,3 +14,6 @@ void filter_free(struct filter *filter);
 
 /* `bytes` is as for describe_packet(). This allocates nothing and changes nothing. */
 bool filter_matches(const struct filter *filter, const uint8_t *bytes, size_t size);
+
+/* Whether it names management packets: by `smp`, `mad` or a field of theirs, or by VL 15. */
+bool filter_names_management(const struct filter *filter);

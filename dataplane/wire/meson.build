@@ -10,6 +10,7 @@ dataplane_sources += files(
   'filter_fields.c',
   'filter_scan.c',
   'frame.c',
+  'mend.c',
   'opcode.c',
   'rocev2.c',
   'sa.c',

@@ -103,10 +103,8 @@ static struct cm *add_manager(struct port *port)
 	return cm;
 }
 
-int cm_lab_set_up(void **state)
+void cm_lab_adopt(struct lab *lab)
 {
-	struct lab *lab = lab_create("single:hosts=2");
-
 	lab_manage(lab, NULL);
 	cm_lab = (struct cm_lab){
 		.lab = lab,
@@ -128,6 +126,11 @@ int cm_lab_set_up(void **state)
 					       .rate = sa_exactly(sa_rate_from_mbps(40000)),
 					       .packet_life = sa_exactly(18) };
 	lab->fabric.world.hooks.loses = record_or_lose;
+}
+
+int cm_lab_set_up(void **state)
+{
+	cm_lab_adopt(lab_create("single:hosts=2"));
 	return 0;
 }
 

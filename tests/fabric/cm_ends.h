@@ -31,6 +31,7 @@ struct cm_lab {
 
 extern struct cm_lab cm_lab;
 
+void cm_lab_adopt(struct lab *lab);
 int cm_lab_set_up(void **state);
 int cm_lab_tear_down(void **state);
 

@@ -118,7 +118,7 @@ static uint8_t *make_noise(uint64_t seed)
 	return (uint8_t *)words;
 }
 
-struct plain_host *plain_host_open(struct lab *lab, const char *port)
+static struct plain_host *open_host(struct lab *lab, const char *port, uint8_t *ram)
 {
 	static const struct memory_ops memory_ops = { read_memory, write_memory };
 	static const struct srq_ops srq_ops = { next_shared, count_shared, note_limit };
@@ -129,7 +129,7 @@ struct plain_host *plain_host_open(struct lab *lab, const char *port)
 		.port = lab_port(lab, port),
 		.memory.ops = &memory_ops,
 		.pd = { transport_create(adapter_of(lab_port(lab, port)->node)), &host->memory },
-		.ram = make_noise(g_str_hash(port)),
+		.ram = ram,
 		.regions = g_ptr_array_new_with_free_func(free_region),
 		.unmapped_from = RAM_SIZE,
 		.srq = { &srq_ops, &host->pd, ENDPOINT_SGES, 0 },
@@ -138,6 +138,16 @@ struct plain_host *plain_host_open(struct lab *lab, const char *port)
 	host->key = plain_host_register(host, 0, RAM_SIZE, ALL_ACCESS)->key;
 	lab_own(lab, host, close_host);
 	return host;
+}
+
+struct plain_host *plain_host_open(struct lab *lab, const char *port)
+{
+	return open_host(lab, port, make_noise(g_str_hash(port)));
+}
+
+struct plain_host *plain_host_open_blank(struct lab *lab, const char *port)
+{
+	return open_host(lab, port, g_malloc0(RAM_SIZE));
 }
 
 struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length,

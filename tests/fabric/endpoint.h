@@ -58,6 +58,8 @@ struct endpoint {
 };
 
 struct plain_host *plain_host_open(struct lab *lab, const char *port);
+/* With zeros for its memory, which is much quicker. */
+struct plain_host *plain_host_open_blank(struct lab *lab, const char *port);
 /* Offsets, here and below, count from RAM_BASE. */
 struct region *plain_host_register(struct plain_host *host, uint64_t offset, uint64_t length,
 				   unsigned access);

@@ -26,6 +26,7 @@ fabric_tests = [
   'cm',
   'cm_wire',
   'failover',
+  'faults',
   'hollow',
   'ipoib',
   'lookup',

@@ -139,8 +139,8 @@ static void a_flipped_bit_in_a_hollow_packet_fails_the_icrc(void **state)
 	fault_add(port, &(struct fault){ .action = FAULT_CORRUPT, .share = 0.1, .rng = { 3 } });
 	transfer(bench.couple.a, bench.couple.b, IBV_WR_RDMA_WRITE, LENGTH);
 	expect_noise_of_h1(&bench);
-	assert_true(port->faults->hits > 0);
-	assert_int_equal(lab_drops(bench.couple.lab, DROP_BAD_ICRC), port->faults->hits);
+	assert_true(fault_find(port, 0)->hits > 0);
+	assert_int_equal(lab_drops(bench.couple.lab, DROP_BAD_ICRC), fault_find(port, 0)->hits);
 	bench_close(&bench);
 }
 

@@ -62,9 +62,10 @@ static void add_faults(struct lab *lab, struct rng *rng, double share)
 {
 	for (uint32_t index = 0; index < lab->topo->node_count; index++)
 		node_foreach_port(port, lab->fabric.nodes[index])
-			fault_add(port, &(struct fault){ .action = rng_below(rng, FAULT_ACTIONS),
-							 .share = share,
-							 .rng = { rng_next(rng) } });
+			fault_add(port,
+				  &(struct fault){ .action = rng_below(rng, FAULT_DUPLICATE + 1),
+						   .share = share,
+						   .rng = { rng_next(rng) } });
 }
 
 /* A host may come up more than once. */

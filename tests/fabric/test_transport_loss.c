@@ -97,7 +97,7 @@ static void exchange(struct lab *lab, struct flow flows[2], struct rng *rng)
 
 static void impair(struct lab *lab, const char *port, unsigned actions, struct rng *rng)
 {
-	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++)
+	for (enum fault_action action = 0; action <= FAULT_DUPLICATE; action++)
 		if (actions & 1u << action)
 			fault_add(lab_port(lab, port), &(struct fault){ .action = action,
 									.share = 0.01,
@@ -272,7 +272,7 @@ static void each_fault_strikes_its_share(void **state)
 		[FAULT_CORRUPT] = DROP_BAD_ICRC, [FAULT_DUPLICATE] = DROP_NO_RECEIVE
 	};
 
-	for (enum fault_action action = 0; action < FAULT_ACTIONS; action++) {
+	for (enum fault_action action = 0; action <= FAULT_DUPLICATE; action++) {
 		struct couple c = couple_create(IBV_QPT_UD);
 		struct port *port = lab_port(c.lab, "sw1:2");
 
@@ -285,12 +285,13 @@ static void each_fault_strikes_its_share(void **state)
 					  0, 100);
 		}
 		lab_settle(c.lab);
-		assert_int_equal(port->faults->packets, 5000);
-		assert_in_range(port->faults->hits, 430, 570);
+		assert_int_equal(fault_find(port, 0)->packets, 5000);
+		assert_in_range(fault_find(port, 0)->hits, 430, 570);
 		assert_int_equal(c.b->completions[1]->len,
-				 action == FAULT_DUPLICATE ? 5000 : 5000 - port->faults->hits);
+				 action == FAULT_DUPLICATE ? 5000
+							   : 5000 - fault_find(port, 0)->hits);
 		assert_int_equal(lab_drops(c.lab, signs[action]),
-				 action == FAULT_DROP ? 0 : port->faults->hits);
+				 action == FAULT_DROP ? 0 : fault_find(port, 0)->hits);
 		lab_destroy(c.lab);
 	}
 }

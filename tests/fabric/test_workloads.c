@@ -71,7 +71,7 @@ static void every_workload_is_exact_on_links_that_lose_corrupt_and_repeat(void *
 	uint64_t retries = 0;
 
 	node_foreach_port(port, hub)
-		for (enum fault_action action = 0; action < FAULT_ACTIONS; action++)
+		for (enum fault_action action = 0; action <= FAULT_DUPLICATE; action++)
 			fault_add(port, &(struct fault){ action, action, 0.01,
 							 .rng = { rng_next(&rng) } });
 	for (const char *const *name = workload_names; *name; name++)

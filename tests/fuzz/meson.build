@@ -11,9 +11,18 @@ api_kit = declare_dependency(
   dependencies: [http, live.partial_dependency(compile_args: true, includes: true)],
 )
 
+replay = declare_dependency(
+  link_whole: static_library('replay', 'replay.c', dependencies: lab, build_by_default: false),
+  dependencies: lab,
+)
+
 # Each fuzz_NAME.c, with what it needs. The `targets` file says how `./dev fuzz` runs them.
 fuzzers = {
   'api': api_kit,
+  'capture': control,
+  'filter': control,
+  'mad': replay,
+  'packet': replay,
   'flows': control,
   'name_map': topo_kit,
   'partitions': topo_kit,

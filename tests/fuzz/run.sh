@@ -7,6 +7,8 @@ cd "$(dirname "$0")/../.."
 readonly BUILD=build-fuzz HERE=tests/fuzz
 # GLib's slice allocator would hide its blocks from the sanitizers.
 export G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
+# Outside a test, a check of cmocka's would otherwise fail without a word.
+export CMOCKA_TEST_ABORT=1
 
 declare -A program runs
 known=() chosen=() seconds=

@@ -79,6 +79,7 @@ def use_faults(api):
     assert api("GET", "faults")["faults"][0]["hits"] >= 10
     assert len(api("DELETE", "faults", port="h2")["faults"]) == 1
     assert api("GET", "faults")["faults"] == []
+    assert api("POST", "inject", port="h2", packets=[26 * "00"])["taken"] == 1
 
 
 def use_changes(api):

@@ -40,8 +40,8 @@ static struct capture_sink *open_file(struct capture_options options)
 static void add(struct capture_sink *sink, enum sample_kind kind)
 {
 	struct sample sample = sample_of(kind);
-	struct capture_record record = { kind / 2 % 2, kind % 2, 7 * PS_PER_NS * kind, sample.bytes,
-					 sample.size };
+	struct capture_record record = { kind / 2 % 2, kind % 2,    7 * PS_PER_NS * kind,
+					 sample.bytes, sample.size, { 0 } };
 
 	memset(sample.bytes + sample.size - IB_VCRC_SIZE, 0, IB_VCRC_SIZE);
 	capture_sink_add(sink, &record);

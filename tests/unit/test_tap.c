@@ -63,7 +63,7 @@ static void cross(struct bench *bench)
 		int64_t then_us = g_get_monotonic_time();
 
 		bench->pkt.vl = (uint8_t)(4 + hop);
-		tap_packets(bench->tap, 2 - hop, hop, &bench->pkt, 1);
+		tap_packets(bench->tap, 2 - hop, hop, &bench->pkt, 1, NULL);
 		while (g_get_monotonic_time() - then_us < 2)
 			continue;
 	}
@@ -98,7 +98,7 @@ static void every_record_is_read_whole_or_counted_as_lost(void **state)
 
 	for (unsigned round = 0; round < 3; round++) {
 		for (unsigned i = 0; i < 1500; i++)
-			tap_packets(bench.tap, 0, 0, &bench.pkt, 1);
+			tap_packets(bench.tap, 0, 0, &bench.pkt, 1, NULL);
 		tap_read(bench.tap, &bench.reader, true);
 	}
 	assert_true(bench.lost > 0 && bench.records > 0);
@@ -112,7 +112,7 @@ static void a_lossless_tap_refuses_before_it_would_lose(void **state)
 	uint64_t sent = 0;
 
 	for (; tap_room(bench.tap, 0); sent++)
-		tap_packets(bench.tap, 0, 0, &bench.pkt, 1);
+		tap_packets(bench.tap, 0, 0, &bench.pkt, 1, NULL);
 	tap_read(bench.tap, &bench.reader, true);
 	assert_int_equal(bench.records, sent);
 	assert_int_equal(bench.lost, 0);
@@ -125,7 +125,7 @@ static void a_writer_that_died_in_a_batch_holds_the_others_back_until_abandoned(
 	struct bench bench = bench_open((struct tap_options){ 0 });
 
 	atomic_store(&bench.tap->memory->rings[1].writing_since_ps, 0);
-	tap_packets(bench.tap, 0, 0, &bench.pkt, 1);
+	tap_packets(bench.tap, 0, 0, &bench.pkt, 1, NULL);
 	tap_read(bench.tap, &bench.reader, false);
 	assert_int_equal(bench.records, 0);
 	tap_abandon(bench.tap, 1);

@@ -148,6 +148,9 @@ class Fabric:
     def fault_clear(self, port: str | None = None, **flags: Flag) -> types.Faults:
         return cast(types.Faults, self.command("fault clear", port, **flags))
 
+    def inject(self, port: str, file: str | None = None, **flags: Flag) -> types.Injection:
+        return cast(types.Injection, self.command("inject", port, file, **flags))
+
     # Changes
 
     def sm_start(self, host: str, *, priority: int | None = None) -> types.Managers:

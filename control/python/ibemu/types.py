@@ -207,12 +207,18 @@ class Fault(TypedDict):
     port: str
     peer: str
     action: str
+    direction: str
+    share: float
+    seed: int
     packets: int
     hits: int
 
 
 class Faults(TypedDict):
     faults: list[Fault]
+
+
+Injection = TypedDict("Injection", {"from": str, "to": str, "packets": int, "bytes": int})
 
 
 class LinkChange(TypedDict):

@@ -193,8 +193,8 @@ static bool judge(const json_t *report, bool uses_rc, GError **error)
 
 	if (member_is_true(report, "deadlock"))
 		return error_failed(error,
-				    "deadlock: %lld packets are stuck in the fabric; `ibemu routes "
-				    "--verify` names the credit loop",
+				    "deadlock: %lld packets are stuck in the fabric; `ibemu why` "
+				    "says what they wait for",
 				    member_integer(report, "stuck"));
 	if (json_object_get(report, "failure"))
 		return error_failed(error, "%s; `ibemu counters` shows any drops",

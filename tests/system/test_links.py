@@ -50,7 +50,8 @@ def test_every_byte_arrives_while_parts_of_its_path_fail_and_return(fat_tree, fa
 
 def test_the_buffers_in_a_killed_switch_go_back_to_their_senders(ibemu):
     ibemu("up", "ring:switches=5", "--routing", "minhop")
-    assert ibemu.json("traffic", "shift", "--shift", 2, status=1)["deadlock"]
+    result = ibemu("traffic", "shift", "--shift", 2, status=1)
+    assert "deadlock" in result.stderr and "`ibemu why`" in result.stderr
     stuck = ibemu.json("audit")
     assert stuck["packets"] > 100 and stuck["spent_credit_blocks"] > 5 * 1900
     ibemu("node", "kill", "sw3")

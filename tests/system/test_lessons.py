@@ -19,7 +19,8 @@ LESSONS = sorted(INDEX.parent.glob("[0-9]*.md"))
 # tshark has Wireshark's dissectors, and needs no screen. A live capture gets some traffic to show,
 # once its first byte says that it is armed.
 WIRESHARK = """
-[ "$*" = "-k -i -" ] || exec tshark -Y _ws.malformed -r "$@"
+[ $# = 1 ] && set -- -r "$1"
+case $* in *"-k -i -") ;; *) exec tshark -Y _ws.malformed "$@" ;; esac
 dd bs=1 count=1 status=none > first-byte
 ibemu traffic all-to-all --count 1 > /dev/null
 cat first-byte - | tshark -l -r - -T fields -e frame.protocols
@@ -98,12 +99,18 @@ def run(ibemu, step):
         )
         try:
             if step.interrupted:
-                wait_until(lambda: matches(step.shown, printed(file)) or shell.poll() is not None)
-                assert shell.poll() is None, f"`{step.command}` ended by itself:\n{printed(file)}"
-                return 0, printed(file)
+                return watch(shell, step, file)
             return shell.wait(TIMEOUT_S), printed(file)
         finally:
             interrupt(shell)
+
+
+def watch(shell, step, file):
+    """Waits for what the page shows before `^C`. The command must still be running then."""
+    with contextlib.suppress(AssertionError):  # The caller says what did not match.
+        wait_until(lambda: matches(step.shown, printed(file)) or shell.poll() is not None)
+    assert shell.poll() is None, f"`{step.command}` ended by itself:\n{printed(file)}"
+    return 0, printed(file)
 
 
 def interrupt(shell):

@@ -12,6 +12,7 @@ COMMANDS = """
     up down list logs run exec shell mpirun status trace routes counters capture traffic doctor
     fault apply audit
 """.split() + [
+    "inject",
     "link set",
     "link flap",
     "node kill",

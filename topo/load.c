@@ -99,16 +99,24 @@ char *topo_path_beside(const char *origin, const char *path)
 	return g_build_filename(as_given ? "" : folder, path, NULL);
 }
 
+bool topo_may_read_files(const struct topo_builder *builder, const char *way_out, GError **error)
+{
+	return !builder->is_sealed ||
+	       topo_fail(
+		       error,
+		       "%s here, since a fabric reads no files; `ibemu topo convert` makes one text of them",
+		       way_out);
+}
+
 bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *origin,
 	       GError **error)
 {
 	g_autofree char *path = topo_path_beside(origin, spec_or_path);
 	g_autofree char *text = NULL;
 
-	if (builder->is_sealed && !topo_find_generator(spec_or_path))
-		return topo_fail(
-			error,
-			"'from' must name a generator here, since a fabric reads no files; `ibemu topo convert` makes one text of them");
+	if (!topo_find_generator(spec_or_path) &&
+	    !topo_may_read_files(builder, "'from' must name a generator", error))
+		return false;
 	if (!*spec_or_path || is_spec(spec_or_path, path))
 		return topo_generate(builder, spec_or_path, error);
 	text = topo_read_input(path, error);
@@ -155,11 +163,12 @@ struct topo *topo_load_text(const char *text, const char *name, GError **error)
 struct topo *topo_load_sealed(const char *spec_or_text, const char *name, GError **error)
 {
 	struct topo_builder *builder = topo_builder_new();
+	g_autofree char *spec = g_strstrip(g_strdup(spec_or_text));
 
 	builder->is_sealed = true;
-	if (!*spec_or_text || strpbrk(spec_or_text, " \t\r\n{"))
+	if (!*spec || strpbrk(spec, " \t\r\n{"))
 		return load_text(builder, spec_or_text, name, error);
-	if (topo_generate(builder, spec_or_text, error))
+	if (topo_generate(builder, spec, error))
 		return topo_builder_finish(builder, error);
 	topo_builder_free(builder);
 	return NULL;

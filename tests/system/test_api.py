@@ -175,10 +175,17 @@ def test_a_topology_that_is_sent_reads_no_file(api, tmp_path):
     (tmp_path / "a.yaml").write_text(f"ibemu: 1\nfrom: {SMALL}\n")
     (tmp_path / "a.conf").write_text("Default=0x7fff,ipoib: ALL=full;\n")
     whole = (tmp_path / "a.yaml").read_text()
-    assert api("POST", "apply", topology=whole, dry_run=True)["connected"] == []
+    for text in whole, f"{SMALL}\n":
+        assert api("POST", "apply", topology=text, dry_run=True)["connected"] == []
 
     for route in "/v1/apply", "/v1/patch/load":
-        for text in "{}.yaml", "ibemu: 1\nfrom: {}.yaml", whole + "partitions: {}.conf":
+        for text in (
+            "{}.yaml",
+            "ibemu: 1\nfrom: {}.yaml",
+            whole + "partitions: {}.conf",
+            "Include {}.conf",
+            "SwitchName=s1 Nodes=h1\nInclude {}.conf",
+        ):
             there, absent = (
                 api.refusal(400, "POST", route, json.dumps({"topology": text.format(path)}))
                 for path in (tmp_path / "a", tmp_path / "b")

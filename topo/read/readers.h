@@ -11,6 +11,8 @@
 bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *origin,
 	       GError **error);
 char *topo_path_beside(const char *origin, const char *path);
+/* A reader asks this before it opens a file that its text names. */
+bool topo_may_read_files(const struct topo_builder *builder, const char *way_out, GError **error);
 
 bool topo_read_yaml(struct topo_builder *builder, const char *text, GError **error);
 /* The same after prompts and fences are taken out, and tabs made spaces. */

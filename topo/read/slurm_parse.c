@@ -152,6 +152,9 @@ static char *read_included_text(struct parser *parser, const char *path, GError 
 	g_autofree char *shown = topo_printable(path);
 	char *text;
 
+	if (!topo_may_read_files(parser->wiring->builder, "write out what Include stands for",
+				 error))
+		return NULL;
 	if (parser->include_depth == MAX_INCLUDE_DEPTH) {
 		topo_fail(error, "Include leads through more than %d files; check it for a loop",
 			  MAX_INCLUDE_DEPTH);

@@ -171,11 +171,8 @@ static bool read_conf(struct topo_yaml *yaml, const char *name, GError **error)
 {
 	g_autofree char *path = topo_path_beside(yaml->path, name);
 
-	if (yaml->builder->is_sealed)
-		return topo_fail(
-			error,
-			"list the partitions here, since a fabric reads no files; `ibemu topo convert` makes one text of them");
-	return topo_read_partitions(&yaml->builder->topo->sm.policy, path, error);
+	return topo_may_read_files(yaml->builder, "list the partitions", error) &&
+	       topo_read_partitions(&yaml->builder->topo->sm.policy, path, error);
 }
 
 bool topo_yaml_partitions(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)

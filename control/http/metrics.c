@@ -44,12 +44,18 @@ static void add_sample(GString *page, const char *name, json_t *labels, json_int
 	json_decref(labels);
 }
 
+/* A label means the same in every family, so that queries can join them. */
+struct label {
+	const char *name;
+	const char *key; /* the member of the row */
+};
+
 /* A family with a sample for each row of a list in a report. */
 struct family {
 	const char *name, *help;
 	const char *list;
-	const char *labels[3]; /* members of the row; NULL ends them */
-	const char *key;       /* the member that is counted, or that is compared with `state` */
+	struct label labels[2];
+	const char *key; /* the member that is counted, or that is compared with `state` */
 	const char *state;
 };
 
@@ -57,30 +63,36 @@ static const struct family status_families[] = {
 	{ "node_up",
 	  "Whether a switch or a host is running.",
 	  "nodes",
-	  { "name", "type" },
+	  { { "node", "name" }, { "type", "type" } },
 	  "state",
 	  "running" },
-	{ "link_up", "Whether a link is active.", "links", { "a", "b" }, "state", "active" },
+	{ "link_up",
+	  "Whether a link is active.",
+	  "links",
+	  { { "a", "a" }, { "b", "b" } },
+	  "state",
+	  "active" },
 	{ "manager_master",
 	  "Whether a built-in subnet manager is the master.",
 	  "managers",
-	  { "host", "subnet" },
+	  { { "host", "host" }, { "subnet", "subnet" } },
 	  "state",
 	  "master" },
 	{ "manager_sweeps_total",
 	  "Sweeps that a built-in subnet manager has ended.",
 	  "managers",
-	  { "host", "subnet" },
+	  { { "host", "host" }, { "subnet", "subnet" } },
 	  "sweeps",
 	  NULL },
 };
 
-static json_t *labels_of(const json_t *row, const char *const *keys)
+static json_t *labels_of(const json_t *row, const struct family *family)
 {
 	json_t *labels = json_object();
 
-	for (; *keys; keys++)
-		json_object_set(labels, *keys, json_object_get(row, *keys));
+	for (size_t i = 0; i < G_N_ELEMENTS(family->labels); i++)
+		json_object_set(labels, family->labels[i].name,
+				json_object_get(row, family->labels[i].key));
 	return labels;
 }
 
@@ -91,7 +103,7 @@ static void add_family(GString *page, const struct family *family, const json_t 
 
 	begin_family(page, family->name, family->state ? "gauge" : "counter", family->help);
 	json_array_foreach(json_object_get(report, family->list), i, row)
-		add_sample(page, family->name, labels_of(row, family->labels),
+		add_sample(page, family->name, labels_of(row, family),
 			   family->state ? g_str_equal(text_at(row, family->key), family->state)
 					 : json_integer_value(json_object_get(row, family->key)));
 }
@@ -109,7 +121,9 @@ static void add_port_counters(GString *page, const json_t *counters)
 		g_autofree char *name = g_strconcat("port_", key, "_total", NULL);
 		g_autofree char *help =
 			g_strconcat("The port's ", key, ", as in ibemu counters.", NULL);
-		const struct family family = { name, help, "ports", { "node", "name" }, key, NULL };
+		const struct family family = { name,	help,
+					       "ports", { { "node", "node" }, { "port", "name" } },
+					       key,	NULL };
 
 		add_family(page, &family, counters);
 	}
@@ -126,7 +140,7 @@ static void add_drops(GString *page, const json_t *counters)
 	json_array_foreach(json_object_get(counters, "ports"), i, row)
 		json_object_foreach(json_object_get(row, "drops"), reason, count)
 			add_sample(page, name,
-				   json_pack("{ss ss ss}", "node", text_at(row, "node"), "name",
+				   json_pack("{ss ss ss}", "node", text_at(row, "node"), "port",
 					     text_at(row, "name"), "reason", reason),
 				   json_integer_value(count));
 }

@@ -65,6 +65,8 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	const struct api_call path = { .fabric = call->fabric, .request = request };
 	struct topo_end ends[2];
 
+	if (json_array_size(names) != G_N_ELEMENTS(ends))
+		return error_input(error, "a path has two ends; name both, and no more");
 	if (!trace_end_port(&path, "src", &ends[0], error) ||
 	    !trace_end_port(&path, "dst", &ends[1], error))
 		return false;

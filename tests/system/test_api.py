@@ -223,8 +223,16 @@ def test_prometheus_reads_the_metrics(api):
     assert values["ibemu_node_up", "spine1", "switch"] == 1
     assert values["ibemu_node_up", "spine2", "switch"] == 0
     assert sum(each.value for each in samples if each.name == "ibemu_link_up") == 4
+    labels = {each.name: set(each.labels) for each in samples}
+    assert labels["ibemu_node_up"] == {"node", "type"}
+    assert labels["ibemu_port_rcv_bytes_total"] == {"node", "port"}
     assert values["ibemu_manager_master", "0", "h1"] == 1
     assert values["ibemu_port_rcv_bytes_total", "h2", "h2/ib0:1"] > 50 * 2048
+
+
+def test_the_path_of_a_capture_has_two_ends(api):
+    for path in ["h1"], ["h1", "h2", "h3"]:
+        assert "two ends" in api.refusal(400, "POST", "/v1/capture", json.dumps({"path": path}))
 
 
 def test_a_capture_downloads_as_a_file_that_wireshark_reads(ibemu, api, tmp_path):

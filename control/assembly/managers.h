@@ -11,3 +11,5 @@ struct manager_place {
 
 /* An array of struct manager_place: the master of each subnet that has a host, then standbys. */
 GArray *assembly_managers(const struct topo *topo);
+
+bool assembly_host_is_cabled(const struct topo_host *host);

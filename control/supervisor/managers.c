@@ -76,7 +76,7 @@ json_t *api_sm_start(struct api_call *call, GError **error)
 	if (!api_host(call, "host", &host, error) ||
 	    !api_integer(call, "priority", 0, TOPO_MAX_PRIORITY, &priority, error))
 		return NULL;
-	if (!fabric->topo->hosts[host].interface_count) {
+	if (!assembly_host_is_cabled(&fabric->topo->hosts[host])) {
 		error_input(error, "%s has no cable; choose another host",
 			    fabric->topo->hosts[host].name);
 		return NULL;

@@ -148,14 +148,23 @@ json_t *api_patch_disconnect(struct api_call *call, GError **error)
 	return recable(call, g_array_remove_index(cables, topo_port_at(topo, end)->cable), error);
 }
 
+/* A host's bare name stands for a port with a cable, or if it has none, for its first. */
+static bool read_any_port(const struct api_call *call, const char *key, struct topo_end *end,
+			  GError **error)
+{
+	if (!api_port(call, key, end, NULL))
+		return read_free_port(call, key, (struct topo_end){ .node = TOPO_NONE }, end,
+				      error);
+	return end->port || read_cabled_port(call, key, end, error);
+}
+
 /* The second port may be free, and then the cable moves there. */
 json_t *api_patch_swap(struct api_call *call, GError **error)
 {
 	g_autoptr(GArray) cables = copy_cables(call->fabric->topo);
 	struct topo_end a, b;
 
-	if (!read_cabled_port(call, "a", &a, error) || !api_port(call, "b", &b, error) ||
-	    (!b.port && !read_cabled_port(call, "b", &b, error)))
+	if (!read_cabled_port(call, "a", &a, error) || !read_any_port(call, "b", &b, error))
 		return NULL;
 	for (unsigned i = 0; i < 2 * cables->len; i++) {
 		struct topo_end *end = &g_array_index(cables, struct topo_cable, i / 2).ends[i % 2];

@@ -17,7 +17,8 @@ static void add_host(struct choice *choice, uint32_t index)
 	const struct topo_host *host = &choice->topo->hosts[index];
 
 	for (unsigned i = 0; i < host->interface_count; i++)
-		g_array_append_val(choice->ports, host->interfaces[i].end);
+		if (topo_port_at(choice->topo, host->interfaces[i].end)->cable != TOPO_NONE)
+			g_array_append_val(choice->ports, host->interfaces[i].end);
 }
 
 static void add_all(struct choice *choice)

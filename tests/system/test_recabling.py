@@ -142,6 +142,24 @@ def test_a_host_without_a_cable_keeps_its_interface_and_can_be_cabled_again(pair
     pair.ping("h1", "h2")
 
 
+def test_a_host_without_a_cable_is_left_out_of_workloads_and_can_be_swapped_in(ibemu):
+    ibemu("up", "single:hosts=3")
+    ibemu("patch", "disconnect", "h2")
+    assert ibemu.json("traffic", "all-reduce", "--size", "4K")["ranks"] == 2
+    assert "has no cable" in ibemu("sm", "start", "h2", status=2).stderr
+    assert "'h9'" in ibemu("patch", "swap", "h3", "h9", status=2).stderr
+    ibemu("patch", "swap", "h3", "h2")
+    assert frozenset(("h2/ib0:1", "sw1:3")) in cables(ibemu)
+    ibemu.ping("h1", "h2")
+
+
+def test_a_host_that_starts_without_its_cable_still_has_its_manager(pair):
+    for line in "patch disconnect h1", "node kill h1", "node start h1", "patch connect h1 sw1":
+        pair(*line.split())
+    assert pair.json("status")["sm"] == ["h1"]
+    pair.ping("h1", "h2")
+
+
 def test_one_set_of_hosts_moves_between_saved_shapes(ibemu):
     ibemu("up", EXAMPLES / "two-shapes.yaml")
     tree = cables(ibemu)

@@ -119,6 +119,7 @@ int changes_send_topology(const struct call *call, const char *source, GError **
 	     warning++)
 		display_notice("warning: %s", *warning);
 	json_object_set_new(request, "topology", json_string(text));
+	json_object_set_new(request, "source", channel_text(source));
 	return changes_make(call, request, changes_show_plan, error);
 }
 

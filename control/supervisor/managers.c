@@ -59,6 +59,52 @@ bool managers_start_on(struct fabric *fabric, const bool *nodes, GError **error)
 	return true;
 }
 
+static bool removes_a_master(const struct topo_match *change)
+{
+	g_autoptr(GArray) places = assembly_managers(change->a);
+
+	for (unsigned i = 0; i < places->len; i++) {
+		struct manager_place place = g_array_index(places, struct manager_place, i);
+
+		if (!place.is_standby && change->in_b[place.end.node] == TOPO_NONE)
+			return true;
+	}
+	return false;
+}
+
+static bool has_manager(const json_t *status, uint32_t subnet)
+{
+	const json_t *manager;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "managers"), i, manager)
+		if (json_integer_value(json_object_get(manager, "subnet")) == subnet)
+			return true;
+	return false;
+}
+
+bool managers_replace_removed(struct fabric *fabric, const struct topo_match *change,
+			      GError **error)
+{
+	const struct topo *topo = fabric->topo;
+
+	if (!fabric->has_had_managers || fabric->options.opensm || !removes_a_master(change))
+		return true;
+
+	g_autoptr(json_t) status = json_object();
+
+	managers_describe(fabric, status);
+	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++) {
+		struct topo_end end = assembly_manager_port(topo, subnet);
+
+		if (end.node != TOPO_NONE && fabric_node_is_on(fabric, end.node) &&
+		    !has_manager(status, subnet) &&
+		    !start_at(fabric, end, topo_master_priority(topo), error))
+			return false;
+	}
+	return true;
+}
+
 json_t *api_managers(struct api_call *call, GError **error)
 {
 	json_t *report = json_object();

@@ -7,6 +7,7 @@
 #include "control/supervisor/faults.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/links.h"
+#include "control/supervisor/managers.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/power.h"
 #include "control/supervisor/process.h"
@@ -111,7 +112,8 @@ static bool add_nodes(struct fabric *fabric, const struct topo_match *change, GE
 	stock_supply(fabric);
 	census_recover(fabric);
 	captures_follow_monitors(fabric);
-	return hosts_publish_names(fabric, error) && power_on(fabric, are_new, error);
+	return hosts_publish_names(fabric, error) && power_on(fabric, are_new, error) &&
+	       managers_replace_removed(fabric, change, error);
 }
 
 json_t *reshape_to(struct api_call *call, const char *text, GError **error)
@@ -138,9 +140,16 @@ json_t *reshape_to(struct api_call *call, const char *text, GError **error)
 	return NULL;
 }
 
+/* "source" is the topology as the user named it. */
 json_t *api_apply(struct api_call *call, GError **error)
 {
+	struct fabric *fabric = call->fabric;
 	const char *text = api_text(call, "topology", error);
+	const char *source = json_string_value(json_object_get(call->request, "source"));
+	g_autoptr(topo_t) before = topo_ref(fabric->topo);
+	json_t *result = text ? reshape_to(call, text, error) : NULL;
 
-	return text ? reshape_to(call, text, error) : NULL;
+	if (fabric->topo != before)
+		fabric->options.source = g_intern_string(source ? source : "(sent to apply)");
+	return result;
 }

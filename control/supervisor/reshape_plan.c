@@ -1,5 +1,6 @@
 #include "control/supervisor/reshape_plan.h"
 
+#include "control/supervisor/opensms.h"
 #include "control/supervisor/stock.h"
 #include "topo/lookup.h"
 
@@ -16,7 +17,13 @@ static bool check_removal(const struct fabric *fabric, const struct topo_match *
 			  uint32_t host, GError **error)
 {
 	const struct topo_host *plan = &change->a->hosts[host];
+	const struct opensm *opensm = opensms_find(fabric, host);
 
+	if (opensm)
+		return error_input(
+			error,
+			"%s would go, but runs OpenSM, which nothing would start again; end that with `kill %d`, and start a manager on a host that stays",
+			plan->name, opensm->pid);
 	if (fabric->guests[host])
 		return error_input(error,
 				   "%s would go, but has a guest; end that with `ibemu vm stop %s`",

@@ -10,6 +10,7 @@ from sessions import offline
 
 EXAMPLES = SOURCE_DIR / "examples"
 NO_PLAN = {key: [] for key in ("added", "removed", "replaced", "connected", "disconnected")}
+WITHOUT_H1 = "ibemu: 1\nfrom: single:hosts=3\nremove: [h1]\nhosts: {h4: }\nlinks: [h4 -- sw1]\n"
 
 
 def cables(ibemu):
@@ -68,6 +69,25 @@ def test_a_removed_host_ends_its_programs_and_the_others_keep_their_addresses(ib
     assert [manager["host"] for manager in ibemu.json("status")["managers"]] == ["h1"]
     ibemu.ping("h3", "a1")
     assert "h2" not in ibemu.on("h1", "cat", "/etc/hosts").stdout
+
+
+def test_the_manager_moves_when_its_host_is_removed(ibemu):
+    ibemu("up", "single:hosts=3")
+    lids = ibemu.lids()
+    (ibemu.folder / "next.yaml").write_text(WITHOUT_H1)
+    ibemu("apply", "next.yaml", "--dry-run")
+    assert ibemu.json("status")["topology"] == "single:hosts=3"
+    assert ibemu.json("apply", "next.yaml")["settled"]
+    status = ibemu.json("status")
+    assert (status["sm"], status["topology"]) == (["h2"], "next.yaml")
+    ibemu.ping("h3", "h4")
+    assert len(ibemu.lids().items() & lids.items()) == len(lids) - 1
+
+
+def test_the_host_of_opensm_is_not_removed(ibemu):
+    ibemu("up", "single:hosts=3", "--sm", "opensm")
+    (ibemu.folder / "next.yaml").write_text(WITHOUT_H1)
+    assert "runs OpenSM" in ibemu("apply", "next.yaml", status=2).stderr
 
 
 def test_a_new_host_joins_the_partitions_that_name_it(ibemu):

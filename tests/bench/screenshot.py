@@ -5,7 +5,9 @@ import os
 import tempfile
 
 from browser import Browser
-from measures import BUILD, IBEMU, fabric, report
+from measures import BUILD, IBEMU, fabric, output, report
+
+PICTURE = BUILD.parent / "docs/web.png"
 
 
 def take_picture() -> None:
@@ -16,7 +18,8 @@ def take_picture() -> None:
         page.press("Incast")
         page.find("#map .badge.cause")
         page.find('#map .load-4[data-name="h16/ib0:1"]')
-        page.save(BUILD.parent / "docs/web.png")
+        page.save(PICTURE)
+    output("pngquant", "--force", "--nofs", "--output", PICTURE, PICTURE)
 
 
 if __name__ == "__main__":

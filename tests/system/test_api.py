@@ -59,7 +59,7 @@ def use_reports(ibemu, api):
 
 
 def use_debugger(ibemu, api):
-    load = api("GET", "load", names=True)
+    load = api("GET", "load", names="true")
     assert load["xmit_packets"][load["ports"].index("h1/ib0:1")] >= 100
     assert api("GET", "queues", node="h1")["queues"][0]["packets"] == 0
     assert api("GET", "why", duration_s=0.01)["ok"]

@@ -136,6 +136,22 @@ def test_a_cables_packets_are_decoded_and_download_for_wireshark(ibemu, page, tm
     assert subprocess.check_output(command, text=True, timeout=TIMEOUT_S).split() == ["2"] * 5
 
 
+def test_each_pattern_loads_the_links_until_the_page_closes(ibemu, page):
+    page.open(serve(ibemu, "single:hosts=3", "--slowdown", 10000)["url"])
+
+    def sent():
+        return ibemu.total("xmit_bytes")
+
+    for pattern in "Permutation", "All-to-all", "Shift", "All-reduce":
+        before = sent()
+        page.press(pattern)
+        wait_until(lambda: sent() > before + 4e6)
+        page.sees('#traffic [aria-pressed="true"]', pattern)
+    assert page.find("#notice").text == ""
+    page.driver.get("about:blank")
+    wait_until(lambda: sent() == sent())
+
+
 def test_it_follows_recabling_and_folds_a_large_fabric_into_pods(ibemu, page):
     page.open(serve(ibemu, "fat-tree:k=4", "--pack", "all", "--lazy")["url"])
     page.pick("h2")

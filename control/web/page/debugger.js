@@ -2,7 +2,9 @@
 import { byId, html, show } from "./dom.js";
 import { get, post } from "./server.js";
 import { state } from "./state.js";
-import { button, hint, row } from "./widgets.js";
+import { button, hint, prose, row } from "./widgets.js";
+
+/** @typedef {import("./chart.js").Chart} Chart */
 
 const PROBE_POLL_MS = 50;
 
@@ -64,8 +66,8 @@ export async function sendAndHold() {
   if (!state.debugger.paused) throw new Error("the packet did not reach a switch; ask why");
 }
 
-/** @param {import("./reports.js").Stop[]} journey */
-function story(journey) {
+/** @type {(chart: Chart, journey: import("./reports.js").Stop[]) => HTMLElement[]} */
+function story(chart, journey) {
   const last = journey[journey.length - 1];
 
   if (!last)
@@ -76,7 +78,7 @@ function story(journey) {
     html(
       "ul",
       {},
-      last.text.map((sentence) => html("li", {}, sentence)),
+      last.text.map((sentence) => html("li", {}, prose(chart, sentence))),
     ),
   ];
 }
@@ -88,7 +90,8 @@ const breakpointRow = ({ id, filter }) =>
     !state.session.read_only && button("Clear", "unbreak", { name: id, kind: "link" }),
   );
 
-export function showDebugger() {
+/** @param {Chart} chart */
+export function showDebugger(chart) {
   const { paused, journey, breakpoints } = state.debugger;
   const where = journey.length ? ` at ${journey[journey.length - 1].node}` : "";
 
@@ -100,7 +103,7 @@ export function showDebugger() {
   );
   show(
     byId("held"),
-    paused && [html("h2", {}, `Paused${where}`), ...story(journey)],
+    paused && [html("h2", {}, `Paused${where}`), ...story(chart, journey)],
     breakpoints.map(breakpointRow),
   );
 }

@@ -82,21 +82,24 @@ function packetMarks(chart) {
 }
 
 /**
- * A finding's first port is where it starts.
+ * A finding's first port is its root, but a deadlock has none. A link that is down has its cross.
  * @param {Chart} chart
  */
 const causeMarks = (chart) =>
-  (state.verdict?.findings ?? []).flatMap(({ kind, ports }) =>
-    ports
-      .slice(0, kind === "deadlock" ? undefined : 1)
-      .map((port) => portBadge(chart, port, "cause", "cause")),
-  );
+  (state.verdict?.findings ?? [])
+    .flatMap(({ kind, ports }) => (kind === "deadlock" ? ports : ports.slice(0, 1)))
+    .filter((port) => state.fabric?.linkState(port) !== "down")
+    .map((port) => portBadge(chart, port, "cause", "cause"));
+
+/** @param {Item} mark */
+const isBadge = (mark) => mark instanceof Element && mark.matches(".badge");
 
 /** @type {(chart: Chart) => {under: Item[], over: Item[]}} */
 export function overlays(chart) {
   const { trace, picked } = state;
   const { bundles, boxes } = chart.layout;
   const ports = trace?.hops.length ? [trace.src, ...trace.hops.map((hop) => hop.next)] : [];
+  const marks = [pathMarks, causeMarks, packetMarks].flatMap((marksOf) => marksOf(chart));
 
   return {
     under: [
@@ -107,9 +110,8 @@ export function overlays(chart) {
     over: [
       picked?.kind === "node" && ring(chart.rectOf(picked.name), "picked"),
       picked?.kind === "box" && ring(boxes[Number(picked.name)]?.rect, "picked"),
-      ...pathMarks(chart),
-      ...causeMarks(chart),
-      ...packetMarks(chart),
+      ...marks.filter((mark) => !isBadge(mark)),
+      ...marks.filter(isBadge),
     ],
   };
 }

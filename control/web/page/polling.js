@@ -12,6 +12,7 @@ const MAX_PERIOD_MS = 5000;
 const REST_PER_ROUND = 8;
 /** OpenSM changes tables and says nothing, so they are read this often in any case. */
 const ROUNDS_PER_TABLES = 5;
+const ROUNDS_PER_VERDICT = 5;
 const KEPT_EVENTS = 100;
 
 let round = 0;
@@ -34,13 +35,16 @@ export function askWhy() {
 }
 
 /**
- * Asks by itself when stalls come or go, or the fabric changes.
- * @param {string} symptoms
+ * Asks when the fabric changes or stalls come or go, and now and then while anything is amiss.
+ * @type {(signs: string, hasStalls: boolean) => void}
  */
-function followSymptoms(symptoms) {
-  if (symptoms === lastSymptoms || state.jobs.has("why") || state.debugger.paused) return;
+function followSymptoms(signs, hasStalls) {
+  const symptoms = `${signs} ${hasStalls}`;
+  const isDue = (hasStalls || !state.verdict?.ok) && round % ROUNDS_PER_VERDICT === 0;
+
+  if (state.jobs.has("why") || state.debugger.paused) return;
+  if (isDue || symptoms !== lastSymptoms) askWhy();
   lastSymptoms = symptoms;
-  askWhy();
 }
 
 /** Returns whether there were any. */
@@ -78,13 +82,13 @@ async function poll(isAsked) {
   await fetchDebugger();
 
   const { meter } = hasChanged || !state.fabric ? await renew(load) : state.fabric;
-  const wantsTables = hasChanged || ++round % ROUNDS_PER_TABLES === 0;
+  const wantsTables = ++round % ROUNDS_PER_TABLES === 0 || hasChanged;
 
   lastRates = rates;
   meter.take(load);
   if (wantsTables) await fetchTrace();
   await fetchPicked(wantsTables);
-  followSymptoms(`${rates} ${logOffset} ${meter.readings.some(isStalled)}`);
+  followSymptoms(`${rates} ${logOffset}`, meter.readings.some(isStalled));
 }
 
 /**

@@ -78,6 +78,6 @@
  * @property {number} [slid]
  * @property {number} [dlid]
  */
-/** @typedef {{gbps: number, deadlock: boolean, lost: number, failure?: string?}} Outcome */
+/** @typedef {{deadlock: boolean, failure?: string?}} Outcome */
 
 export {};

@@ -23,21 +23,28 @@ const PATTERNS = {
   },
   "ring-all-reduce": {
     label: "All-reduce",
-    title: "A ring all-reduce of 256 KiB, over reliable connections, again and again",
-    values: { transport: "rc", size: 256 << 10, count: 10000 },
+    title: "A ring all-reduce of 1 MiB, over reliable connections, again and again",
+    values: { transport: "rc", size: 1 << 20, hosts: "rail:0" },
   },
 };
 
-/** @type {(slot: string, name: string, values: import("./server.js").Values) => void} */
-function toggle(slot, name, values) {
-  if (state.jobs.get(slot)?.name === name) return stopJob(slot);
-  startJob(slot, name, async (signal) => {
+/** @type {(values: import("./server.js").Values, signal: AbortSignal) => Promise<void>} */
+async function run(values, signal) {
+  const deadline = Date.now() + 1000 * DURATION.duration_s;
+
+  do {
     /** @type {import("./reports.js").Outcome} */
     const { deadlock, failure } = await post("v1/traffic", values, signal);
 
     if (deadlock || failure)
       throw new Error(`the traffic has stopped: ${failure ?? "the fabric is deadlocked"}`);
-  });
+  } while (Date.now() < deadline);
+}
+
+/** @type {(slot: string, name: string, values: import("./server.js").Values) => void} */
+function toggle(slot, name, values) {
+  if (state.jobs.get(slot)?.name === name) stopJob(slot);
+  else startJob(slot, name, (signal) => run(values, signal));
 }
 
 /** @param {string} pattern */

@@ -11,11 +11,9 @@ import { showPath } from "./panel_path.js";
 import { showSettings } from "./settings.js";
 import { state } from "./state.js";
 import { showTraffic } from "./traffic.js";
-import { button, counted, hint, link, row } from "./widgets.js";
+import { button, counted, hint, prose, row } from "./widgets.js";
 
 /** @typedef {import("./fabric.js").Fabric} Fabric */
-
-const LINKED_PORTS = 6;
 
 /** @param {Fabric} fabric */
 function showSummary({ status, chart, meter }) {
@@ -67,16 +65,7 @@ function pickedPanel(fabric) {
 /** @param {Fabric} fabric */
 function showVerdict({ chart }) {
   const { verdict } = state;
-  const findings = verdict?.findings.map(({ text, ports }) => {
-    const links = ports.filter((port) => chart.cables.has(port)).slice(0, LINKED_PORTS);
-
-    return html(
-      "p",
-      {},
-      text,
-      links.flatMap((port) => [" ", link(chart.shortName(port), "cable", port)]),
-    );
-  });
+  const findings = verdict?.findings.map(({ text }) => html("p", {}, prose(chart, text)));
 
   show(
     byId("why"),
@@ -112,7 +101,7 @@ export function showAll() {
   showSummary(fabric);
   offerNames(fabric.chart);
   showTraffic();
-  showDebugger();
+  showDebugger(fabric.chart);
   showPods(fabric.chart);
   showMap(fabric);
   showLegend(fabric);

@@ -32,6 +32,16 @@ export const button = (text, action, { name, pressed, off, title, kind } = {}) =
 /** @type {(text: string, action: string, name: string | number) => HTMLElement} */
 export const link = (text, action, name) => button(text, action, { name, kind: "link" });
 
+/**
+ * The program's words, in which a port leads to its cable, and `a command` looks like one.
+ * @type {(chart: import("./chart.js").Chart, text: string) => (HTMLElement | string)[]}
+ */
+export const prose = (chart, text) =>
+  text.split(/(`[^`]+`|[\w./-]+:\d+)/).map((part) => {
+    if (chart.cables.has(part)) return link(part, "cable", part);
+    return /^`.+`$/.test(part) ? html("code", {}, part.slice(1, -1)) : part;
+  });
+
 /** @type {(...children: Child[]) => HTMLElement} */
 export const row = (...children) => html("div", { class: "row" }, ...children);
 

@@ -11,8 +11,10 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 				   topo->nodes[ends[0].node].name);
 	ends[1] = topo_peer(topo, ends[0]);
 	return ends[1].node != TOPO_NONE ||
-	       error_input(error, "%s has no cable; `ibemu topo cables` lists them",
-			   topo_port_name(topo, ends[0]).text);
+	       error_input(
+		       error,
+		       "%s has no cable; `ibemu status` lists those of a fabric, and `ibemu topo cables` those of a file",
+		       topo_port_name(topo, ends[0]).text);
 }
 
 static const char *text_of(const struct cable_fault *fault, const char *key)

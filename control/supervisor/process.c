@@ -196,6 +196,8 @@ bool process_check(const struct process *process, GError **error)
 {
 	if (process->channel && !process->is_late)
 		return true;
+	if (!process->nodes->len)
+		return error_failed(error, "%s has been removed from the fabric", process->name);
 	if (process_has_died(process))
 		return error_failed(
 			error,

@@ -55,11 +55,32 @@ static void swap_ends(struct mess *mess, struct topo_cable *a, struct topo_cable
 	set_plugged(mess, b, true);
 }
 
+static bool ends_in(const struct topo_cable *cable, uint32_t node)
+{
+	return cable->ends[0].node == node || cable->ends[1].node == node;
+}
+
+static void restart_switch(struct mess *mess, uint32_t node)
+{
+	const struct topo *topo = mess->lab->topo;
+
+	for (uint32_t i = 0; i < topo->cable_count; i++)
+		if (ends_in(&mess->cables[i], node))
+			set_plugged(mess, &mess->cables[i], false);
+	virtual_fabric_renew(&mess->lab->fabric, node);
+	lab_run(mess->lab, PS_PER_US << rng_below(&mess->rng, 16));
+	for (uint32_t i = 0; i < topo->cable_count; i++)
+		if (ends_in(&mess->cables[i], node))
+			set_plugged(mess, &mess->cables[i], true);
+}
+
 static void change_something(struct mess *mess)
 {
 	struct topo_cable *cable = any_cable(mess);
 
-	if (rng_below(&mess->rng, 3) == 0)
+	if (rng_below(&mess->rng, 5) == 0 && port_at(mess, cable, 1)->node->type == NODE_SWITCH)
+		restart_switch(mess, cable->ends[1].node);
+	else if (rng_below(&mess->rng, 2))
 		swap_ends(mess, cable, any_cable(mess));
 	else
 		set_plugged(mess, cable, !world_is_connected(port_at(mess, cable, 0)));

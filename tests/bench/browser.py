@@ -44,8 +44,7 @@ class Browser:
         options.binary_location = program("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         # Its sandbox does not run as root.
-        for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
-            options.add_argument(flag)
+        options.arguments.extend(FLAGS + ["--no-sandbox"] * (os.geteuid() == 0))
         self.driver = webdriver.Chrome(service=Service(program("chromedriver")), options=options)
         self.wait = WebDriverWait(self.driver, TIMEOUT_S, 0.05, [StaleElementReferenceException])
         self.resize(WIDTH, HEIGHT)

@@ -6,8 +6,8 @@ from browser import Browser
 from measures import IBEMU, fabric, fabric_memory_mb, output, report
 
 STUDENTS = 30
-# Long enough for several of the page's rounds, which come once a second.
-SECONDS = 6
+# Long enough for every kind of request that the page repeats.
+SECONDS = 10
 
 
 def flow_gbps() -> float:
@@ -38,4 +38,5 @@ def class_memory_mb() -> float:
         for name in names:
             output(IBEMU, "up", "--name", name, "--pack", "all", "--lazy")
             fabrics.callback(output, IBEMU, "down", "--name", name)
-        return sum(map(fabric_memory_mb, names))
+        total_mb = sum(map(fabric_memory_mb, names))
+    return total_mb

@@ -67,7 +67,8 @@ def use_debugger(ibemu, api):
     assert len(api("POST", "break/add", filter="dst == h2 && !mad")["breakpoints"]) == 1
     sender = ibemu.start("traffic", "h1", "h2", "-c", 1)
     wait_until(lambda: api("GET", "debugger")["held"])
-    assert [stop["node"] for stop in api("POST", "step")["journey"]] == ["leaf1", "spine1"]
+    path = [hop["switch"] for hop in api("GET", "trace", src="h1", dst="h2")["hops"]]
+    assert [stop["node"] for stop in api("POST", "step")["journey"]] == path[:2]
     assert api("POST", "break/clear")["breakpoints"] == []
     api("POST", "resume")
     assert sender.wait() == 0

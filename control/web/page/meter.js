@@ -59,6 +59,10 @@ export class Meter {
     this.last = now;
   }
 
+  get isBoundByCpu() {
+    return !this.last.slowdown && this.fullGbps > MIN_FULL_GBPS;
+  }
+
   /** @param {string} port */
   read(port) {
     return this.readings[this.indices.get(port) ?? -1] ?? IDLE;

@@ -7,10 +7,12 @@ import { get } from "./server.js";
 import { changed, report, startJob, state } from "./state.js";
 
 const PERIOD_MS = 1000;
+/** On busy links that are not paced, whatever the page uses is taken from their throughput. */
+const THRIFTY_PERIOD_MS = 2000;
 const MAX_PERIOD_MS = 5000;
 /** A large or busy fabric rests this many times as long as a round took. */
 const REST_PER_ROUND = 8;
-/** OpenSM changes tables and says nothing, so they are read this often in any case. */
+/** Breakpoints, and OpenSM's tables, change without a word, so they are read this often. */
 const ROUNDS_PER_TABLES = 5;
 const ROUNDS_PER_VERDICT = 5;
 const KEPT_EVENTS = 100;
@@ -78,17 +80,25 @@ async function poll(isAsked) {
   const load = await get("v1/load");
   const rates = `${load.cabling} ${load.mbps.join()}`;
   const hasChanged = isAsked || hasNews || rates !== lastRates;
+  const wantsTables = ++round % ROUNDS_PER_TABLES === 0 || hasChanged;
 
-  await fetchDebugger();
+  if (wantsTables || load.paused || state.debugger.paused) await fetchDebugger();
 
   const { meter } = hasChanged || !state.fabric ? await renew(load) : state.fabric;
-  const wantsTables = ++round % ROUNDS_PER_TABLES === 0 || hasChanged;
 
   lastRates = rates;
   meter.take(load);
   if (wantsTables) await fetchTrace();
   await fetchPicked(wantsTables);
   followSymptoms(`${rates} ${logOffset}`, meter.readings.some(isStalled));
+}
+
+/** @param {number} roundMs */
+function restMs(roundMs) {
+  const isThrifty = state.fabric?.meter.isBoundByCpu && !state.debugger.paused;
+  const period = isThrifty ? THRIFTY_PERIOD_MS : PERIOD_MS;
+
+  return Math.min(Math.max(period, REST_PER_ROUND * roundMs), MAX_PERIOD_MS);
 }
 
 /**
@@ -119,8 +129,6 @@ export async function keepPolling() {
       report(error);
     }
     changed();
-    await rest(
-      Math.min(Math.max(PERIOD_MS, REST_PER_ROUND * (performance.now() - start)), MAX_PERIOD_MS),
-    );
+    await rest(restMs(performance.now() - start));
   }
 }

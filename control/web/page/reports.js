@@ -18,6 +18,7 @@
  * @property {number} time_us
  * @property {number} cabling
  * @property {number} slowdown
+ * @property {boolean} [paused]
  * @property {string[]} [ports]
  * @property {number[]} xmit_bytes
  * @property {number[]} wait_us

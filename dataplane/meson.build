@@ -12,6 +12,7 @@ subdir('reduce')
 subdir('cm')
 subdir('ipoib')
 subdir('roce')
+subdir('ethernet')
 subdir('virtual')
 
 # Only for its declarations of management datagrams.

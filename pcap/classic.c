@@ -29,8 +29,14 @@ static pcap_dumper_t *open_dumper(pcap_t *format, GString *buffer)
 
 static bool classic_begin(struct capture_sink *sink, GError **error)
 {
+	const struct capture_wrapping *wrapping = sink->way_count ? sink->ways->wrapping : &erf_wrapping;
+
+	for (unsigned i = 0; i < sink->way_count; i++)
+		if (sink->ways[i].wrapping != wrapping)
+			return error_input(error, "a pcap file cannot hold both InfiniBand and Ethernet; use pcapng");
+
 	pcap_t *format = pcap_open_dead_with_tstamp_precision(
-		sink->wrapping->link_type, (int)(sink->wrapping->header_size + sink->snaplen),
+		wrapping->link_type, (int)capture_record_max(sink, wrapping),
 		PCAP_TSTAMP_PRECISION_NANO);
 
 	if (!format)
@@ -51,7 +57,7 @@ static bool classic_begin(struct capture_sink *sink, GError **error)
 static void classic_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	struct classic *classic = sink->writer_state;
-	struct capture_sizes sizes = sink->wrapping->measure(sink, record);
+	struct capture_sizes sizes = capture_wrapping_of(sink, record)->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	struct pcap_pkthdr header = {
 		.ts = { (time_t)(ns / NS_PER_S), (suseconds_t)(ns % NS_PER_S) },
@@ -59,7 +65,7 @@ static void classic_packet(struct capture_sink *sink, const struct capture_recor
 		.len = sizes.whole,
 	};
 
-	sink->wrapping->append(g_string_truncate(classic->record, 0), sink, record);
+	capture_wrapping_of(sink, record)->append(g_string_truncate(classic->record, 0), sink, record);
 	pcap_dump((u_char *)classic->dumper, &header, (const u_char *)classic->record->str);
 }
 

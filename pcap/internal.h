@@ -9,6 +9,7 @@
 /* One direction of one link. */
 struct capture_way {
 	char *from, *to;
+	const struct capture_wrapping *wrapping;
 	uint64_t packets, lost;
 };
 
@@ -18,7 +19,6 @@ struct capture_sink {
 	struct output output;
 	struct capture_way *ways; /* by capture_way_index() */
 	unsigned way_count;
-	const struct capture_wrapping *wrapping;
 	unsigned snaplen;
 	const struct filter *filter;
 	const struct lid_names *names;
@@ -59,6 +59,19 @@ extern const struct capture_writer pcapng_writer, classic_writer, text_writer, j
 static inline unsigned capture_way_index(unsigned link, enum capture_direction direction)
 {
 	return 2 * link + direction;
+}
+
+static inline const struct capture_wrapping *capture_wrapping_of(const struct capture_sink *sink,
+								 const struct capture_record *record)
+{
+	return sink->ways[capture_way_index(record->link, record->direction)].wrapping;
+}
+
+/* The most that is kept of a packet, with its wrapping. */
+static inline unsigned capture_record_max(const struct capture_sink *sink,
+					  const struct capture_wrapping *wrapping)
+{
+	return wrapping->header_size + MIN(sink->snaplen, wrapping->packet_max);
 }
 
 static inline uint64_t capture_unix_ns(const struct capture_sink *sink, ps_t time)

@@ -1,4 +1,5 @@
 /* A line for each packet: words for people, or JSON for programs. */
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -58,6 +59,20 @@ static void add_route(json_t *object, const struct ib_lrh *lrh, const struct lid
 	set_number(object, "sl", lrh_sl(lrh));
 }
 
+static void add_address(json_t *object, const char *key, const struct dissection *packet, const uint8_t *address)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	set_text(object, key, inet_ntop(packet->layers & LAYER_IPV4 ? AF_INET : AF_INET6, address, text, sizeof(text)));
+}
+
+static void add_ip_route(json_t *object, const struct dissection *packet)
+{
+	add_address(object, "src", packet, packet->ip.source);
+	add_address(object, "dst", packet, packet->ip.destination);
+	set_number(object, "vl", packet->flow.traffic_class >> IP_PRIORITY_SHIFT);
+}
+
 static void add_transport(json_t *object, const struct ib_bth *bth)
 {
 	set_text(object, "op", opcode_info[bth->opcode].operation);
@@ -78,6 +93,8 @@ static void add_packet(json_t *object, const struct capture_record *record,
 		add_route(object, packet.frame.lrh, names);
 	if (packet.layers & LAYER_FLOW_CONTROL)
 		set_number(object, "vl", packet.flow_control.vl);
+	else if (packet.layers & LAYER_ETHERNET)
+		add_ip_route(object, &packet);
 	if (packet.layers & LAYER_BTH)
 		add_transport(object, packet.frame.bth);
 	describe_content(info, record->bytes, record->size);

@@ -87,8 +87,8 @@ static void put_interface(const struct capture_sink *sink, const struct capture_
 	g_autofree char *name = g_strdup_printf("%s > %s", way->from, way->to);
 	size_t start = block_begin(buffer, BLOCK_INTERFACE);
 
-	PUT(buffer, uint16_t, sink->wrapping->link_type, 0);
-	PUT(buffer, uint32_t, sink->wrapping->header_size + sink->snaplen);
+	PUT(buffer, uint16_t, way->wrapping->link_type, 0);
+	PUT(buffer, uint32_t, capture_record_max(sink, way->wrapping));
 	put_option(buffer, INTERFACE_NAME, name, strlen(name));
 	put_option(buffer, INTERFACE_TIME_RESOLUTION, &(uint8_t){ NANOSECOND_DIGITS }, 1);
 	block_end(buffer, start);
@@ -113,7 +113,7 @@ static void put_comment(GString *buffer, const struct note *note)
 static void pcapng_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	GString *buffer = sink->output.buffer;
-	struct capture_sizes sizes = sink->wrapping->measure(sink, record);
+	struct capture_sizes sizes = capture_wrapping_of(sink, record)->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	/* As seen from the link's first end. */
 	uint32_t flags = record->direction == CAPTURE_A_TO_B ? FLAG_OUTBOUND : FLAG_INBOUND;
@@ -121,7 +121,7 @@ static void pcapng_packet(struct capture_sink *sink, const struct capture_record
 
 	PUT(buffer, uint32_t, capture_way_index(record->link, record->direction),
 	    (uint32_t)(ns >> 32), (uint32_t)ns, sizes.kept, sizes.whole);
-	sink->wrapping->append(buffer, sink, record);
+	capture_wrapping_of(sink, record)->append(buffer, sink, record);
 	pad_to_word(buffer);
 	put_option(buffer, PACKET_FLAGS, &flags, sizeof(flags));
 	if (!note_is_empty(&record->note))

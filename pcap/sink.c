@@ -25,26 +25,24 @@ bool capture_format_parse(const char *name, enum capture_format *format, GError 
 }
 
 /* pcapng and JSON both require UTF-8. */
-static struct capture_way way_new(const char *from, const char *to)
+static struct capture_way way_new(const char *from, const char *to, bool is_ethernet)
 {
 	return (struct capture_way){
 		.from = g_utf8_make_valid(from, -1),
 		.to = g_utf8_make_valid(to, -1),
+		.wrapping = is_ethernet ? &ethernet_wrapping : &erf_wrapping,
 	};
 }
 
 static struct capture_sink *sink_new(int fd, const struct capture_options *options)
 {
-	const struct capture_wrapping *wrapping =
-		options->is_ethernet ? &ethernet_wrapping : &erf_wrapping;
 	struct capture_sink *sink = g_new(struct capture_sink, 1);
 
 	*sink = (struct capture_sink){
 		.writer = writers[options->format],
 		.ways = g_new(struct capture_way, 2 * (size_t)options->link_count),
 		.way_count = 2 * options->link_count,
-		.wrapping = wrapping,
-		.snaplen = MIN(options->snaplen ?: UINT_MAX, wrapping->packet_max),
+		.snaplen = options->snaplen ?: UINT_MAX,
 		.filter = options->filter,
 		.names = options->names,
 		.packets_left = options->packet_limit ?: UINT64_MAX,
@@ -54,8 +52,8 @@ static struct capture_sink *sink_new(int fd, const struct capture_options *optio
 	for (unsigned i = 0; i < options->link_count; i++) {
 		const struct capture_link *link = &options->links[i];
 
-		sink->ways[capture_way_index(i, CAPTURE_A_TO_B)] = way_new(link->a, link->b);
-		sink->ways[capture_way_index(i, CAPTURE_B_TO_A)] = way_new(link->b, link->a);
+		sink->ways[capture_way_index(i, CAPTURE_A_TO_B)] = way_new(link->a, link->b, link->is_ethernet);
+		sink->ways[capture_way_index(i, CAPTURE_B_TO_A)] = way_new(link->b, link->a, link->is_ethernet);
 	}
 	return sink;
 }

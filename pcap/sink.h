@@ -17,6 +17,7 @@ bool capture_format_parse(const char *name, enum capture_format *format, GError 
 /* The two ends of a cable, as people name them: "leaf1:3". */
 struct capture_link {
 	const char *a, *b;
+	bool is_ethernet; /* its records are frames, with no FCS */
 };
 
 enum capture_direction {
@@ -27,7 +28,6 @@ enum capture_direction {
 /* The sink copies all of this but `filter` and `names`, which must outlast it. */
 struct capture_options {
 	enum capture_format format;
-	bool is_ethernet;  /* records are Ethernet frames: only for files, and with no filter */
 	const char *label; /* what errors call the output */
 	const struct capture_link *links;
 	unsigned link_count;

@@ -116,11 +116,11 @@ static inline struct sample sample_of(enum sample_kind kind)
 static inline bool sample_resolve(void *context, const char *name, GArray *lids, GError **error)
 {
 	if (strcmp(name, "h1") == 0 || strcmp(name, "node one") == 0)
-		g_array_append_vals(lids, (uint16_t[]){ 1 }, 1);
+		g_array_append_vals(lids, (uint32_t[]){ 1 }, 1);
 	else if (strcmp(name, "h16") == 0)
-		g_array_append_vals(lids, (uint16_t[]){ 16, 4 }, 2);
+		g_array_append_vals(lids, (uint32_t[]){ 16, 4 }, 2);
 	else if (strcmp(name, "h16/ib1:1") == 0)
-		g_array_append_vals(lids, (uint16_t[]){ 4 }, 1);
+		g_array_append_vals(lids, (uint32_t[]){ 4 }, 1);
 	else if (strcmp(name, "unmanaged") != 0)
 		return error_input(error, "there is no node '%s'", name);
 	return true;

@@ -47,10 +47,14 @@ static const struct {
 	} kind;
 	unsigned usual, min;
 } rules[TOPO_ETHERNET_KEYS] = {
-	[TOPO_PFC] = { TRUTH, true },	[TOPO_PFC_THRESHOLD] = { SIZE, 512 * KIB, BUFFER_MIN },
-	[TOPO_HEADROOM] = { SIZE },	[TOPO_QUEUE_LIMIT] = { SIZE, MIB, BUFFER_MIN },
-	[TOPO_ECN] = { TRUTH },		[TOPO_ECN_MIN] = { SIZE, 128 * KIB },
-	[TOPO_ECN_MAX] = { SIZE, MIB }, [TOPO_ECN_PROBABILITY] = { PERCENT, 10, 1 },
+	[TOPO_PFC] = { TRUTH, true },
+	[TOPO_PFC_THRESHOLD] = { SIZE, 512 * KIB, BUFFER_MIN },
+	[TOPO_HEADROOM] = { SIZE },
+	[TOPO_QUEUE_LIMIT] = { SIZE, MIB, BUFFER_MIN },
+	[TOPO_ECN] = { TRUTH },
+	[TOPO_ECN_MIN] = { SIZE, 128 * KIB },
+	[TOPO_ECN_MAX] = { SIZE, 512 * KIB },
+	[TOPO_ECN_PROBABILITY] = { PERCENT, 50, 1 },
 	[TOPO_DCQCN] = { TRUTH },
 };
 

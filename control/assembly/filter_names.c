@@ -16,7 +16,7 @@ static bool record(void *context, const char *name, GArray *lids, GError **error
 	json_t *found = json_array();
 
 	for (unsigned i = first; i < lids->len; i++)
-		json_array_append_new(found, json_integer(g_array_index(lids, uint16_t, i)));
+		json_array_append_new(found, json_integer(g_array_index(lids, uint32_t, i)));
 	json_object_set_new(recording->lids, name, found);
 	return true;
 }
@@ -38,7 +38,7 @@ static bool replay(void *context, const char *name, GArray *lids, GError **error
 	const json_t *found = json_object_get(context, name);
 
 	for (size_t i = 0; i < json_array_size(found); i++) {
-		uint16_t lid = (uint16_t)json_integer_value(json_array_get(found, i));
+		uint32_t lid = (uint32_t)json_integer_value(json_array_get(found, i));
 
 		g_array_append_val(lids, lid);
 	}

@@ -46,7 +46,8 @@ GArray *assembly_managers(const struct topo *topo)
 			g_array_index(topo->sm.standbys, struct topo_standby, i);
 
 		for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++)
-			add_place(places, assembly_host_port(&topo->hosts[standby.host], subnet),
+			add_place(places,
+				  assembly_infiniband_port(&topo->hosts[standby.host], subnet),
 				  standby.priority, true);
 		add_uncabled(places, &topo->hosts[standby.host], standby.priority, true);
 	}

@@ -1,6 +1,9 @@
 control_sources += files(
   'cable_fault.c',
   'cable_rate.c',
+  'ethernet.c',
+  'ethernet_report.c',
+  'ethernet_routes.c',
   'fault_settings.c',
   'filter_names.c',
   'managers.c',

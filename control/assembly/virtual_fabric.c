@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "control/assembly/nodes.h"
+#include "control/assembly/ethernet.h"
 
 enum {
 	LARGE_FABRIC_CABLES = 2048,
@@ -54,6 +55,7 @@ void virtual_fabric_renew(struct virtual_fabric *fabric, uint32_t index)
 	struct node *old = fabric->nodes[index];
 
 	make_node(fabric, index);
+	assembly_ethernet_set_up(fabric->topo, fabric->nodes);
 	for (unsigned number = 0; number <= old->identity.port_count; number++)
 		fabric->nodes[index]->ports[number].counters = old->ports[number].counters;
 	node_destroy(old);
@@ -68,8 +70,20 @@ void virtual_fabric_init(struct virtual_fabric *fabric, const struct topo *topo)
 	fabric->nodes = g_new(struct node *, topo->node_count);
 	for (uint32_t index = 0; index < topo->node_count; index++)
 		make_node(fabric, index);
+	assembly_ethernet_set_up(topo, fabric->nodes);
+	assembly_ethernet_route(topo, fabric->nodes, NULL);
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
 		virtual_fabric_connect(fabric, cable);
+}
+
+void virtual_fabric_reroute(struct virtual_fabric *fabric)
+{
+	const struct topo *topo = fabric->topo;
+	g_autofree bool *is_dark = g_new(bool, topo->cable_count);
+
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		is_dark[cable] = virtual_fabric_port(fabric, topo->cables[cable].ends[0])->state == PORT_DOWN;
+	assembly_ethernet_route(topo, fabric->nodes, is_dark);
 }
 
 void virtual_fabric_clear(struct virtual_fabric *fabric)

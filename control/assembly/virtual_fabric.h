@@ -20,6 +20,8 @@ void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable);
 void virtual_fabric_lay(struct virtual_fabric *fabric, const struct topo_cable *plan);
 /* Makes anew a node that has no cable and no client. Only its counters go on. */
 void virtual_fabric_renew(struct virtual_fabric *fabric, uint32_t index);
+/* Ethernet is active and routed from the start. This routes it over the links that are up now. */
+void virtual_fabric_reroute(struct virtual_fabric *fabric);
 
 static inline struct port *virtual_fabric_port(const struct virtual_fabric *fabric,
 					       struct topo_end end)

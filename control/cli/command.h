@@ -8,7 +8,7 @@
 #include "dataplane/base/error.h"
 
 enum {
-	COMMAND_MAX_FLAGS = 48,
+	COMMAND_MAX_FLAGS = 64,
 	EXIT_IBEMU_FAILED = 125, /* from a command whose other statuses are its program's */
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127,

@@ -11,7 +11,6 @@
 #include "control/supervisor/supervisor.h"
 #include "dataplane/base/time.h"
 #include "dataplane/wire/smp.h"
-#include "topo/link_layers.h"
 #include "topo/load.h"
 #include "topo/management.h"
 #include "topo/routes.h"
@@ -108,30 +107,12 @@ const struct flag flag_no_netns = {
 	.help = "Give hosts no namespaces or TAP devices, as happens where those are refused. Verbs, librdmacm and MPI work; IP traffic does not cross the fabric",
 };
 
-const struct flag flag_link_layer = {
-	.name = "link-layer",
-	.type = FLAG_TEXT,
-	.value_name = "KIND",
-	.help = "infiniband; ethernet is not supported",
-	.words = WORDS("infiniband"),
-};
-
 const struct flag flag_sm_args = {
 	.name = "sm-args",
 	.type = FLAG_TEXT,
 	.value_name = "ARGS",
 	.help = "More arguments for OpenSM, such as '-Q -P partitions.conf'",
 };
-
-static bool check_supported(const struct call *call, GError **error)
-{
-	const char *layer = call_text(call, &flag_link_layer);
-
-	if (layer && !g_str_equal(layer, "infiniband"))
-		return error_input(error, "--link-layer %s is not supported; use infiniband",
-				   layer);
-	return true;
-}
 
 bool launch_wants_opensm(const struct call *call)
 {
@@ -207,7 +188,7 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
 		return error_input(error,
 				   "--capture needs a file; `ibemu capture -w -` writes to a pipe");
-	return state_dir_check_name(options->name, error) && check_supported(call, error) &&
+	return state_dir_check_name(options->name, error) &&
 	       parse_manager(call, options, error) && check_routes(call, options, error) &&
 	       parse_pack(call_text(call, &flag_pack), &options->pack, error);
 }
@@ -247,11 +228,7 @@ static struct topo *load_topology(const struct call *call, struct supervisor_opt
 	g_autoptr(topo_t) topo = topology_load(call, options->source, error);
 
 	options->topo = topo;
-	if (topo && topo_has_link_layer(topo, TOPO_ETHERNET)) {
-		error_input(error, "the link layer ethernet is not supported; use infiniband");
-		return NULL;
-	}
-	if (!topo || !override_topology(call, topo, error) ||
+	if (!topo || !ethernet_flags_apply(call, topo, error) || !override_topology(call, topo, error) ||
 	    (routes && !topo_load_routes(topo, routes, error)) ||
 	    !use_policy_flags(call, options, error))
 		return NULL;

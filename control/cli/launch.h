@@ -4,15 +4,16 @@
 #include "control/cli/policy_flags.h"
 #include "control/cli/topology.h"
 #include "control/sm/sm.h"
+#include "control/cli/ethernet_flags.h"
 
 extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, flag_routing,
 	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_lazy, flag_capture,
-	flag_no_netns, flag_link_layer, flag_sm_args;
+	flag_no_netns, flag_sm_args;
 
 #define LAUNCH_FLAGS \
 	&flag_sm, &flag_sm_host, &flag_standby, &flag_partitions, &flag_routing, &flag_routes, \
 		&flag_hoq_life, &flag_slowdown, &flag_pack, &flag_lazy, &flag_capture, \
-		&flag_no_netns, &flag_link_layer, &flag_adaptive, &flag_congestion_control, \
+		&flag_no_netns, ETHERNET_FLAGS, &flag_adaptive, &flag_congestion_control, \
 		&flag_sm_args, &flag_node_name_map
 
 /* Generators, to complete. */

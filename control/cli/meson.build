@@ -12,6 +12,7 @@ cli_sources = files(
   'doctor.c',
   'entry.c',
   'environment.c',
+  'ethernet_flags.c',
   'events.c',
   'exec.c',
   'fault.c',

@@ -14,15 +14,31 @@ static bool is_delivered(const json_t *trace)
 	       !json_is_false(json_object_get(trace, "confirmed"));
 }
 
-static bool has_groups(const json_t *rows)
+static bool has_member(const json_t *rows, const char *key)
 {
 	const json_t *row;
 	size_t i;
 
 	json_array_foreach(rows, i, row)
-		if (json_object_get(row, "group"))
+		if (json_object_get(row, key))
 			return true;
 	return false;
+}
+
+static bool is_ethernet(const json_t *trace)
+{
+	return g_str_equal(member_text(trace, "link_layer"), "ethernet");
+}
+
+static void show_ends(const json_t *trace)
+{
+	if (is_ethernet(trace))
+		display_line("%s to %s, priority %lld", member_text(trace, "src"),
+			     member_text(trace, "dst"), member_integer(trace, "sl") % 8);
+	else
+		display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
+		     member_integer(trace, "slid"), member_text(trace, "dst"),
+		     member_integer(trace, "dlid"), member_integer(trace, "sl"));
 }
 
 static void show_trace(const json_t *trace)
@@ -30,15 +46,13 @@ static void show_trace(const json_t *trace)
 	const json_t *hops = json_object_get(trace, "hops");
 	size_t count = json_array_size(hops);
 
-	display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
-		     member_integer(trace, "slid"), member_text(trace, "dst"),
-		     member_integer(trace, "dlid"), member_integer(trace, "sl"));
+	show_ends(trace);
 	display_table(stdout,
 		      WORDS("switch", "in_port", "out_port", "vl", "next",
-			    has_groups(hops) ? "group" : NULL),
+			    has_member(hops, "group") ? "group" : NULL),
 		      hops);
-	if (has_groups(hops))
-		display_line(
+	if (has_member(hops, "group"))
+		display_line(is_ethernet(trace) ? "this is the way of RoCEv2 from UDP port 49152; another flow may leave by any port of a group" :
 			"this is the static route; an RC packet may leave by any port of a group");
 	if (!member_is_true(trace, "delivered"))
 		display_line("not delivered: %s", member_text(trace, "reason"));
@@ -90,24 +104,41 @@ static json_t *multicast_rows(const json_t *switches)
 	return rows;
 }
 
+/* Takes Ethernet's routes out of `rows`. */
+static json_t *take_ip_rows(json_t *rows)
+{
+	g_autoptr(json_t) all = json_copy(rows);
+	json_t *taken = json_array(), *row;
+	size_t i;
+
+	json_array_clear(rows);
+	json_array_foreach(all, i, row)
+		json_array_append(json_object_get(row, "ip") ? taken : rows, row);
+	return taken;
+}
+
 static void show_routes(const json_t *report)
 {
 	const json_t *switches = json_object_get(report, "switches");
 	g_autoptr(json_t) unicast = display_flatten(switches, "routes", "switch");
+	g_autoptr(json_t) by_ip = take_ip_rows(unicast);
 	g_autoptr(json_t) multicast = multicast_rows(switches);
 
 	if (!json_array_size(switches))
 		display_notice("the fabric has no running switch, and only switches have tables");
-	else if (!json_array_size(unicast))
+	else if (!json_array_size(unicast) && !json_array_size(by_ip))
 		display_notice("no switch has a route; a subnet manager (`ibemu sm start HOST`) "
 			       "sets them");
 	display_table(
 		stdout,
-		WORDS("switch", "lid", "port", "destination", has_groups(unicast) ? "group" : NULL),
+		WORDS("switch", "lid", "port", "destination", has_member(unicast, "group") ? "group" : NULL),
 		unicast);
 	if (json_array_size(multicast))
 		putchar('\n');
 	display_table(stdout, WORDS("switch", "mlid", "ports"), multicast);
+	if (json_array_size(unicast) && json_array_size(by_ip))
+		putchar('\n');
+	display_table(stdout, WORDS("switch", "ip", "destination", "group"), by_ip);
 }
 
 /* False if it is empty. */

@@ -15,6 +15,7 @@
 #include "control/sim/capture.h"
 #include "control/sim/page.h"
 #include "control/sim/report.h"
+#include "topo/link_layers.h"
 
 enum {
 	DEFAULT_TOP = 5,
@@ -360,6 +361,8 @@ static bool run_acceptance(struct simulation *sim, GError **error)
 	const struct flag_value *size = call_value(sim->call, &flag_workload_size);
 	g_autoptr(json_t) report = NULL;
 
+	if (topo_has_link_layer(sim->topo, TOPO_ETHERNET))
+		return error_input(error, "--acceptance is a checklist for InfiniBand; on Ethernet, run a --workload");
 	if (bring_up(sim, error))
 		report = sim_acceptance(sim->fabric,
 					size->text ? size->integer : SIM_ACCEPTANCE_SIZE, error);
@@ -412,7 +415,7 @@ const struct command command_sim = {
 		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"
 		   "ibemu sim --workload incast -w incast.pcapng --link h16",
 	.flags = FLAGS(WORKLOAD_FLAGS, &flag_acceptance, &flag_routing, &flag_routes,
-		       &flag_adaptive, &flag_congestion_control, &flag_hoq_life, &flag_sm_host,
+		       &flag_adaptive, &flag_congestion_control, ETHERNET_FLAGS, &flag_hoq_life, &flag_sm_host,
 		       &flag_standby, &flag_partitions, &flag_node_name_map, &flag_switch_latency,
 		       &flag_cable_length, &flag_at, CAPTURE_FLAGS, &flag_html, &flag_top,
 		       &flag_details, &flag_json, &flag_help),

@@ -18,7 +18,7 @@ static void show_summary(const json_t *report)
 {
 	display_fields(WORDS("workload", "ranks", "groups", "size", "routing", "outcome", "time_us",
 			     "algbw_gbps", "busbw_gbps", "flow_gbps", "latency_us", "packets",
-			     "retries", "drops"),
+			     "retries", "drops", json_object_get(report, "ethernet") ? "pause_frames" : NULL, "ecn_marks", "cnps"),
 		       report);
 	if (member_is_true(report, "checked") &&
 	    g_str_equal(member_text(report, "outcome"), "completed"))
@@ -31,7 +31,7 @@ void sim_show_report(const json_t *report)
 
 	show_summary(report);
 	show_section(report, "tiers",
-		     "Links by tier (shares of the time: busy sending, stalled without credit)",
+		     "Links by tier (shares of the time: busy sending, stalled by flow control)",
 		     WORDS("from", "to", "links", "used", "busy_mean", "busy_max", "stalled_mean",
 			   "stalled_max"));
 	show_section(report, "hottest_links", "Hottest links", link_columns);

@@ -1,5 +1,6 @@
 #include "control/debug/sighting.h"
 
+#include "dataplane/ethernet/router.h"
 #include "dataplane/node/marks.h"
 #include "dataplane/switch/adaptive.h"
 
@@ -76,13 +77,16 @@ static void note_packet(struct sighting *sighting, struct node *node, struct top
 {
 	*sighting = (struct sighting){ .input = input, .pkt = *pkt };
 	sighting->pkt.size = MIN(pkt->size, sizeof(sighting->bytes));
-	memcpy(sighting->bytes, pkt->bytes, pkt_stored_size(&sighting->pkt));
+	memcpy(sighting->bytes, pkt->bytes, node_stored_size(node, &sighting->pkt));
 	marks_write(sighting->bytes, &sighting->pkt);
 	if (node->type != NODE_SWITCH)
 		return;
 
 	const struct ib_switch *sw = switch_of(node);
+	const struct port_group *group = sw->router ? router_group(sw, pkt->dlid) : NULL;
 
+	for (unsigned i = 0; group && i < group->count; i++)
+		ib_port_mask_add(&sighting->group, group->ports[i]);
 	sighting->table_port = switch_lft_port(sw, pkt->dlid);
 	if (pkt->marks & PKT_ADAPTIVE)
 		sighting->group = adaptive_group_mask(sw, adaptive_number_of(sw, pkt->dlid));

@@ -2,6 +2,7 @@
 
 #include "control/api/channel.h"
 #include "dataplane/switch/switch.h"
+#include "topo/link_layers.h"
 #include "topo/lookup.h"
 
 struct story {
@@ -60,6 +61,13 @@ static char *list_ports(const struct ib_port_mask *mask)
 	return g_string_free(text, false);
 }
 
+static bool is_on_ethernet(const struct story *story)
+{
+	return topo_is_ethernet(
+		story->topo,
+		own_port(story, story->seen->input.port ?: story->seen->standing.port));
+}
+
 static void tell_arrival(const struct story *story)
 {
 	const struct sighting *seen = story->seen;
@@ -67,9 +75,10 @@ static void tell_arrival(const struct story *story)
 	if (!seen->input.port)
 		say(story, "%s has made this packet.", node_name(story));
 	else
-		say(story, "It came into %s from %s, on VL %u.",
+		say(story, "It came into %s from %s, on %s %u.",
 		    topo_port_name(story->topo, seen->input).text,
-		    peer_name(story, seen->input.port).text, seen->pkt.vl);
+		    peer_name(story, seen->input.port).text,
+		    is_on_ethernet(story) ? "priority" : "VL", seen->pkt.vl);
 }
 
 static void tell_unicast_route(const struct story *story)
@@ -93,12 +102,23 @@ static void tell_unicast_route(const struct story *story)
 		say(story, "It was port %u when the packet came in.", seen->standing.port);
 }
 
+static void tell_ip_route(const struct story *story)
+{
+	g_autofree char *group = list_ports(&story->seen->group);
+
+	if (*group && story->seen->fate == FATE_QUEUED)
+		say(story, "The route to its IP address has %s, and its five-tuple chose port %u.",
+		    group, story->seen->standing.port);
+}
+
 static void tell_route(const struct story *story)
 {
 	const struct sighting *seen = story->seen;
 	g_autofree char *outputs = list_ports(&seen->outputs);
 
-	if (seen->is_managed && *outputs)
+	if (is_on_ethernet(story))
+		tell_ip_route(story);
+	else if (seen->is_managed && *outputs)
 		say(story,
 		    "Port 0, the switch's own, took it, and sends the answer or the directed route's next hop by %s.",
 		    outputs);
@@ -119,7 +139,7 @@ static void tell_place(const struct story *story)
 	const struct standing *at = &story->seen->standing;
 	struct topo_port_name port = topo_port_name(story->topo, own_port(story, at->port));
 
-	if (at->vl != IB_VL_MANAGEMENT)
+	if (at->vl != IB_VL_MANAGEMENT && !is_on_ethernet(story))
 		say(story, "The SL-to-VL table of %s puts SL %u on VL %u.", port.text,
 		    story->seen->pkt.sl, at->vl);
 	if (at->ahead)
@@ -136,7 +156,10 @@ static void tell_credit(const struct story *story)
 	unsigned needed = at->ahead_blocks + at->blocks;
 	const char *who = at->ahead ? "They and it need" : "It needs";
 
-	if (at->vl == IB_VL_MANAGEMENT)
+	if (is_on_ethernet(story))
+		say(story, "%s has %spaused priority %u.", peer.text,
+		    at->credit_blocks ? "not " : "", at->vl);
+	else if (at->vl == IB_VL_MANAGEMENT)
 		say(story, "VL 15 needs no credit, so it can go to %s.", peer.text);
 	else
 		say(story, "%s %u block%s of credit, and %s has granted %s%u, so %s.", who, needed,

@@ -2,6 +2,7 @@
 
 #include "dataplane/adapter/adapter.h"
 #include "dataplane/agent/agent.h"
+#include "dataplane/ethernet/port.h"
 #include "dataplane/link/fault.h"
 
 void vitals_init(struct vitals *vitals)
@@ -88,8 +89,9 @@ static int compare_flows(const void *a, const void *b)
 	return (flow_key(a) > flow_key(b)) - (flow_key(a) < flow_key(b));
 }
 
-static void add_flows(GArray *flows, const struct queue *queue, struct topo_end end, unsigned vl)
+static void add_flows(GArray *flows, const struct port *port, struct topo_end end, unsigned vl)
 {
+	const struct queue *queue = &port->lanes[lane_index(vl)].queue;
 	g_autofree struct queued_flow *each = g_new(struct queued_flow, queue->count);
 
 	for (unsigned i = 0; i < queue->count; i++) {
@@ -101,7 +103,7 @@ static void add_flows(GArray *flows, const struct queue *queue, struct topo_end 
 			.in_port = queued->hold ? queued->hold->input->number : 0,
 			.in_vl = queued->pkt.vl,
 			.sl = queued->pkt.sl,
-			.slid = be16toh(((const struct ib_lrh *)queued->pkt.bytes)->slid),
+			.slid = port_source_lid(port, &queued->pkt),
 			.dlid = queued->pkt.dlid,
 		};
 	}
@@ -134,7 +136,6 @@ void vitals_add_node(struct vitals *vitals, struct node *node, uint32_t index)
 		add_drops(vitals->records[VITALS_DROPS], port, end);
 		for (unsigned lane = 0; lane < PORT_LANES; lane++)
 			if (port->lanes[lane].queue.count)
-				add_flows(vitals->records[VITALS_FLOWS], &port->lanes[lane].queue,
-					  end, lane_vl(lane));
+				add_flows(vitals->records[VITALS_FLOWS], port, end, lane_vl(lane));
 	}
 }

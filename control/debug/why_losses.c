@@ -1,5 +1,6 @@
 /* Packets that the tables would lose, and those that ports have lately dropped. */
 #include "control/debug/inquiry.h"
+#include "topo/link_layers.h"
 
 /* What one switch does wrong. All but `lids` is about the first pair that it fails. */
 struct hole {
@@ -9,9 +10,11 @@ struct hole {
 	enum path_end end;
 };
 
+/* Ethernet's routes are no manager's, and follow the links. */
 static bool is_active_host(const struct inquiry *inquiry, const struct port_vitals *port)
 {
 	return port->state == PORT_ACTIVE && port->lid &&
+	       !topo_is_ethernet(inquiry->topo, port->load.end) &&
 	       inquiry->topo->nodes[port->load.end.node].host != TOPO_NONE;
 }
 

@@ -21,8 +21,11 @@ static void log_readiness(void *context, bool ready)
 {
 	const struct interface *interface = context;
 
-	node_log(interface->port->node, "%s %s the broadcast group", interface->plan->name,
-		 ready ? "has joined" : "has lost");
+	if (port_is_ethernet(interface->port))
+		node_log(interface->port->node, "%s is %s", interface->plan->name, ready ? "up" : "down");
+	else
+		node_log(interface->port->node, "%s %s the broadcast group", interface->plan->name,
+			 ready ? "has joined" : "has lost");
 }
 
 struct ipoib_config interface_ipoib_config(const struct interface *interface)

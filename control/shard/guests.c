@@ -23,7 +23,7 @@ static bool give(struct shard *shard, struct interface *interface, enum ethernet
 {
 	interface->has_had_guest = true;
 
-	const struct ethernet_setup setup = {
+	const struct ethernet_cable_setup setup = {
 		.worker = shard->worker,
 		.ipoib = interface_ipoib_config(interface),
 		.name = interface->plan->name,

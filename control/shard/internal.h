@@ -3,6 +3,7 @@
 
 #include "control/shard/shard.h"
 #include "topo/match.h"
+#include "dataplane/switch/adaptive.h"
 
 struct shard {
 	const struct shard_plan *plan;
@@ -115,3 +116,9 @@ static inline bool asks_for_port(const struct shard_call *call, struct topo_end 
 
 	return number_at(call->request, "node") == end.node && (port < 0 || port == end.port);
 }
+
+/* ethernet.c. The last is for a RoCEv2 packet like `pkt`, from the lowest UDP source port. */
+shard_handler shard_route, shard_ecmp_groups;
+struct hop shard_decide_by_ip(const struct port *input, uint16_t source, const struct pkt *pkt);
+/* reports.c. NULL for no group. */
+json_t *shard_describe_group(const struct port_group *group);

@@ -2,6 +2,7 @@
 #include "control/assembly/nodes.h"
 #include "control/shard/interface.h"
 #include "topo/successor.h"
+#include "control/assembly/ethernet.h"
 
 void shard_make_member(struct shard *shard, const struct shard_member *member)
 {
@@ -23,6 +24,7 @@ json_t *shard_reset(struct shard_call *call, GError **error)
 		i++;
 	worker_destroy_node(shard->nodes[node]);
 	shard_make_member(shard, &g_array_index(shard->plan->members, struct shard_member, i));
+	assembly_ethernet_set_up(shard->topo, shard->nodes);
 	return NULL;
 }
 
@@ -72,5 +74,6 @@ json_t *shard_follow(struct shard_call *call, GError **error)
 	shard->devices = topo_carry_by_host(change, shard->devices, sizeof(void *));
 	topo_free(shard->topo);
 	shard->topo = topo_ref(change->b);
+	assembly_ethernet_set_up(shard->topo, shard->nodes);
 	return NULL;
 }

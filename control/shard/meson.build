@@ -3,6 +3,7 @@ supervisor_sources += files(
   'catcher.c',
   'census.c',
   'clients.c',
+  'ethernet.c',
   'faults.c',
   'guests.c',
   'managers.c',

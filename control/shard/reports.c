@@ -3,6 +3,7 @@
 #include "dataplane/link/fault.h"
 #include "dataplane/switch/adaptive.h"
 #include "topo/lookup.h"
+#include "dataplane/ethernet/router.h"
 
 /* A row of [node, port, state, LID, LMC] for every port. */
 json_t *shard_ports(struct shard_call *call, GError **error)
@@ -51,6 +52,7 @@ static void add_counters(json_t *row, const struct port_counters *counters)
 	set_count(row, "rcv_multicast_packets", counters->rcv_multicast_packets);
 	set_count(row, "xmit_wait", counters->xmit_wait_ps / XMIT_WAIT_TICK_PS);
 	set_count(row, "xmit_fecn", counters->xmit_fecn);
+	set_count(row, "xmit_pauses", counters->xmit_pauses);
 	set_count(row, "rcv_fecn", counters->rcv_fecn);
 	set_count(row, "rcv_becn", counters->rcv_becn);
 	set_count(row, "link_downed", counters->link_downed);
@@ -132,8 +134,7 @@ static json_t *describe_multicast(const struct ib_switch *sw)
 	return groups;
 }
 
-/* NULL for no group. */
-static json_t *describe_group(const struct port_group *group)
+json_t *shard_describe_group(const struct port_group *group)
 {
 	json_t *ports = group ? json_array() : NULL;
 
@@ -152,7 +153,7 @@ static json_t *describe_adaptive(const struct ib_switch *sw, unsigned size)
 		numbers[lid] = adaptive_number_of(sw, (uint16_t)lid);
 	for (unsigned number = 0; number < ADAPTIVE_GROUP_COUNT; number++)
 		json_array_append_new(groups,
-				      describe_group(sw->adaptive->groups[number]) ?: json_null());
+				      shard_describe_group(sw->adaptive->groups[number]) ?: json_null());
 
 	g_autofree char *text = g_base64_encode(numbers, size);
 
@@ -182,9 +183,10 @@ json_t *shard_decide(struct shard_call *call, GError **error)
 		.sl = (uint8_t)number_at(call->request, "sl"),
 	};
 	const struct ib_switch *sw = switch_of(input->node);
-	struct hop hop = switch_decide(sw, input, &pkt);
+	struct hop hop = sw->router ? shard_decide_by_ip(input, (uint16_t)number_at(call->request, "slid"), &pkt)
+				    : switch_decide(sw, input, &pkt);
 
 	return json_pack("{si si ss? so*}", "port", hop.port, "vl", hop.vl, "drop",
 			 drop_info[hop.drop].reason, "group",
-			 describe_group(adaptive_group_of(sw, pkt.dlid)));
+			 shard_describe_group((sw->router ? router_group : adaptive_group_of)(sw, pkt.dlid)));
 }

@@ -2,6 +2,7 @@
 
 #include "control/api/state_dir.h"
 #include "control/shard/internal.h"
+#include "control/assembly/ethernet.h"
 
 static const struct {
 	const char *name;
@@ -45,6 +46,8 @@ static const struct {
 	{ "occupants", .handle = shard_occupants },
 	{ "drops", .handle = shard_drops },
 	{ "tables", .handle = shard_tables },
+	{ "route", .handle = shard_route },
+	{ "ecmp-groups", .handle = shard_ecmp_groups },
 	{ "decide", .handle = shard_decide },
 	{ "inject", .handle = shard_inject },
 	{ "fault-add", .handle = shard_fault_add },
@@ -157,6 +160,7 @@ static bool set_up(struct shard *shard, GError **error)
 		if (devices)
 			shard->devices[plan->topo->nodes[node].host] = devices;
 	}
+	assembly_ethernet_set_up(shard->topo, shard->nodes);
 	return worker_watch(shard->worker, plan->channel_fd, WATCH_LEVEL, &shard->channel_watch,
 			    error);
 }

@@ -6,12 +6,15 @@
 #include "dataplane/link/fault.h"
 #include "dataplane/node/marks.h"
 #include "topo/lookup.h"
+#include "dataplane/ethernet/pfc.h"
+#include "topo/link_layers.h"
 
 struct sim_capture {
 	struct sim_fabric *fabric;
 	uint32_t *links; /* by cable: its number in the capture, or TOPO_NONE */
 	GArray *cables;	 /* the way back */
 	struct filter *filter;
+	bool has_link_packets;
 	GHashTable *recorded; /* for `once`: packets still under way that have been, by identity */
 	const char **owners;  /* for text: the node's name, by LID */
 	struct lid_names names;
@@ -145,7 +148,7 @@ static bool open_sink(struct sim_capture *capture, const struct sim_capture_opti
 
 		names[2 * i] = topo_port_name(topo, cable->ends[0]);
 		names[2 * i + 1] = topo_port_name(topo, cable->ends[1]);
-		links[i] = (struct capture_link){ names[2 * i].text, names[2 * i + 1].text };
+		links[i] = (struct capture_link){ names[2 * i].text, names[2 * i + 1].text, topo_is_ethernet(topo, cable->ends[0]) };
 	}
 	capture->sink = capture_sink_open(capture->fd, &sink, error);
 	return capture->sink != NULL;
@@ -168,7 +171,7 @@ static bool place_record(const struct sim_capture *capture, const struct port *p
 	return record->link != TOPO_NONE && !capture_sink_is_done(capture->sink);
 }
 
-/* The headers through the BTH, less what changes on the way. */
+/* The headers through the BTH, less what changes on the way. A frame keeps its buffer. */
 static GBytes *identify(const struct pkt *pkt)
 {
 	struct {
@@ -176,6 +179,8 @@ static GBytes *identify(const struct pkt *pkt)
 		struct ib_bth bth;
 	} WIRE headers;
 
+	if (ethernet_is_frame(pkt->bytes))
+		return g_bytes_new(&pkt->bytes, sizeof(pkt->bytes));
 	memcpy(&headers, pkt->bytes, sizeof(headers));
 	lrh_set_vl(&headers.lrh, 0);
 	headers.bth.fecn_becn_qpn &= htobe32(0xffffff);
@@ -221,14 +226,20 @@ static void record_flow_control(void *context, const struct port *port, struct f
 {
 	struct sim_capture *capture = context;
 	struct capture_record record;
+	struct ib_flow_control packet;
+	struct pfc_frame frame;
 
-	if (!place_record(capture, port, &record))
+	if (!(capture->has_link_packets || port_is_ethernet(port)) || !place_record(capture, port, &record))
 		return;
-
-	const struct ib_flow_control packet = flow_control_encode(update);
-
-	record.bytes = (const uint8_t *)&packet;
-	record.size = sizeof(packet);
+	if (port_is_ethernet(port)) {
+		frame = pfc_frame_of(port, update);
+		record.bytes = (const uint8_t *)&frame;
+		record.size = sizeof(frame);
+	} else {
+		packet = flow_control_encode(update);
+		record.bytes = (const uint8_t *)&packet;
+		record.size = sizeof(packet);
+	}
 	capture_sink_add(capture->sink, &record);
 }
 
@@ -256,6 +267,7 @@ struct sim_capture *sim_capture_start(struct sim_fabric *fabric,
 		.cables = g_array_new(false, false, sizeof(uint32_t)),
 		.origin_ps = options->is_text ? sim_fabric_now(fabric) : 0,
 		.fd = -1,
+		.has_link_packets = options->link_packets,
 	};
 	if (!choose_cables(capture, options->links, error) ||
 	    !compile_filter(capture, options->filter, error) ||
@@ -270,7 +282,7 @@ struct sim_capture *sim_capture_start(struct sim_fabric *fabric,
 							  (GDestroyNotify)g_bytes_unref, NULL);
 	hooks->context = capture;
 	hooks->packet = record_packet;
-	hooks->flow_control = options->link_packets ? record_flow_control : NULL;
+	hooks->flow_control = record_flow_control;
 	return capture;
 }
 

@@ -1,11 +1,14 @@
 #include "control/sim/fabric.h"
 
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 /* Many times what a manager needs to give up on a subnet. */
 #define BRING_UP_LIMIT_PS (60 * PS_PER_S)
 /* Long enough for a standby to greet its master, whose answer is a sweep. */
 #define SETTLE_PS PS_PER_MS
+/* From the change of an Ethernet link until every switch has its new routes. */
+#define CONVERGENCE_PS PS_PER_MS
 
 enum {
 	STEPS_PER_PULSE = 8192
@@ -57,6 +60,14 @@ static void record_log(void *context, const struct node *node, const char *text)
 	add_event(fabric, virtual_fabric_end(&fabric->virtual, &node->ports[0]).node, text);
 }
 
+static void converge(struct timer *timer)
+{
+	struct sim_fabric *fabric = owner_of(timer, struct sim_fabric, convergence);
+
+	virtual_fabric_reroute(&fabric->virtual);
+	sim_fabric_note(fabric, "Ethernet's routes have converged");
+}
+
 struct sim_fabric *sim_fabric_create(const struct topo *topo, const struct sim_settings *settings)
 {
 	struct sim_fabric *fabric = g_new(struct sim_fabric, 1);
@@ -69,6 +80,7 @@ struct sim_fabric *sim_fabric_create(const struct topo *topo, const struct sim_s
 		.is_dead = g_new0(bool, topo->node_count),
 		.is_pulled = g_new0(bool, topo->cable_count),
 		.cables = g_memdup2(topo->cables, topo->cable_count * sizeof(*topo->cables)),
+		.convergence.fire = converge,
 	};
 	virtual_fabric_init(&fabric->virtual, topo);
 	world_set_switch_latency(&fabric->virtual.world, settings->switch_latency_ps);
@@ -85,6 +97,7 @@ void sim_fabric_destroy(struct sim_fabric *fabric)
 {
 	for (unsigned i = 0; i < fabric->managers->len; i++)
 		g_clear_pointer(&manager_at(fabric, i)->sm, sm_destroy);
+	timer_stop(sim_fabric_timers(fabric), &fabric->convergence);
 	world_finish_jobs(&fabric->virtual.world);
 	virtual_fabric_clear(&fabric->virtual);
 	g_array_unref(fabric->managers);
@@ -249,6 +262,9 @@ static void update_link(struct sim_fabric *fabric, uint32_t cable)
 		virtual_fabric_lay(&fabric->virtual, &fabric->cables[cable]);
 	else if (!is_lit && world_is_connected(port))
 		world_disconnect(port);
+	if (topo_cable_is_ethernet(fabric->topo, cable) && !timer_is_running(&fabric->convergence))
+		timer_start(sim_fabric_timers(fabric), &fabric->convergence,
+			    sim_fabric_now(fabric) + CONVERGENCE_PS);
 }
 
 void sim_fabric_set_link(struct sim_fabric *fabric, uint32_t cable, bool is_up)
@@ -307,12 +323,17 @@ bool sim_fabric_resolve(void *context, const char *name, GArray *lids, GError **
 	for (unsigned i = 0; ends && i < ends->len; i++) {
 		const struct port *port =
 			sim_fabric_port(fabric, g_array_index(ends, struct topo_end, i));
+		const struct topo_interface *interface = topo_interface_at(fabric->topo, g_array_index(ends, struct topo_end, i));
 		bool is_switch = port->node->type == NODE_SWITCH;
 		const struct port_settings *settings =
 			&(is_switch ? port->node->ports : port)->settings;
 
+		if (interface && interface->station) {
+			g_array_append_val(lids, interface->ipv4);
+			continue;
+		}
 		for (unsigned low = 0; low < 1u << settings->lmc; low++)
-			g_array_append_vals(lids, &(uint16_t){ settings->lid + low }, 1);
+			g_array_append_vals(lids, &(uint32_t){ settings->lid + low }, 1);
 		if (is_switch)
 			break;
 	}

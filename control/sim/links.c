@@ -26,11 +26,19 @@ static void add_drops(struct sim_tally *tally, struct topo_end end,
 	}
 }
 
-/* The data counters leave out the VCRC, which takes time on the wire like any other byte. */
-static struct sim_link read_link(const struct port_counters *counters)
+/* The data counters leave out the VCRC, and as much of a RoCE frame, which still take time. */
+static struct sim_link read_link(struct sim_tally *tally, struct port *port)
 {
+	const struct port_counters *counters = port_counters(port);
+	unsigned uncounted = IB_VCRC_SIZE + port_wire_overhead(port);
+
+	if (port_is_ethernet(port)) {
+		tally->pause_frames += counters->xmit_pauses;
+		tally->ecn_marks += counters->xmit_fecn;
+		tally->cnps += counters->rcv_becn;
+	}
 	return (struct sim_link){
-		.bytes = 4 * counters->xmit_words + IB_VCRC_SIZE * counters->xmit_packets,
+		.bytes = 4 * counters->xmit_words + uncounted * counters->xmit_packets,
 		.packets = counters->xmit_packets,
 		.wait_ps = counters->xmit_wait_ps,
 	};
@@ -44,7 +52,7 @@ void sim_tally_read(struct sim_tally *tally, struct sim_fabric *fabric)
 						    2 * (size_t)topo->cable_count) };
 	for (uint32_t index = 0; index < 2 * topo->cable_count; index++)
 		tally->links[index] = read_link(
-			port_counters(sim_fabric_port(fabric, sim_link_sender(topo, index))));
+			tally, sim_fabric_port(fabric, sim_link_sender(topo, index)));
 	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++)
 		for (end.port = 0; end.port <= topo->nodes[end.node].port_count; end.port++)
 			add_drops(tally, end, &sim_fabric_port(fabric, end)->counters);

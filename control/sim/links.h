@@ -17,6 +17,7 @@ struct sim_drop {
 struct sim_tally {
 	struct sim_link *links; /* by sim_link_index() of the sending end */
 	struct sim_drop drops[DROP_COUNT];
+	uint64_t pause_frames, ecn_marks, cnps; /* of Ethernet; resuming is not counted */
 };
 
 static inline uint32_t sim_link_index(uint32_t cable, unsigned side)

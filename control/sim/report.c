@@ -3,6 +3,8 @@
 #include "control/api/channel.h"
 #include "control/sim/report_links.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
+#include "control/assembly/ethernet_report.h"
 
 enum {
 	LATENCY_POINTS = 200
@@ -59,6 +61,18 @@ static void add_settings(json_t *report, const struct sim_result *result)
 	json_object_set_new(report, "adaptive", json_boolean(workload->topo->sm.policy.adaptive));
 	json_object_set_new(report, "congestion_control",
 			    json_boolean(workload->topo->sm.policy.congestion_control));
+}
+
+static void add_ethernet(json_t *report, const struct sim_result *result)
+{
+	const struct topo *topo = result->workload->topo;
+	const struct sim_tally *tally = &result->tally;
+
+	assembly_report_link_layer(report, topo);
+	if (topo_has_link_layer(topo, TOPO_ETHERNET))
+		json_object_update_new(report, json_pack("{sI sI sI}", "pause_frames",
+				 (json_int_t)tally->pause_frames, "ecn_marks",
+				 (json_int_t)tally->ecn_marks, "cnps", (json_int_t)tally->cnps));
 }
 
 static void add_drops(json_t *report, const struct sim_result *result)
@@ -161,6 +175,7 @@ json_t *sim_report(const struct sim_result *result, const struct sim_report_opti
 	json_object_update_new(report, results_report(result->workload, result->transfers));
 	add_outcome(report, result);
 	add_settings(report, result);
+	add_ethernet(report, result);
 	add_drops(report, result);
 	sim_report_links(report, result, options);
 	json_object_set_new(report, "events", describe_events(result));

@@ -3,6 +3,7 @@
 #include "control/sim/deadlock.h"
 #include "control/workload/run.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 enum {
 	/* Asking for the progress looks at every queue pair, so it is done this seldom for each. */
@@ -117,8 +118,8 @@ static void explain_deadlock(struct sim_result *result)
 	}
 	error_failed(&result->failure,
 		     "deadlock: each of %s waits for credit from the next, and the last from the "
-		     "first; --routing updn makes no such loop",
-		     loop->str);
+		     "first; %s",
+		     loop->str, topo_is_ethernet(result->workload->topo, g_array_index(result->credit_loop, struct topo_end, 0)) ? "on Ethernet that credit is the end of a pause, and --pfc off has none" : "--routing updn makes no such loop");
 }
 
 static enum sim_outcome judge(struct session *session, struct sim_result *result)

@@ -71,7 +71,7 @@ static bool check_name(void *topo, const char *name, GArray *lids, GError **erro
 {
 	g_autoptr(GArray) ends = topo_find_ports(topo, name, error);
 
-	g_array_append_vals(lids, &(uint16_t){ 0 }, 1);
+	g_array_append_vals(lids, &(uint32_t){ 0 }, 1);
 	return ends != NULL;
 }
 

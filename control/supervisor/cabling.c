@@ -4,6 +4,7 @@
 #include "control/supervisor/events.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/stock.h"
+#include "control/supervisor/ethernet.h"
 
 static bool belongs_plugged(const struct fabric *fabric, uint32_t cable)
 {
@@ -122,7 +123,7 @@ static bool ends_answer(const struct fabric *fabric, uint32_t cable)
 }
 
 /* What is on a cable that an end has not let go of is left to the census. */
-void cabling_cut_off(struct fabric *fabric)
+static void unplug_all(struct fabric *fabric)
 {
 	for (unsigned i = 0; i < fabric->process_count; i++)
 		tell_to_unplug(fabric->processes[i]);
@@ -140,6 +141,13 @@ void cabling_cut_off(struct fabric *fabric)
 			fabric->may_have_lost_buffers = true;
 	}
 	events_notice_cabling(fabric);
+}
+
+void cabling_cut_off(struct fabric *fabric)
+{
+	unplug_all(fabric);
+	ethernet_tell_routes(fabric);
+	processes_await(fabric, NULL);
 }
 
 static bool awaits_plugging(const struct fabric *fabric, uint32_t cable)
@@ -160,5 +168,6 @@ bool cabling_update(struct fabric *fabric, GError **error)
 		tell_to_plug(fabric->processes[i]);
 	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++)
 		fabric->wires[cable]->is_plugged = belongs_plugged(fabric, cable);
+	ethernet_tell_routes(fabric);
 	return processes_await(fabric, error);
 }

@@ -10,6 +10,7 @@
 #include "control/supervisor/recorder.h"
 #include "topo/lookup.h"
 #include "vm/netns/inherit.h"
+#include "topo/link_layers.h"
 
 enum {
 	LAST_WRITES_MS = 5000
@@ -197,20 +198,21 @@ static struct capture_link name_link(const struct topo *topo, const struct captu
 {
 	if (order->monitor)
 		return (struct capture_link){ g_strconcat(order->monitor, ":near", NULL),
-					      g_strconcat(order->monitor, ":far", NULL) };
-	if (order->options.is_ethernet) {
+					      g_strconcat(order->monitor, ":far", NULL),
+			topo_cable_is_ethernet(topo, g_array_index(order->links, uint32_t, index)) };
+	if (order->is_guests_side) {
 		struct topo_end end = g_array_index(order->links, struct topo_end, index);
 
 		return (struct capture_link){ g_strconcat(topo_owner_name(topo, end.node), " guest",
 							  NULL),
-					      g_strdup(topo_port_name(topo, end).text) };
+					      g_strdup(topo_port_name(topo, end).text), true };
 	}
 
 	const struct topo_end *ends =
 		topo->cables[g_array_index(order->links, uint32_t, index)].ends;
 
 	return (struct capture_link){ g_strdup(topo_port_name(topo, ends[0]).text),
-				      g_strdup(topo_port_name(topo, ends[1]).text) };
+				      g_strdup(topo_port_name(topo, ends[1]).text), topo_is_ethernet(topo, ends[0]) };
 }
 
 static G_NORETURN void run_recorder(const struct fabric *fabric, const struct capture_order *order,

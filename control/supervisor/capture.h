@@ -7,6 +7,7 @@
 struct capture_order {
 	/* Cables, as uint32_t; or for Ethernet sides, their ports, as struct topo_end. */
 	const GArray *links;
+	bool is_guests_side;
 	const char
 		*monitor; /* NULL, or the monitor port that the one link is mirrored to for now */
 	struct capture_options options; /* all but the links and the origin */

@@ -5,6 +5,7 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/trace.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 struct naming {
 	struct fabric *fabric;
@@ -70,6 +71,8 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	if (!trace_end_port(&path, "src", &ends[0], error) ||
 	    !trace_end_port(&path, "dst", &ends[1], error))
 		return false;
+	if (topo_is_ethernet(fabric->topo, ends[0]))
+		return error_input(error, "on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
 	for (unsigned from = 0; from < 2; from++) {
 		g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
 
@@ -195,7 +198,7 @@ static bool check_ethernet(const struct api_call *call, const struct capture_ord
 static json_t *capture_ethernet(const struct api_call *call, GError **error)
 {
 	g_autoptr(GArray) sides = g_array_new(false, false, sizeof(struct topo_end));
-	struct capture_order order = { .links = sides, .options.is_ethernet = true };
+	struct capture_order order = { .links = sides, .is_guests_side = true };
 	json_t *name;
 	size_t i;
 

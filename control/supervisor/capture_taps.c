@@ -59,7 +59,7 @@ struct capture_taps *capture_taps_new(struct fabric *fabric, const struct captur
 		.fabric = fabric,
 		.number = number,
 		.monitor = g_strdup(order->monitor),
-		.is_ethernet = order->options.is_ethernet,
+		.is_ethernet = order->is_guests_side,
 		.processes = g_ptr_array_new(),
 		.points = json_array(),
 	};

@@ -3,6 +3,7 @@
 #include "control/assembly/managers.h"
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/ethernet.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
@@ -30,7 +31,7 @@ static bool start_at(struct fabric *fabric, struct topo_end end, unsigned priori
 static bool start_on(struct fabric *fabric, uint32_t host, unsigned priority, GError **error)
 {
 	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
-		struct topo_end end = assembly_host_port(&fabric->topo->hosts[host], subnet);
+		struct topo_end end = assembly_infiniband_port(&fabric->topo->hosts[host], subnet);
 
 		if (end.node != TOPO_NONE && !start_at(fabric, end, priority, error))
 			return false;
@@ -119,7 +120,8 @@ json_t *api_sm_start(struct api_call *call, GError **error)
 	uint64_t priority = 0;
 	uint32_t host;
 
-	if (!api_host(call, "host", &host, error) ||
+	if (!ethernet_refuse(fabric, "a subnet manager", error) ||
+	    !api_host(call, "host", &host, error) ||
 	    !api_integer(call, "priority", 0, TOPO_MAX_PRIORITY, &priority, error))
 		return NULL;
 	if (!assembly_host_is_cabled(&fabric->topo->hosts[host])) {
@@ -139,7 +141,8 @@ json_t *api_sm_stop(struct api_call *call, GError **error)
 	bool had_one = false;
 	uint32_t index;
 
-	if (!api_host(call, "host", &index, error))
+	if (!ethernet_refuse(fabric, "a subnet manager", error) ||
+	    !api_host(call, "host", &index, error))
 		return NULL;
 
 	const struct topo_host *host = &fabric->topo->hosts[index];

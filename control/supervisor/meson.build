@@ -8,6 +8,7 @@ supervisor_sources += files(
   'census.c',
   'child.c',
   'debugger.c',
+  'ethernet.c',
   'events.c',
   'faults.c',
   'guest.c',

@@ -4,6 +4,7 @@
 
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 static void mark_down(const struct process *process)
 {
@@ -44,6 +45,11 @@ uint16_t ports_lid(const struct fabric *fabric, struct topo_end end)
 	if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
 		end.port = 0;
 	return ports_view(fabric, end)->lid;
+}
+
+uint16_t ports_shown_lid(const struct fabric *fabric, struct topo_end end)
+{
+	return topo_is_ethernet(fabric->topo, end) ? 0 : ports_lid(fabric, end);
 }
 
 struct topo_end *ports_by_lid(const struct fabric *fabric, uint32_t subnet)
@@ -95,7 +101,7 @@ char *ports_name_lid(struct fabric *fabric, const char *name, GError **error)
 		g_autofree struct topo_end *owners = ports_by_lid(fabric, subnet);
 		struct topo_end owner = owners[lid];
 
-		if (owner.node == TOPO_NONE)
+		if (owner.node == TOPO_NONE || topo_is_ethernet(fabric->topo, owner))
 			continue;
 		if (owner.port && !*rest)
 			return g_strdup(topo_port_name(fabric->topo, owner).text);
@@ -115,6 +121,8 @@ static bool check_active(const struct fabric *fabric, struct topo_end end, GErro
 		return true;
 	if (view->state == PORT_DOWN)
 		return error_failed(error, "the link of %s is down; see `ibemu status`", name.text);
+	if (topo_is_ethernet(fabric->topo, end))
+		return error_failed(error, "%s has no IP address; on Ethernet, only hosts have one", name.text);
 	if (!fabric->options.manager)
 		return error_failed(error,
 				    "no subnet manager is running, so %s is not active; "
@@ -164,11 +172,16 @@ bool ports_resolve(void *context, const char *name, GArray *lids, GError **error
 	for (unsigned i = 0; ends && i < ends->len; i++) {
 		struct topo_end end = g_array_index(ends, struct topo_end, i);
 		uint16_t base = ports_lid(fabric, end);
+		const struct topo_interface *interface = topo_interface_at(fabric->topo, end);
 
+		if (interface && interface->station) {
+			g_array_append_val(lids, interface->ipv4);
+			continue;
+		}
 		if (!base)
 			return error_input(error, "%s has no LID yet", name);
 		for (unsigned low = 0; low < 1u << ports_view(fabric, end)->lmc; low++)
-			g_array_append_vals(lids, &(uint16_t){ base + low }, 1);
+			g_array_append_vals(lids, &(uint32_t){ base + low }, 1);
 		if (fabric->topo->nodes[end.node].type == TOPO_SWITCH)
 			break;
 	}

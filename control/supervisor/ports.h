@@ -17,6 +17,8 @@ static inline const struct port_view *ports_view(const struct fabric *fabric, st
 
 /* That of a switch's port 0 serves all its ports. */
 uint16_t ports_lid(const struct fabric *fabric, struct topo_end end);
+/* On Ethernet that gives a host's station, and this gives 0. */
+uint16_t ports_shown_lid(const struct fabric *fabric, struct topo_end end);
 
 /* The ports of a subnet, by LID, up to IB_LID_UNICAST_MAX. Unused entries have node TOPO_NONE. */
 struct topo_end *ports_by_lid(const struct fabric *fabric, uint32_t subnet);

@@ -3,6 +3,7 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 /* The host that has a LID, in the subnet of the port `near`; NULL if none has. */
 static const char *host_with_lid(const struct fabric *fabric, struct topo_end near, unsigned lid)
@@ -36,6 +37,8 @@ static json_t *with_names(const struct fabric *fabric, const struct topo_host *h
 
 	json_object_update(named, row);
 	json_object_del(named, "adapter");
+	if (topo_is_ethernet(fabric->topo, near))
+		json_object_set_new(named, "peer_lid", json_null());
 	return named;
 }
 

@@ -7,6 +7,7 @@
 #include "control/supervisor/process.h"
 #include "control/supervisor/trace.h"
 #include "topo/lookup.h"
+#include "control/supervisor/ethernet.h"
 
 static json_t *fetch_tables(const struct fabric *fabric, uint32_t node, GError **error)
 {
@@ -71,6 +72,15 @@ static json_t *describe_routes(const struct fabric *fabric, uint32_t node, const
 	return routes;
 }
 
+static bool add_router(json_t *switches, const struct fabric *fabric, uint32_t node, GError **error)
+{
+	json_t *routes = ethernet_describe_routes(fabric, node, error);
+
+	if (routes)
+		json_array_append_new(switches, json_pack("{ss si so s[]}", "name", fabric->topo->nodes[node].name, "lid", 0, "routes", routes, "multicast"));
+	return routes != NULL;
+}
+
 static bool add_switch(json_t *switches, const struct fabric *fabric, uint32_t node, GError **error)
 {
 	g_autoptr(json_t) tables = fetch_tables(fabric, node, error);
@@ -106,7 +116,7 @@ json_t *api_routes(struct api_call *call, GError **error)
 					 : node == named.node;
 
 		if (topo->nodes[node].type == TOPO_SWITCH && is_wanted &&
-		    !add_switch(switches, fabric, node, error))
+		    !(topo_switch_is_ethernet(&topo->nodes[node]) ? add_router : add_switch)(switches, fabric, node, error))
 			return NULL;
 	}
 	return json_pack("{sO so*}", "switches", switches, "silent",
@@ -240,6 +250,14 @@ static void add_report(struct verdict *verdict, const struct fabric *fabric,
 	name_loop(verdict->management_loop, fabric->topo, graph, report->management_loop);
 }
 
+static bool is_ethernet(const struct topo *topo, uint32_t subnet)
+{
+	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
+		if (topo_port_at(topo, topo->cables[cable].ends[0])->subnet == subnet)
+			return topo_cable_is_ethernet(topo, cable);
+	return false;
+}
+
 json_t *api_verify(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
@@ -256,9 +274,12 @@ json_t *api_verify(struct api_call *call, GError **error)
 	};
 
 	ports_refresh(fabric);
-	if (!processes_check_running(fabric, error))
+	if (!ethernet_refuse(fabric, "verifying routes", error) || !processes_check_running(fabric, error))
 		return NULL;
 	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
+		if (is_ethernet(fabric->topo, subnet))
+			continue;
+
 		g_autoptr(route_graph) graph = route_graph_from_topo(
 			fabric->topo, subnet, address_of, link_is_up, fabric, error);
 

@@ -3,6 +3,7 @@
 #include "control/supervisor/managers.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
+#include "control/assembly/ethernet_report.h"
 
 enum {
 	POLL_MS = 4,
@@ -222,6 +223,8 @@ static gboolean poll_progress(void *data)
 	if (result && waiting->awaits_opensm && !managers_start_all(waiting->fabric, &error))
 		g_clear_pointer(&result, json_decref);
 	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
+	if (result)
+		assembly_report_link_layer(result, waiting->fabric->topo);
 	client_forget(waiting->client, waiting);
 	client_finish(waiting->client, result, error);
 	g_free(waiting);

@@ -10,6 +10,8 @@
 #include "control/supervisor/process.h"
 #include "dataplane/live/clock.h"
 #include "topo/lookup.h"
+#include "control/assembly/ethernet_report.h"
+#include "topo/link_layers.h"
 
 static const char *const state_names[] = {
 	[PORT_DOWN] = "down",
@@ -46,7 +48,7 @@ static json_t *describe_port(const struct fabric *fabric, struct topo_end end)
 
 	return json_pack("{ss ss si ss? ss? ss? ss}", "name",
 			 topo_port_name(fabric->topo, end).text, "guid", guid, "lid",
-			 ports_lid(fabric, end), "ip", interface ? addresses.ipv4 : NULL, "ipv6",
+			 ports_shown_lid(fabric, end), "ip", interface ? addresses.ipv4 : NULL, "ipv6",
 			 interface ? addresses.ipv6 : NULL, "interface",
 			 interface ? interface->name : NULL, "state",
 			 state_names[ports_view(fabric, end)->state]);
@@ -124,6 +126,7 @@ json_t *status_describe_link(const struct fabric *fabric, uint32_t index)
 	struct link_rate rate = state == PORT_DOWN ? assembly_link(cable).rate
 						   : ports_view(fabric, cable->ends[0])->rate;
 	g_autofree char *speed =
+		topo_cable_is_ethernet(fabric->topo, index) ? g_strdup_printf("%uGbE", link_rate_mbps(rate) / 1000) :
 		g_strdup_printf("%uX %s", rate.width, topo_speed_name((enum topo_speed)rate.speed));
 
 	return json_pack("{ss ss ss ss}", "a", topo_port_name(fabric->topo, cable->ends[0]).text,
@@ -138,6 +141,7 @@ json_t *api_status(struct api_call *call, GError **error)
 
 	ports_refresh(fabric);
 	managers_describe(fabric, status);
+	assembly_report_link_layer(status, fabric->topo);
 	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++)
 		json_array_append_new(links, status_describe_link(fabric, cable));
 	json_object_set_new(status, "nodes", describe_nodes(fabric));

@@ -1,6 +1,7 @@
 #include "control/supervisor/stock.h"
 
 #include "dataplane/live/heap.h"
+#include "topo/link_layers.h"
 
 enum {
 	/* What one cable's credit covers on one VL: full packets, and ones of two blocks. */
@@ -30,6 +31,14 @@ struct stock {
 	GPtrArray *spare_switch_pools, *spare_adapter_pools, *spare_cables;
 };
 
+/* The full packets that a cable and the input at its end can hold on one VL. */
+static unsigned window_large(const struct topo *topo)
+{
+	if (!topo_has_link_layer(topo, TOPO_ETHERNET))
+		return WINDOW_LARGE;
+	return 2 * WINDOW_LARGE + topo_ethernet_value(&topo->ethernet, TOPO_PFC_THRESHOLD) / IB_MTU_MAX;
+}
+
 /* Enough to fill the longest possible path, so that it is credit that stalls a sender. */
 static struct pool_quota adapter_quota(const struct topo *topo)
 {
@@ -37,7 +46,7 @@ static struct pool_quota adapter_quota(const struct topo *topo)
 	uint64_t adapters = topo->node_count - topo->switch_count;
 	struct pool_quota quota = {
 		.reserve = { RESERVE_SMALL, WINDOW_LARGE },
-		.shared = { cables * WINDOW_SMALL, cables * WINDOW_LARGE },
+		.shared = { cables * WINDOW_SMALL, cables * window_large(topo) },
 	};
 
 	/* A large fabric makes do with less. Small buffers give way first, and reserves last. */

@@ -6,6 +6,7 @@
 #include "control/supervisor/process.h"
 #include "control/supervisor/traffic.h"
 #include "topo/lookup.h"
+#include "topo/link_layers.h"
 
 static bool is_switch(const struct fabric *fabric, struct topo_end end)
 {
@@ -34,12 +35,12 @@ static json_t *describe_group(const struct ib_port_mask *group)
 	return json_array_size(ports) ? g_steal_pointer(&ports) : NULL;
 }
 
-static bool decide(const struct fabric *fabric, struct topo_end input, const struct pkt *pkt,
+static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t slid, const struct pkt *pkt,
 		   struct trace_hop *hop, GError **error)
 {
 	json_t *request =
-		json_pack("{ss si si si si si}", "call", "decide", "node", input.node, "port",
-			  input.port, "dlid", pkt->dlid, "sl", pkt->sl, "pkey", pkt->pkey);
+		json_pack("{ss si si si si si si}", "call", "decide", "node", input.node, "port",
+			  input.port, "slid", slid, "dlid", pkt->dlid, "sl", pkt->sl, "pkey", pkt->pkey);
 	g_autoptr(json_t) decision =
 		process_call(fabric_process(fabric, input.node), request, error);
 	const char *drop = json_string_value(json_object_get(decision, "drop"));
@@ -91,7 +92,7 @@ bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo
 			return error_failed(error,
 					    "the tables send the packet round in a loop through %s",
 					    topo->nodes[at.node].name);
-		if (!decide(fabric, at, &pkt, &hop, error))
+		if (!decide(fabric, at, ports_lid(fabric, source), &pkt, &hop, error))
 			return false;
 		g_array_append_val(hops, hop);
 		at.port = hop.out_port;
@@ -169,10 +170,11 @@ json_t *api_trace(struct api_call *call, GError **error)
 	g_autoptr(json_t) trace = json_pack(
 		"{sb ss ss si si si so ss?}", "delivered", delivered, "src",
 		topo_port_name(fabric->topo, ends[0]).text, "dst",
-		topo_port_name(fabric->topo, ends[1]).text, "slid", ports_lid(fabric, ends[0]),
-		"dlid", ports_lid(fabric, ends[1]), "sl", (int)sl, "hops",
+		topo_port_name(fabric->topo, ends[1]).text, "slid", ports_shown_lid(fabric, ends[0]),
+		"dlid", ports_shown_lid(fabric, ends[1]), "sl", (int)sl, "hops",
 		describe_hops(fabric->topo, hops), "reason", reason ? reason->message : NULL);
 
+	json_object_set_new(trace, "link_layer", json_string(topo_link_layer_names[topo_is_ethernet(fabric->topo, ends[0])]));
 	if (!api_flag(call, "send"))
 		return g_steal_pointer(&trace);
 	json_object_set_new(trace, "confirmed", json_false());

@@ -3,11 +3,19 @@
 #include "dataplane/adapter/throttle.h"
 #include "dataplane/node/slowdown.h"
 #include "dataplane/wire/packet.h"
+#include "dataplane/ethernet/roce.h"
+#include "dataplane/ethernet/dcqcn.h"
 
 enum {
 	/* A flow gets one BECN in the time of this much, so that each can show its effect first. */
 	BECN_INTERVAL_BYTES = 48 * IB_MTU_MAX
 };
+
+static ps_t becn_interval_ps(const struct port *port)
+{
+	return port_is_ethernet(port) ? DCQCN_CNP_INTERVAL_PS
+				      : link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES);
+}
 
 bool marked_becn_is_due(const struct port *port, ps_t *next_ps)
 {
@@ -17,11 +25,11 @@ bool marked_becn_is_due(const struct port *port, ps_t *next_ps)
 		return false;
 	*next_ps = ps_after(
 		now_ps, node_slowed_ps(port->node,
-				       link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES)));
+				       becn_interval_ps(port)));
 	return true;
 }
 
-void marked_notify(struct qp *qp, const struct ud_address *source)
+static void send_cnp(struct qp *qp, const struct ud_address *source)
 {
 	const struct packet_kind kind = { .opcode = IB_CNP, .payload_size = IB_CNP_RESERVED_SIZE };
 	struct pkt pkt = {
@@ -43,6 +51,11 @@ void marked_notify(struct qp *qp, const struct ud_address *source)
 
 	memset(packet_write(pkt.bytes, &from, source, kind), 0, IB_CNP_RESERVED_SIZE);
 	qp_send_commit(qp, &pkt);
+}
+
+void marked_notify(struct qp *qp, const struct ud_address *source)
+{
+	(port_is_ethernet(qp->port) ? roce_send_cnp : send_cnp)(qp, source);
 }
 
 /* A datagram names its source. On a connection, only the queue pair knows it. */

@@ -16,6 +16,8 @@ struct qp_ops {
 	void (*send)(struct qp *qp);
 	/* Optional: scouts for receive() of `pkt` or, if that is NULL, for send(). */
 	void (*scout)(struct scout *scout, const struct qp *qp, const struct pkt *pkt);
+	/* Only of an Ethernet port's interface; see ethernet/roce.h. */
+	void (*receive_frame)(struct qp *qp, const struct pkt *pkt);
 };
 
 struct qp {

@@ -1,46 +1,11 @@
 /* From the port to the queue pair that a packet is for. */
-#include "dataplane/adapter/internal.h"
-#include "dataplane/adapter/marked.h"
+#include "dataplane/adapter/delivery.h"
 #include "dataplane/agent/agent.h"
 #include "dataplane/node/arrival.h"
 #include "dataplane/node/hollow.h"
 #include "dataplane/wire/cm.h"
 #include "dataplane/wire/datagram.h"
-
-/* The packets of one burst. A queue pair gets its receive_done() when the next one takes over. */
-struct delivery {
-	struct adapter_port *end;
-	struct qp *current;
-};
-
-static void switch_to(struct delivery *delivery, struct qp *qp)
-{
-	struct qp *previous = delivery->current;
-
-	delivery->current = qp;
-	if (previous && previous->ops->receive_done)
-		previous->ops->receive_done(previous);
-}
-
-/* QP0 is outside all partitions, and QP1 is in every partition of its port. */
-static bool pkey_admits(const struct qp *qp, uint16_t pkey)
-{
-	if (likely(qp->number > IB_QPN_GSI))
-		return pkeys_match(qp->port->settings.pkeys[qp->pkey_index], pkey);
-	return qp->number == IB_QPN_SMI || port_has_pkey(qp->port, pkey);
-}
-
-static enum drop deliver_to(struct delivery *delivery, struct qp *qp, const struct frame *frame,
-			    const struct pkt *pkt)
-{
-	if (unlikely(!pkey_admits(qp, be16toh(frame->bth->pkey))))
-		return DROP_BAD_PKEY;
-	if (unlikely(qp != delivery->current))
-		switch_to(delivery, qp);
-	if (unlikely(pkt->marks & PKT_BTH_MARKS))
-		return marked_receive(qp, frame, pkt);
-	return qp->ops->receive(qp, frame);
-}
+#include "dataplane/ethernet/roce.h"
 
 /* Its bytes last only for this call, so the queue pair is done with them at once. */
 static G_GNUC_NO_INLINE enum drop deliver_filled(struct delivery *delivery, struct qp *qp,
@@ -55,9 +20,9 @@ static G_GNUC_NO_INLINE enum drop deliver_filled(struct delivery *delivery, stru
 	hollow_fill(whole, pkt);
 	frame_parse(&frame, whole, pkt->size);
 
-	enum drop drop = deliver_to(delivery, qp, &frame, &filled);
+	enum drop drop = delivery_hand_to(delivery, qp, &frame, &filled);
 
-	switch_to(delivery, NULL);
+	delivery_switch_to(delivery, NULL);
 	return drop;
 }
 
@@ -83,7 +48,7 @@ static enum drop deliver_multicast(struct delivery *delivery, const struct frame
 			continue;
 
 		bool skip = !member.qp->hears_own_multicast && is_own(member.qp, frame);
-		enum drop outcome = skip ? DROP_NONE : deliver_to(delivery, member.qp, frame, pkt);
+		enum drop outcome = skip ? DROP_NONE : delivery_hand_to(delivery, member.qp, frame, pkt);
 
 		/* It counts as dropped only if nobody took it. */
 		if (drop)
@@ -119,7 +84,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt)
 		return DROP_NO_QP;
 	if (unlikely(pkt_is_hollow(pkt) && !qp->takes_hollow))
 		return deliver_filled(delivery, qp, pkt);
-	return deliver_to(delivery, qp, &frame, pkt);
+	return delivery_hand_to(delivery, qp, &frame, pkt);
 }
 
 static void note_drop(struct port *port, const struct pkt *pkt, enum drop drop)
@@ -135,6 +100,10 @@ void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned 
 	};
 	struct delivery delivery = { .end = end };
 
+	if (port_is_ethernet(end->port)) {
+		roce_deliver(end, pkts, count);
+		return;
+	}
 	for (unsigned i = 0; i < count; i++) {
 		/* The bytes were last touched by the sender, perhaps on another core. */
 		if (i + PREFETCH_AHEAD < count) {
@@ -147,6 +116,6 @@ void receive_deliver(struct adapter_port *end, const struct pkt *pkts, unsigned 
 		if (unlikely(drop))
 			note_drop(end->port, &pkts[i], drop);
 	}
-	switch_to(&delivery, NULL);
+	delivery_switch_to(&delivery, NULL);
 	node_release(end->port->node, pkts, count);
 }

@@ -2,6 +2,7 @@
 #include "dataplane/adapter/internal.h"
 #include "dataplane/adapter/limiter.h"
 #include "dataplane/wire/crc.h"
+#include "dataplane/ethernet/roce.h"
 
 enum {
 	LOCAL_QUEUE_MAX = 64
@@ -224,7 +225,9 @@ void qp_send_commit(struct qp *qp, const struct pkt *pkt)
 {
 	struct adapter_port *end = adapter_port_of(qp->port);
 
-	if (!pkt_is_hollow(pkt))
+	if (port_is_ethernet(qp->port))
+		roce_seal(qp, pkt);
+	else if (!pkt_is_hollow(pkt))
 		icrc_write(pkt->bytes, pkt->size);
 	if (unlikely(stays_local(qp, pkt))) {
 		push_local(end, pkt);

@@ -1,5 +1,7 @@
 #include "dataplane/adapter/ud.h"
 
+#include "dataplane/ethernet/roce.h"
+
 /* A directed route that starts here has no LID at either end, and works before there are any. */
 static uint16_t source_lid(const struct port *port, const struct ud_address *to)
 {
@@ -11,8 +13,14 @@ uint8_t *ud_send_begin(struct ud_qp *ud, const struct ud_address *to, unsigned s
 {
 	const struct port *port = ud->qp.port;
 	struct pkt *pkt = &ud->building;
+	struct ud_address on_ethernet;
 
 	assert(size <= IB_MTU_MAX);
+	if (port_is_ethernet(port)) {
+		on_ethernet = *to;
+		roce_complete_address(port, &on_ethernet);
+		to = &on_ethernet;
+	}
 	*pkt = (struct pkt){ .size = (uint16_t)datagram_size(to, size),
 			     .dlid = to->lid,
 			     .sl = to->sl };
@@ -25,7 +33,7 @@ uint8_t *ud_send_begin(struct ud_qp *ud, const struct ud_address *to, unsigned s
 		.vl = pkt->vl,
 		.qpn = ud->qp.number,
 		.psn = ud->psn++,
-		.gid = port_gid(port),
+		.gid = roce_source_gid(port, to),
 	};
 
 	return datagram_write(pkt->bytes, &from, to, size);

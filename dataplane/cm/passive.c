@@ -1,5 +1,6 @@
 /* The side that is asked: it gets the REQ, sends the REP, and gets the RTU. */
 #include "dataplane/cm/internal.h"
+#include "dataplane/ethernet/port.h"
 
 #define OFFER_INTERVAL_PS (5 * PS_PER_MS)
 
@@ -54,13 +55,10 @@ static struct cm_terms terms_of(const struct cm_req *req)
 /* The path may be to another port of the adapter than the one that the REQ came in by. */
 static struct port *port_named(const struct cm *cm, const struct cm_req *req)
 {
-	node_foreach_port(port, cm->node) {
-		union ib_gid gid = port_gid(port);
-
-		if (gids_equal(&gid, &req->primary.remote_gid) &&
+	node_foreach_port(port, cm->node)
+		if (port_has_gid(port, &req->primary.remote_gid) &&
 		    port_has_pkey(port, be16toh(req->pkey)))
 			return port;
-	}
 	return NULL;
 }
 

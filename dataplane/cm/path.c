@@ -1,5 +1,6 @@
 /* A connection's path: as the administrator gives it, as a REQ carries it, and as an address. */
 #include "dataplane/cm/internal.h"
+#include "dataplane/ethernet/port.h"
 
 enum {
 	TIME_CODE_MAX = 31
@@ -108,7 +109,7 @@ struct ib_path_record cm_path_from_sidr_req(const struct cm_arrival *arrival)
 	const struct ud_address *sender = &arrival->envelope->peer;
 	struct ib_path_record path = {
 		.dgid = sender->gid,
-		.sgid = port_gid(arrival->port),
+		.sgid = port_gid_towards(arrival->port, &sender->gid),
 		.flow_hop = sa_sl_flow_hop(0, sender->flow_label,
 					   sender->global ? sender->hop_limit : 0),
 		.traffic_class = sender->traffic_class,

@@ -66,11 +66,6 @@ struct in6_addr ipoib_link_local_for_guid(uint64_t port_guid)
 	return address;
 }
 
-struct in6_addr ipoib_map_ipv4(be32_t address)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(0xffff), address } };
-}
-
 /* RFC 4291, section 2.7.1. */
 struct in6_addr ipoib_solicited_node(const struct in6_addr *address)
 {
@@ -112,7 +107,7 @@ struct in6_addr ipoib_group_for_mgid(const union ib_gid *mgid)
 	struct in6_addr group = IPOIB_ALL_NODES;
 
 	if ((uint16_t)(be64toh(mgid->prefix) >> 32) == MGID_SIGNATURE_IPV4)
-		return ipoib_map_ipv4(htobe32((uint32_t)be64toh(mgid->guid) | INADDR_UNSPEC_GROUP));
+		return ip_map_ipv4(htobe32((uint32_t)be64toh(mgid->guid) | INADDR_UNSPEC_GROUP));
 	memcpy(&group.s6_addr[MGID_GROUP_OFFSET], &mgid->raw[MGID_GROUP_OFFSET],
 	       sizeof(group) - MGID_GROUP_OFFSET);
 	return group;

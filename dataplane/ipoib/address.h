@@ -1,14 +1,7 @@
 /* IPoIB's link-layer addresses and multicast GIDs, and the MACs that stand for them. */
 #pragma once
 
-#include <net/ethernet.h>
-#include <netinet/in.h>
-
-#include "dataplane/wire/headers.h"
-
-struct mac {
-	uint8_t bytes[ETH_ALEN];
-} WIRE;
+#include "dataplane/wire/ethernet.h"
 
 struct ipoib_address {
 	be32_t flags_qpn; /* the top two flags offer connected mode, which we lack */
@@ -49,9 +42,6 @@ struct mac ipoib_mac_for_mgid(const union ib_gid *mgid);
 
 /* The link-local address that RFC 4391 gives a port's interface. */
 struct in6_addr ipoib_link_local_for_guid(uint64_t port_guid);
-
-/* Here an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
-struct in6_addr ipoib_map_ipv4(be32_t address);
 
 #define IPOIB_ALL_NODES ((struct in6_addr){ .s6_addr = { 0xff, 0x02, [15] = 0x01 } })
 

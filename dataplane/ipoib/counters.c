@@ -20,6 +20,7 @@ const struct ipoib_counter_info ipoib_counter_info[IPOIB_COUNTER_COUNT] = {
 	[IPOIB_DROP_UNKNOWN_MAC] = { "unknown-mac", "no port is known by its destination MAC" },
 	[IPOIB_DROP_NO_PATH] = { "no-path", "the administrator gave no path to its destination" },
 	[IPOIB_DROP_NO_GROUP] = { "no-group", "its multicast group could not be joined" },
+	[IPOIB_DROP_NOT_UNICAST] = { "not-unicast", "routed Ethernet carries no multicast" },
 	[IPOIB_DROP_BACKLOG_FULL] = { "backlog-full", "too much already waits for a path or join" },
 	[IPOIB_DROP_LINK_RESET] = { "link-reset", "the port changed before it could be sent" },
 	[IPOIB_DROP_BAD_PACKET] = { "bad-packet", "the datagram's headers are cut short or wrong" },

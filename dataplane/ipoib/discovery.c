@@ -166,3 +166,39 @@ unsigned discovery_to_ethernet(uint8_t *to, unsigned capacity, const struct inet
 		return 0;
 	return rewrite_message(&(struct rewrite){ packet, map, shorten, to, 0, capacity });
 }
+
+bool discovery_is_question(const struct neighbor_message *message, size_t size)
+{
+	if (size < offsetof(struct neighbor_message, option_type))
+		return false;
+
+	const struct in6_addr source = message->ip.source;
+
+	return message->ip.next_header == IPPROTO_ICMPV6 && message->type == ND_NEIGHBOR_SOLICIT &&
+	       !IN6_IS_ADDR_UNSPECIFIED(&source);
+}
+
+struct neighbor_message discovery_answer(const struct neighbor_message *asked, struct mac mac)
+{
+	struct neighbor_message answer = {
+		.ip = { .version_class_flow = htobe32(IPV6_VERSION),
+			.payload_length = htobe16(sizeof(answer) - sizeof(answer.ip)),
+			.next_header = IPPROTO_ICMPV6,
+			.hop_limit = DISCOVERY_HOP_LIMIT,
+			.source = asked->target,
+			.destination = asked->ip.source },
+		.type = ND_NEIGHBOR_ADVERT,
+		.flags = ND_NA_FLAG_SOLICITED,
+		.target = asked->target,
+		.option_type = ND_OPT_TARGET_LINKADDR,
+		.option_units = 1,
+		.mac = mac,
+	};
+	const struct inet_packet packet = { (const uint8_t *)&answer, sizeof(answer),
+					    sizeof(answer.ip), IPPROTO_ICMPV6, true };
+
+	answer.checksum = checksum_finish(
+		inet_pseudo_sum(&packet) +
+		checksum_sum(packet.bytes + packet.transport, packet.size - packet.transport));
+	return answer;
+}

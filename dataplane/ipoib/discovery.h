@@ -29,6 +29,10 @@ struct discovery_map {
 };
 
 bool discovery_is_message(const struct inet_packet *packet);
+/* A solicitation, of `size` bytes. A probe for a duplicate has no source, and does not count. */
+bool discovery_is_question(const struct neighbor_message *message, size_t size);
+/* A proxy's advertisement. */
+struct neighbor_message discovery_answer(const struct neighbor_message *asked, struct mac mac);
 
 /*
  * Each writes the translated message with a new checksum, and returns its size. That is 0 if it

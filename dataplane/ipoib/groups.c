@@ -308,9 +308,9 @@ void groups_init(struct ipoib *ipoib, const struct ipoib_config *config)
 	ipoib->groups.by_key = g_hash_table_new(hash_key, keys_equal);
 	TAILQ_INIT(&ipoib->groups.all);
 	TAILQ_INIT(&ipoib->groups.sent_to);
-	pin(ipoib, ipoib_map_ipv4(htobe32(INADDR_BROADCAST)));
+	pin(ipoib, ip_map_ipv4(htobe32(INADDR_BROADCAST)));
 	/* Every host is in these two, so none reports them. */
-	pin(ipoib, ipoib_map_ipv4(htobe32(INADDR_ALLHOSTS_GROUP)));
+	pin(ipoib, ip_map_ipv4(htobe32(INADDR_ALLHOSTS_GROUP)));
 	pin(ipoib, IPOIB_ALL_NODES);
 	pin_solicited_node(ipoib, &config->ipv6);
 	pin_solicited_node(ipoib, &config->link_local);

@@ -60,7 +60,7 @@ struct in6_addr inet_destination(const struct inet_packet *packet)
 {
 	if (packet->is_ipv6)
 		return ((const struct ipv6_header *)packet->bytes)->destination;
-	return ipoib_map_ipv4(((const struct ipv4_header *)packet->bytes)->destination);
+	return ip_map_ipv4(((const struct ipv4_header *)packet->bytes)->destination);
 }
 
 bool inet_is_multicast(const struct in6_addr *address)

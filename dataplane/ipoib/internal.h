@@ -81,6 +81,7 @@ struct ipoib {
 	struct groups groups;
 	struct neighbors neighbors;
 	GHashTable *bindings; /* by IP address, for lookups */
+	GHashTable *sought;   /* NULL, or a set of stations; see plain.c */
 	struct listeners listeners;
 	struct coalescer coalescer;
 	struct sender sender;
@@ -94,6 +95,11 @@ static inline struct ipoib *ipoib_of_qp(struct qp *qp)
 static inline struct node *ipoib_node(const struct ipoib *ipoib)
 {
 	return ipoib->ud.qp.port->node;
+}
+
+static inline bool ipoib_is_plain(const struct ipoib *ipoib)
+{
+	return port_is_ethernet(ipoib->ud.qp.port);
 }
 
 /* Takes up what the groups now say, and tells the outside of any change. */
@@ -163,3 +169,12 @@ enum ipoib_counter outbound_accept(struct ipoib *ipoib, const uint8_t *frame, si
 void inbound_init(struct ipoib *ipoib);
 enum drop inbound_receive(struct qp *qp, const struct frame *frame);
 void inbound_receive_done(struct qp *qp);
+
+/* On Ethernet, these take the place of groups, neighbours and translation. */
+unsigned plain_mtu(const struct ipoib *ipoib);
+/* `size` is of what follows the header. */
+enum ipoib_counter plain_accept(struct ipoib *ipoib, const struct outside_header *header,
+				size_t size);
+/* False if the port has no room for the rest of the packet under way. */
+bool plain_send_packet(struct ipoib *ipoib);
+void plain_receive(struct qp *qp, const struct pkt *pkt);

@@ -1,24 +1,31 @@
 /* An interface's life, and how it follows its port. */
 #include "dataplane/ipoib/internal.h"
+#include "dataplane/ethernet/port.h"
+
+static void set_link(struct ipoib *ipoib, unsigned mtu, bool is_ready)
+{
+	bool changed = mtu != ipoib->mtu || is_ready != ipoib->is_ready;
+
+	ipoib->mtu = mtu;
+	ipoib->is_ready = is_ready;
+	if (changed && ipoib->ops->link_changed)
+		ipoib->ops->link_changed(ipoib->context);
+}
 
 void ipoib_update_link(struct ipoib *ipoib)
 {
 	const struct sa_destination *broadcast = &ipoib->groups.broadcast;
 	unsigned mtu = broadcast->mtu ? MIN(broadcast->mtu, IB_MTU_MAX) - IPOIB_HEADER_SIZE : 0;
 	bool is_ready = groups_are_ready(ipoib);
-	bool changed = mtu != ipoib->mtu || is_ready != ipoib->is_ready;
 
 	ipoib->ud.qkey = broadcast->qkey;
-	ipoib->mtu = mtu;
-	ipoib->is_ready = is_ready;
+	set_link(ipoib, mtu, is_ready);
 	if (is_ready && ipoib->config.is_successor) {
-		const struct in6_addr own = ipoib_map_ipv4(ipoib->config.ipv4.s_addr);
+		const struct in6_addr own = ip_map_ipv4(ipoib->config.ipv4.s_addr);
 
 		ipoib->config.is_successor = false;
 		speaker_ask(ipoib, &own);
 	}
-	if (changed && ipoib->ops->link_changed)
-		ipoib->ops->link_changed(ipoib->context);
 }
 
 static uint16_t current_pkey(const struct ipoib *ipoib)
@@ -45,6 +52,11 @@ static void start_over(struct ipoib *ipoib)
 	bool keep_using = port->state == PORT_ACTIVE && ipoib->pkey == current_pkey(ipoib);
 	uint32_t flags_qpn = (ipoib->config.is_roce ? IPOIB_FLAG_ROCE : 0) | ipoib->ud.qp.number;
 
+	if (ipoib_is_plain(ipoib)) {
+		set_link(ipoib, plain_mtu(ipoib), port->state == PORT_ACTIVE);
+		sender_kick(ipoib);
+		return;
+	}
 	ipoib->pkey = current_pkey(ipoib);
 	ipoib->address = (struct ipoib_address){ htobe32(flags_qpn), port_gid(port) };
 	groups_reset(ipoib, keep_using);
@@ -74,6 +86,7 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 		.receive = inbound_receive,
 		.receive_done = inbound_receive_done,
 		.send = sender_take_turn,
+		.receive_frame = plain_receive,
 	};
 	struct ipoib *ipoib = g_new0(struct ipoib, 1);
 
@@ -94,6 +107,8 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 	neighbors_init(ipoib);
 	lookups_init(ipoib);
 	groups_init(ipoib, config);
+	if (ipoib_is_plain(ipoib))
+		config->port->ethernet->interface = &ipoib->ud.qp;
 	adapter_watch(config->port, &ipoib->watcher);
 	follow_pkey(ipoib);
 	start_over(ipoib);
@@ -103,6 +118,9 @@ struct ipoib *ipoib_create(const struct ipoib_config *config, const struct ipoib
 void ipoib_destroy(struct ipoib *ipoib)
 {
 	adapter_unwatch(ipoib->ud.qp.port, &ipoib->watcher);
+	if (ipoib_is_plain(ipoib))
+		ipoib->ud.qp.port->ethernet->interface = NULL;
+	g_clear_pointer(&ipoib->sought, g_hash_table_unref);
 	listeners_clear(&ipoib->listeners);
 	groups_clear(ipoib);
 	lookups_clear(ipoib);

@@ -1,6 +1,7 @@
 /*
  * IP over InfiniBand in datagram mode (RFC 4391), for an outside that speaks Ethernet: a TAP
- * device or a guest. One instance is a client of one adapter port, in one partition.
+ * device or a guest. One instance is a client of one adapter port, in one partition. On an
+ * Ethernet port it serves the same outside with plain frames.
  */
 #pragma once
 

@@ -54,7 +54,7 @@ struct interest {
 
 static struct in6_addr address_at(const struct record *record, unsigned index)
 {
-	struct in6_addr address = ipoib_map_ipv4(0);
+	struct in6_addr address = ip_map_ipv4(0);
 
 	memcpy(address.s6_addr + sizeof(address) - record->address_size,
 	       record->addresses + (size_t)index * record->address_size, record->address_size);

@@ -13,6 +13,7 @@ dataplane_sources += files(
   'lookup.c',
   'neighbors.c',
   'outbound.c',
+  'plain.c',
   'segment.c',
   'sender.c',
   'speaker.c',

@@ -46,7 +46,7 @@ static enum ipoib_counter route(struct ipoib *ipoib, struct mac mac,
 	if (likely(!mac_is_multicast(mac)))
 		return send_unicast(ipoib, mac);
 	if (mac_to_number(mac) == MAC_BROADCAST_NUMBER)
-		return send_multicast(ipoib, ipoib_map_ipv4(htobe32(INADDR_BROADCAST)));
+		return send_multicast(ipoib, ip_map_ipv4(htobe32(INADDR_BROADCAST)));
 	if (!packet)
 		return IPOIB_DROP_UNKNOWN_MAC;
 
@@ -76,7 +76,7 @@ static enum ipoib_counter accept_arp(struct ipoib *ipoib, const struct outside_h
 	if (!arp)
 		return IPOIB_DROP_BAD_FRAME;
 	if (arp->header.operation == htobe16(ARPOP_REQUEST))
-		seek(ipoib, ipoib_map_ipv4(arp->target_ip));
+		seek(ipoib, ip_map_ipv4(arp->target_ip));
 	*(struct arp_ipoib *)ipoib->sender.translated =
 		arp_to_ipoib(arp, &ipoib->address, ipoib_resolve(ipoib, arp->target));
 	use_translated(&ipoib->sender, ETHERTYPE_ARP, sizeof(struct arp_ipoib));
@@ -146,6 +146,8 @@ enum ipoib_counter outbound_accept(struct ipoib *ipoib, const uint8_t *frame, si
 
 	if (unlikely(size < sizeof(*header)))
 		return IPOIB_DROP_BAD_FRAME;
+	if (ipoib_is_plain(ipoib))
+		return plain_accept(ipoib, header, size - sizeof(*header));
 	switch (be16toh(header->type)) {
 	case ETHERTYPE_IP:
 	case ETHERTYPE_IPV6:

@@ -14,6 +14,8 @@ static bool send_packet(struct ipoib *ipoib)
 {
 	struct sender *sender = &ipoib->sender;
 
+	if (ipoib_is_plain(ipoib))
+		return plain_send_packet(ipoib);
 	sender->to.qkey = ipoib->ud.qkey;
 	while (sender->is_busy) {
 		unsigned size = IPOIB_HEADER_SIZE + segmenter_next_size(&sender->segmenter);
@@ -73,7 +75,7 @@ static void take_own_frame(struct ipoib *ipoib)
 
 static bool may_pull(const struct ipoib *ipoib)
 {
-	return ipoib->sender.outside_has_frames && groups_can_broadcast(ipoib);
+	return ipoib->sender.outside_has_frames && (ipoib_is_plain(ipoib) ? ipoib->is_ready : groups_can_broadcast(ipoib));
 }
 
 void sender_take_turn(struct qp *qp)

@@ -84,11 +84,11 @@ static bool answers_for(const struct ipoib *ipoib, struct in6_addr ip)
 
 static void hear_arp(struct ipoib *ipoib, const struct arp_ethernet *arp)
 {
-	struct in6_addr sender_ip = ipoib_map_ipv4(arp->sender_ip);
+	struct in6_addr sender_ip = ip_map_ipv4(arp->sender_ip);
 
 	lookups_hear(ipoib, &sender_ip, arp->sender);
 	if (arp->header.operation == htobe16(ARPOP_REQUEST) &&
-	    answers_for(ipoib, ipoib_map_ipv4(arp->target_ip)))
+	    answers_for(ipoib, ip_map_ipv4(arp->target_ip)))
 		say_arp(ipoib, ARPOP_REPLY, &arp->sender, arp->sender_ip);
 }
 

@@ -9,6 +9,11 @@ const struct drop_info drop_info[DROP_COUNT] = {
 	[DROP_BAD_LENGTH] = { "bad-length", PORT_RCV_ERRORS, "its length is wrong" },
 	[DROP_BAD_HEADER] = { "bad-header", PORT_RCV_ERRORS, "its headers are malformed" },
 	[DROP_BAD_VCRC] = { "bad-vcrc", PORT_RCV_ERRORS, "its VCRC is wrong" },
+	[DROP_BAD_FCS] = { "bad-fcs", PORT_RCV_ERRORS, "its frame check sequence is wrong" },
+	[DROP_NO_HEADROOM] = { "no-headroom", PORT_EXCESSIVE_BUFFER_OVERRUNS, "it came after a pause, and the headroom was full" },
+	[DROP_NO_IP_ROUTE] = { "no-ip-route", PORT_RCV_SWITCH_RELAY_ERRORS, "the switch has no route to its IP address" },
+	[DROP_TTL_EXPIRED] = { "ttl-expired", PORT_RCV_SWITCH_RELAY_ERRORS, "its TTL or hop limit ran out" },
+	[DROP_WRONG_ADDRESS] = { "wrong-address", PORT_RCV_ERRORS, "its IP address is not this port's" },
 	[DROP_BAD_ICRC] = { "bad-icrc", PORT_RCV_ERRORS, "its ICRC is wrong" },
 	[DROP_WRONG_LID] = { "wrong-lid", PORT_RCV_ERRORS, "its DLID is not this port's" },
 	[DROP_NO_ROUTE] = { "no-route", PORT_RCV_SWITCH_RELAY_ERRORS,
@@ -50,6 +55,7 @@ const struct drop_info drop_info[DROP_COUNT] = {
 	[DROP_SWITCH_EXPIRED] = { "switch-expired", PORT_XMIT_DISCARDS,
 				  "it outlived the switch lifetime" },
 	[DROP_VL15_FULL] = { "vl15-full", PORT_VL15_DROPPED, "VL15 had no room for it" },
+	[DROP_QUEUE_FULL] = { "queue-full", PORT_XMIT_DISCARDS, "its queue was full, and PFC is off" },
 	[DROP_NO_BUFFER] = { "no-buffer", PORT_XMIT_DISCARDS, "its sender had no buffer for it" },
 };
 

@@ -13,6 +13,11 @@ enum drop {
 	DROP_BAD_LENGTH,
 	DROP_BAD_HEADER,
 	DROP_BAD_VCRC,
+	DROP_BAD_FCS,
+	DROP_NO_HEADROOM,
+	DROP_NO_IP_ROUTE,
+	DROP_TTL_EXPIRED,
+	DROP_WRONG_ADDRESS,
 	DROP_BAD_ICRC,
 	DROP_WRONG_LID,
 	DROP_NO_ROUTE,
@@ -38,6 +43,7 @@ enum drop {
 	DROP_VL_STALLED,
 	DROP_SWITCH_EXPIRED,
 	DROP_VL15_FULL,
+	DROP_QUEUE_FULL,
 	DROP_NO_BUFFER,
 	DROP_COUNT,
 };
@@ -82,6 +88,7 @@ struct port_counters {
 	/* Packets that a switch has marked here, and marked packets that an adapter has received.
 	 */
 	uint64_t xmit_fecn, rcv_fecn, rcv_becn;
+	uint64_t xmit_pauses; /* PFC frames that start a pause */
 	uint64_t drops[DROP_COUNT];
 	unsigned resets; /* how often all of these have been zeroed */
 };

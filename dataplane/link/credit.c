@@ -1,5 +1,6 @@
 /* Credit flow control: what a port grants upstream, and what it hears from downstream. */
 #include "dataplane/link/internal.h"
+#include "dataplane/ethernet/pfc.h"
 
 void port_announce(struct port *port, unsigned vl)
 {
@@ -11,6 +12,10 @@ void credit_return(struct port *input, unsigned vl, unsigned blocks)
 {
 	if (vl == IB_VL_MANAGEMENT)
 		return;
+	if (port_is_ethernet(input)) {
+		pfc_release(input, vl, blocks);
+		return;
+	}
 	assert(input->lanes[vl].held_blocks >= blocks);
 	input->lanes[vl].held_blocks -= blocks;
 	port_announce(input, vl);
@@ -27,6 +32,8 @@ void port_free_buffer(struct port *port, const struct pkt *pkts, unsigned count)
 void port_withhold_credit(struct port *port, unsigned vls)
 {
 	port->withheld_vls = vls;
+	if (port_is_ethernet(port))
+		port_announce(port, 0);
 	port_wake(port);
 }
 
@@ -34,6 +41,8 @@ bool port_next_flow_control(struct port *port, struct flow_control *update)
 {
 	unsigned due_vls = port->credit_due_vls & ~(port->withheld_vls | port->stalled_vls);
 
+	if (port_is_ethernet(port))
+		return pfc_next_update(port, update);
 	if (!due_vls)
 		return false;
 

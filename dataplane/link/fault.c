@@ -31,6 +31,8 @@ static void update_stalls(struct port *port)
 	port->stalled_vls = 0;
 	for (unsigned i = 0; i < count_faults(port); i++)
 		port->stalled_vls |= fault_at(port, i)->stalled_vls;
+	if (port_is_ethernet(port))
+		port_announce(port, 0);
 	port_wake(port);
 }
 

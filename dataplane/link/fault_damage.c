@@ -55,12 +55,25 @@ static void flip_bit(uint8_t *bytes, unsigned size, struct rng *rng)
 	bytes[bit / 8] ^= (uint8_t)(1 << bit % 8);
 }
 
+static bool is_frame(const struct pkt *pkt)
+{
+	return !(pkt->marks & PKT_DAMAGED) && ethernet_is_frame(pkt->bytes);
+}
+
+/* Of a frame that is not RoCE, where a BTH would be. */
+static unsigned bth_offset(const struct pkt *pkt)
+{
+	bool is_global = lrh_next((const struct ib_lrh *)pkt->bytes) == IB_LNH_GLOBAL;
+
+	if (is_frame(pkt))
+		return ethernet_udp_payload_offset(pkt->bytes);
+	return sizeof(struct ib_lrh) + (is_global ? sizeof(struct ib_grh) : 0);
+}
+
 /* From the BTH's destination QP on, so never in a field that may change on the way. */
 static void corrupt(const struct pkt *pkt, struct rng *rng)
 {
-	bool is_global = lrh_next((const struct ib_lrh *)pkt->bytes) == IB_LNH_GLOBAL;
-	unsigned first = sizeof(struct ib_lrh) + (is_global ? sizeof(struct ib_grh) : 0) +
-			 offsetof(struct ib_bth, fecn_becn_qpn) + 1;
+	unsigned first = bth_offset(pkt) + offsetof(struct ib_bth, fecn_becn_qpn) + 1;
 
 	if (first + IB_VCRC_SIZE < pkt->size && !(pkt->marks & PKT_DAMAGED))
 		flip_bit(pkt->bytes + first, pkt->size - IB_VCRC_SIZE - first, rng);
@@ -69,11 +82,16 @@ static void corrupt(const struct pkt *pkt, struct rng *rng)
 /* What the next port cannot see travels on by its handle, and is left for the ICRC. */
 static void add_bit_errors(struct pkt *pkt, unsigned count, struct rng *rng)
 {
-	if (!(pkt->marks & PKT_DAMAGED))
+	bool has_fcs = is_frame(pkt);
+
+	if (!has_fcs && !(pkt->marks & PKT_DAMAGED))
 		vcrc_write(pkt->bytes, pkt->size);
 	while (count--)
 		flip_bit(pkt->bytes, pkt->size, rng);
-	scrutiny_mark(pkt);
+	if (has_fcs)
+		pkt->marks |= PKT_DAMAGED;
+	else
+		scrutiny_mark(pkt);
 }
 
 bool fault_damage(struct node *node, struct pkt *pkt, struct fault_verdict *verdict)

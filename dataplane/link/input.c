@@ -1,6 +1,7 @@
 /* The link layer's checks on packets that come off the cable. */
 #include "dataplane/link/internal.h"
 #include "dataplane/link/scrutiny.h"
+#include "dataplane/ethernet/pfc.h"
 
 /* Charges a run of like packets to their VL's buffer, or says why they are refused. */
 static enum drop admit(struct port *port, const struct pkt *pkt, unsigned count)
@@ -13,6 +14,8 @@ static enum drop admit(struct port *port, const struct pkt *pkt, unsigned count)
 	struct lane *lane = &port->lanes[pkt->vl];
 	unsigned blocks = count * flow_blocks(pkt->size);
 
+	if (port_is_ethernet(port))
+		return pfc_admit(port, pkt->vl, blocks);
 	if (unlikely(lane->held_blocks + blocks > FLOW_WINDOW_BLOCKS))
 		return DROP_OVERRUN;
 	lane->abr += blocks;
@@ -38,6 +41,8 @@ static void count_received(struct port_counters *counters, const struct pkt *pkt
 /* A damaged packet has used credit, which goes back at once. */
 static G_GNUC_NO_INLINE enum drop refuse(struct port *port, const struct pkt *pkt)
 {
+	if (port_is_ethernet(port))
+		return DROP_BAD_FCS;
 	if (pkt->vl != IB_VL_MANAGEMENT) {
 		port->lanes[pkt->vl].abr += flow_blocks(pkt->size);
 		port_announce(port, pkt->vl);

@@ -218,7 +218,8 @@ static void serve(struct port *port, unsigned vl, bool is_alone, struct burst *b
 		else
 			let_go(dequeue(port, index, count));
 	}
-	lane->fctbs += count * flow_blocks(burst->next->size);
+	if (!port_is_ethernet(port))
+		lane->fctbs += count * flow_blocks(burst->next->size);
 	if (unlikely(port->lifetimes))
 		port->lifetimes->lanes[index].expiries_in_a_row = 0;
 	count_sent(&port->counters, burst->next, count);

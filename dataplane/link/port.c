@@ -1,4 +1,5 @@
 /* A port's life: its defaults, its link and its logical state. */
+#include "dataplane/ethernet/pfc.h"
 #include "dataplane/link/fault_stage.h"
 #include "dataplane/link/internal.h"
 
@@ -41,6 +42,7 @@ void port_clear(struct port *port)
 	if (port->faults)
 		fault_stage_destroy(port->faults);
 	g_free(port->sl_to_vl_by_input);
+	ethernet_port_free(port->ethernet);
 	g_free(port->drop_notes);
 }
 
@@ -76,6 +78,11 @@ void port_link_up(struct port *port, struct link_traits link)
 	assert(port->state == PORT_DOWN);
 	port->link = link;
 	port->settings.neighbor_mtu = link.mtu;
+	if (port_is_ethernet(port)) {
+		pfc_link_up(port);
+		port_set_state(port, PORT_ACTIVE);
+		return;
+	}
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
 		struct lane *lane = &port->lanes[vl];
 
@@ -145,7 +152,7 @@ void port_count_drop(struct port *port, const struct pkt *pkt, unsigned count, e
 		port->drop_notes = g_new0(struct drop_note, DROP_COUNT);
 	port->drop_notes[drop] = (struct drop_note){
 		.when_ps = node_now(port->node),
-		.slid = be16toh(((const struct ib_lrh *)pkt->bytes)->slid),
+		.slid = port_source_lid(port, pkt),
 		.dlid = pkt->dlid,
 		.pkey = pkt->pkey,
 		.is_set = true,

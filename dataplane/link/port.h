@@ -9,6 +9,7 @@
 #include "dataplane/link/counters.h"
 #include "dataplane/link/lane.h"
 #include "dataplane/link/training.h"
+#include "dataplane/wire/ethernet.h"
 
 struct driver;
 
@@ -41,6 +42,7 @@ struct port_settings {
 	uint8_t data_vls;
 	bool enforce_pkeys_in, enforce_pkeys_out;
 	uint8_t vl_stall_count; /* expiries in a row that stall a VL; 0 for never */
+	bool is_ethernet; /* by ethernet_port_set_up(), and not by any manager */
 	unsigned neighbor_mtu;
 	uint64_t gid_prefix;
 	ps_t hoq_life_ps, switch_life_ps; /* set by port_set_lifetimes() */
@@ -88,6 +90,7 @@ struct port {
 	struct arbiter arbiter;
 	_Alignas(CACHE_LINE) struct lane lanes[PORT_LANES];
 	uint64_t *sl_to_vl_by_input;  /* in place of `sl_to_vl`, if `maps_by_input` */
+	struct ethernet_port *ethernet; /* NULL on InfiniBand */
 	struct drop_note *drop_notes; /* by enum drop; NULL until there is one */
 };
 
@@ -99,6 +102,17 @@ static inline unsigned lane_index(unsigned vl)
 static inline unsigned lane_vl(unsigned index)
 {
 	return index == PORT_DATA_VLS ? IB_VL_MANAGEMENT : index;
+}
+
+static inline bool port_is_ethernet(const struct port *port)
+{
+	return unlikely(port->settings.is_ethernet);
+}
+
+/* For how many bytes more than its size a packet keeps the wire. */
+static inline unsigned port_wire_overhead(const struct port *port)
+{
+	return port_is_ethernet(port) ? ETHERNET_WIRE_OVERHEAD : 0;
 }
 
 /* For the driver. */

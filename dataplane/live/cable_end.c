@@ -3,9 +3,12 @@
 #include "dataplane/live/internal.h"
 #include "dataplane/live/pacer.h"
 #include "dataplane/live/strand.h"
+#include "dataplane/ethernet/pfc.h"
 
 enum {
-	BURST = 256
+	BURST = 256,
+	/* No credit bounds what is on an Ethernet cable, and a switch would take it for congestion. */
+	ETHERNET_FRAMES_IN_FLIGHT = 32,
 };
 
 /* How long a link that a lossless capture holds back waits before it looks again. */
@@ -166,32 +169,52 @@ void cable_end_receive(struct cable_end *end)
 		follow_handshake(end, far);
 }
 
+static void show_update(const struct port *port, const struct tap_point *at,
+			struct flow_control update)
+{
+	if (!port_is_ethernet(port)) {
+		tap_flow_control(at->tap, at->ring, at->point, update);
+		return;
+	}
+
+	const struct pfc_frame frame = pfc_frame_of(port, update);
+
+	tap_frame(at->tap, at->ring, at->point, (const uint8_t *)&frame, sizeof(frame));
+}
+
 static void send_credit(struct cable_end *end)
 {
 	struct flow_control update;
 	bool sent = false;
 
 	for (; port_next_flow_control(end->port, &update); sent = true) {
-		for (const GSList *item = *end->taps; unlikely(item); item = item->next) {
-			const struct tap_point *at = item->data;
-
-			tap_flow_control(at->tap, at->ring, at->point, update);
-		}
+		for (const GSList *item = *end->taps; unlikely(item); item = item->next)
+			show_update(end->port, item->data, update);
 		atomic_store_explicit(&end->in->fccl[update.vl], update.fccl, memory_order_release);
 	}
 	if (sent)
 		satisfy(end, STRAND_WANTS_CREDIT);
 }
 
+static unsigned free_slots(const struct cable_end *end)
+{
+	unsigned count = rte_ring_free_count(end->out->ring);
+	unsigned capacity = rte_ring_get_capacity(end->out->ring);
+
+	if (!port_is_ethernet(end->port) || capacity <= ETHERNET_FRAMES_IN_FLIGHT)
+		return count;
+	return count - MIN(count, capacity - ETHERNET_FRAMES_IN_FLIGHT);
+}
+
 /* How many packets the ring can take. If none, the receiver will ring when it has made room. */
 static unsigned ring_room(struct cable_end *end)
 {
-	unsigned room = rte_ring_free_count(end->out->ring);
+	unsigned room = free_slots(end);
 
 	if (likely(room))
 		return room;
 	await(end, STRAND_WANTS_ROOM);
-	return rte_ring_free_count(end->out->ring);
+	return free_slots(end);
 }
 
 static unsigned taps_room(const struct cable_end *end)
@@ -263,7 +286,7 @@ static unsigned transmit_paced(struct cable_end *end, struct pkt *pkts, unsigned
 
 		count = port_transmit(end->port, pkts, limit, allowance);
 		for (unsigned i = 0; i < count; i++)
-			bytes += pkts[i].size;
+			bytes += pkts[i].size + port_wire_overhead(end->port);
 		pacer_charge(&end->pacer, bytes);
 	}
 	if (end->pacer.is_busy)

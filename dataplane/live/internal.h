@@ -32,7 +32,7 @@ struct tap_point {
 struct worker {
 	struct driver driver;
 	struct worker_setup setup;
-	struct linger linger;
+	struct lingering linger;
 	bool has_short_slices;
 	bool has_packet_watches; /* a switch has none, so it need not ask the kernel after each
 				    yield */

@@ -18,14 +18,14 @@
 #define LINGER_BAN_MAX_PS PS_PER_S
 
 /* Zeroed, it starts by sleeping. */
-struct linger {
+struct lingering {
 	bool is_idle;
 	bool pays; /* the last pause in the work was short */
 	ps_t idle_since_ps;
 	ps_t banned_until_ps, ban_ps;
 };
 
-static inline void linger_note_work(struct linger *linger, ps_t now_ps)
+static inline void linger_note_work(struct lingering *linger, ps_t now_ps)
 {
 	if (linger->is_idle)
 		linger->pays = now_ps - linger->idle_since_ps < LINGER_PS;
@@ -33,7 +33,7 @@ static inline void linger_note_work(struct linger *linger, ps_t now_ps)
 }
 
 /* Asked at the end of each turn that leaves nothing to do. */
-static inline bool linger_is_worthwhile(struct linger *linger, ps_t now_ps)
+static inline bool linger_is_worthwhile(struct lingering *linger, ps_t now_ps)
 {
 	if (!linger->is_idle)
 		linger->idle_since_ps = now_ps;
@@ -43,7 +43,7 @@ static inline bool linger_is_worthwhile(struct linger *linger, ps_t now_ps)
 }
 
 /* The ban grows for as long as the hog is still there soon after each one ends. */
-static inline void linger_note_yield(struct linger *linger, ps_t before_ps, ps_t now_ps)
+static inline void linger_note_yield(struct lingering *linger, ps_t before_ps, ps_t now_ps)
 {
 	if (now_ps - before_ps < LINGER_HOG_PS)
 		return;

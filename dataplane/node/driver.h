@@ -43,6 +43,6 @@ struct driver {
 	double slowdown;
 	/* How long the driver may keep nodes from running. The transport allows for that. */
 	ps_t stall_ps;
-	/* Whether adapters may send hollow packets; see hollow.h. */
-	bool carries_hollow;
+	/* The bytes that a hollow packet keeps; 0 if adapters may send none. See hollow.h. */
+	unsigned hollow_size;
 };

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "dataplane/node/hollow.h"
+#include "dataplane/wire/ethernet.h"
 
-/* Writes the VL and the marks. The ICRC covers neither, so it stays valid. */
+/* Writes the VL and the marks. The ICRC covers neither, so it stays valid. An Ethernet
+ * frame has all in its bytes. */
 static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
 {
 	struct ib_lrh *lrh = (struct ib_lrh *)copy;
 
-	if (pkt->marks & PKT_DAMAGED)
+	if (pkt->marks & PKT_DAMAGED || ethernet_is_frame(copy))
 		return;
 	lrh_set_vl(lrh, pkt->vl);
 	if (!(pkt->marks & PKT_BTH_MARKS))

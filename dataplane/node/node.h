@@ -90,10 +90,16 @@ static inline void node_job_start(struct node *node, struct job *job)
 	node->driver->ops->job_start(node, job);
 }
 
+/* How many bytes there are at `pkt->bytes`. */
+static inline unsigned node_stored_size(const struct node *node, const struct pkt *pkt)
+{
+	return pkt_is_hollow(pkt) ? node->driver->hollow_size : pkt->size;
+}
+
 /* Gives `pkt` room for its bytes, charged to `pkt->vl`; false if there is none now. */
 static inline bool node_take_buffer(struct node *node, struct pkt *pkt)
 {
-	pkt->bytes = node->driver->ops->buffer_take(node, pkt->vl, pkt_stored_size(pkt));
+	pkt->bytes = node->driver->ops->buffer_take(node, pkt->vl, node_stored_size(node, pkt));
 	return pkt->bytes != NULL;
 }
 

@@ -14,7 +14,7 @@ enum pkt_mark {
 	PKT_BTH_MARKS = PKT_ADAPTIVE | PKT_FECN | PKT_BECN, /* these stand for bits of the BTH */
 	PKT_ORIGIN = 7 << 3,  /* an enum pkt_origin, which only captures read */
 	PKT_DAMAGED = 1 << 6, /* its bytes, VCRC too, are as on the wire; see link/scrutiny.h */
-	PKT_HOLLOW = 1 << 7,  /* `bytes` ends after PKT_HOLLOW_SIZE; see hollow.h */
+	PKT_HOLLOW = 1 << 7,  /* `bytes` ends after the driver's `hollow_size`; see hollow.h */
 };
 
 /* Why a packet was sent. */
@@ -43,7 +43,7 @@ static inline enum pkt_origin pkt_origin_in(unsigned marks)
  * owner, who passes it on or releases it. The bytes are read-only once sent, because the copies
  * of a multicast packet share them. So what changes from hop to hop is true only here: `vl` and
  * `marks` override the headers (marks.h), and the VCRC is worked out by whoever shows the packet to
- * the outside.
+ * the outside. An Ethernet frame has the same handle, but each router reads and rewrites its bytes.
  */
 struct pkt {
 	uint8_t *bytes;
@@ -57,18 +57,14 @@ static_assert(sizeof(struct pkt) == 16, "four handles share a cache line");
 
 enum {
 	/* The LRH, the BTH, a RETH, an immediate, and the seed. */
-	PKT_HOLLOW_SIZE = 48
+	PKT_HOLLOW_SIZE = 48,
+	/* The same behind Ethernet, IPv6 and UDP. */
+	PKT_HOLLOW_FRAME_SIZE = 104,
 };
 
 static inline bool pkt_is_hollow(const struct pkt *pkt)
 {
 	return pkt->marks & PKT_HOLLOW;
-}
-
-/* How many bytes there are at `bytes`. */
-static inline unsigned pkt_stored_size(const struct pkt *pkt)
-{
-	return pkt_is_hollow(pkt) ? PKT_HOLLOW_SIZE : pkt->size;
 }
 
 /* Whether two packets differ only in their bytes, so that one decision serves both. */

@@ -77,8 +77,8 @@ static bool read_ip_header(be64_t service_id, const uint8_t *data,
 		return false;
 	*addresses = (struct rocev2_addresses){ header->source, header->destination };
 	if (version == 4) {
-		addresses->source = ipoib_map_ipv4(addresses->source.s6_addr32[3]);
-		addresses->destination = ipoib_map_ipv4(addresses->destination.s6_addr32[3]);
+		addresses->source = ip_map_ipv4(addresses->source.s6_addr32[3]);
+		addresses->destination = ip_map_ipv4(addresses->destination.s6_addr32[3]);
 	}
 	return (version == 4 || version == 6) &&
 	       IN6_IS_ADDR_V4MAPPED(&addresses->source) == rocev2_is_ipv4(addresses);

@@ -6,12 +6,6 @@
 
 #include "dataplane/ipoib/inet.h"
 
-struct ethernet_header {
-	struct mac destination, source;
-	be16_t type;
-} WIRE;
-static_assert(sizeof(struct ethernet_header) == ETH_HLEN, "with no VLAN tag");
-
 /* Zeroed at first. */
 struct cutter {
 	const uint8_t *frame;

@@ -95,10 +95,10 @@ enum drop roce_inbound_receive(struct qp *qp, const struct frame *frame)
 	return DROP_NONE;
 }
 
-/* The interface joins no segments, so a frame is no longer than a datagram. */
+/* The interface joins no segments, so a frame is no longer than a link's packet. */
 bool roce_inbound_take_ip(void *context, const struct iovec *pieces, unsigned count)
 {
-	uint8_t bytes[sizeof(struct outside_header) + IPOIB_MTU_MAX];
+	uint8_t bytes[sizeof(struct outside_header) + IB_PACKET_MAX];
 	size_t size = 0;
 
 	for (unsigned i = 0; i < count; size += pieces[i++].iov_len) {

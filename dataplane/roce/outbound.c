@@ -66,12 +66,21 @@ static enum rocev2_fault parse(struct roce_sender *sender)
 	return fault;
 }
 
+static enum roce_counter leave_to_interface(struct roce_sender *sender)
+{
+	cutter_start(&sender->cutter, sender->frame, sender->size);
+	sender->state = SENDER_HAS_IP;
+	return ROCE_NO_DROP;
+}
+
 enum roce_counter roce_outbound_accept(struct roce *roce, bool has_waited)
 {
 	struct roce_sender *sender = &roce->sender;
 
 	if (unlikely(sender->size < ETH_HLEN || sender->size > ROCE_FRAME_MAX))
 		return ROCE_DROP_BAD_LENGTH;
+	if (port_is_ethernet(roce->qp.port))
+		return leave_to_interface(sender);
 
 	enum rocev2_fault fault = parse(sender);
 
@@ -80,11 +89,7 @@ enum roce_counter roce_outbound_accept(struct roce *roce, bool has_waited)
 	if (fault != ROCEV2_OTHER)
 		return drop_for_fault[fault];
 	/* A solicitation that has waited went to IPoIB the first time. */
-	if (!proxy_answer(roce) && !has_waited) {
-		cutter_start(&sender->cutter, sender->frame, sender->size);
-		sender->state = SENDER_HAS_IP;
-	}
-	return ROCE_NO_DROP;
+	return proxy_answer(roce) || has_waited ? ROCE_NO_DROP : leave_to_interface(sender);
 }
 
 /* An adapter is sent the two ports' GIDs. Another RoCE port is sent the addresses it must restore.

@@ -67,7 +67,7 @@ unsigned roce_mtu(const struct roce *roce)
 {
 	unsigned link_mtu = roce->qp.port->link.mtu;
 
-	return (link_mtu ? link_mtu : IB_MTU_MAX) + ROCE_MTU_ALLOWANCE;
+	return (link_mtu ? link_mtu : IB_MTU_MAX) + ETHERNET_MTU_ALLOWANCE;
 }
 
 struct ipoib *roce_ipoib(const struct roce *roce)

@@ -1,15 +1,15 @@
 /*
  * A RoCE port: it takes a host's place on one adapter port, for an outside that speaks Ethernet.
  * RoCEv2 crosses the fabric as native packets, and all else through an IPoIB interface of its own.
+ * On an Ethernet port there is nothing to translate, and that interface carries every frame.
  */
 #pragma once
 
 #include "dataplane/ipoib/ipoib.h"
 #include "dataplane/roce/counters.h"
+#include "dataplane/ethernet/port.h"
 
 enum {
-	/* What the outside's MTU needs beyond a path MTU, by Linux's reckoning. */
-	ROCE_MTU_ALLOWANCE = 104,
 	/* The longest frame in either direction: a jumbo frame. */
 	ROCE_FRAME_MAX = ETH_HLEN + 9216,
 };

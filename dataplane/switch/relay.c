@@ -3,6 +3,7 @@
 #include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/marking.h"
+#include "dataplane/ethernet/router.h"
 
 /* On the way in, the table is the sender's: a full entry admits either kind, a limited one its own.
  */
@@ -163,10 +164,28 @@ static void relay_multicast(struct ib_switch *sw, struct port *input, const stru
 		port_enqueue(&sw->node.ports[hops[i].port], hops[i].vl, pkt, 1, hold);
 }
 
+/* A router reads each frame's own headers, so no two share a decision. */
+static G_GNUC_NO_INLINE void relay_frames(struct ib_switch *sw, struct port *input,
+					  const struct pkt *pkts, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		__builtin_prefetch(pkts[i].bytes, 1);
+	for (unsigned i = 0; i < count; i++) {
+		struct pkt pkt = pkts[i];
+		struct hop hop = router_forward(sw, input, &pkt);
+
+		relay_unicast(sw, input, &pkt, 1, hop);
+	}
+}
+
 void relay_receive(struct port *input, const struct pkt *pkts, unsigned count)
 {
 	struct ib_switch *sw = switch_of(input->node);
 
+	if (port_is_ethernet(input)) {
+		relay_frames(sw, input, pkts, count);
+		return;
+	}
 	for (unsigned run; count; pkts += run, count -= run) {
 		if (unlikely(lid_is_multicast(pkts->dlid))) {
 			run = 1;

@@ -55,6 +55,8 @@ void relay_scout(struct scout *scout, const struct port *input, const struct pkt
 {
 	const struct ib_switch *sw = switch_of(input->node);
 
+	if (pkt && port_is_ethernet(input))
+		scout_fetch_all(pkt->bytes, PKT_HOLLOW_SIZE);
 	if (!pkt || pkt->dlid >= sw->lft_size)
 		return;
 	scout_fetch(&sw->node.ports[0].settings);

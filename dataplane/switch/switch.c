@@ -3,6 +3,7 @@
 #include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/relay.h"
+#include "dataplane/ethernet/router.h"
 
 static void port_changed(struct port *port, unsigned events)
 {
@@ -22,6 +23,7 @@ static void destroy(struct node *node)
 	reducer_destroy(sw->reducer);
 	adaptive_free(sw->adaptive);
 	g_free(sw->marking);
+	router_free(sw->router);
 	g_free(sw->lft);
 	g_free(sw->mft);
 	g_free(sw);

@@ -27,6 +27,7 @@ struct ib_switch {
 	uint16_t lft_top;
 	struct adaptive *adaptive; /* each NULL until it is used */
 	struct marking *marking;
+	struct router *router; /* in place of the tables, on Ethernet */
 	struct port_mask *mft;
 	unsigned mft_size;
 	/* SwitchInfo's PortStateChange: a link has come up or gone down. */

@@ -1,6 +1,7 @@
 /* A queue pair's states, and the attributes that each move between them takes. */
 #include "dataplane/base/error.h"
 #include "dataplane/transport/internal.h"
+#include "dataplane/ethernet/roce.h"
 
 enum {
 	STATES = IBV_QPS_ERR + 1,
@@ -148,6 +149,24 @@ static bool check_values(const struct queue_pair *pair, const struct ibv_qp_attr
 	return true;
 }
 
+static bool complete_for_roce(struct ud_address *address, const struct port *port,
+			      unsigned gid_index, GError **error)
+{
+	static const char *const kinds[] = {
+		[ETHERNET_GID_LINK_LOCAL] = "link-local",
+		[ETHERNET_GID_IPV4] = "IPv4",
+		[ETHERNET_GID_IPV6] = "IPv6",
+	};
+	bool names_gid = address->global;
+
+	if (!names_gid && !address->lid)
+		return error_input(error, "on Ethernet an address needs a GID; set is_global, with GID index %d for IPv4", ETHERNET_GID_IPV4);
+	roce_complete_address(port, address);
+	return !names_gid || gid_index == address->gid_index ||
+	       error_input(error, "the address has GID index %u, but its peer's GID is %s, which needs index %u",
+			   gid_index, kinds[address->gid_index], address->gid_index);
+}
+
 bool address_from_verbs(struct ud_address *address, const struct transport *transport,
 			const struct ibv_ah_attr *attributes, GError **error)
 {
@@ -159,7 +178,10 @@ bool address_from_verbs(struct ud_address *address, const struct transport *tran
 	if (attributes->sl >= IB_SL_COUNT)
 		return error_input(error, "the address has SL %u; choose 0 to %d", attributes->sl,
 				   IB_SL_COUNT - 1);
-	if (attributes->is_global && attributes->grh.sgid_index)
+
+	const struct port *port = &transport->adapter->node.ports[attributes->port_num];
+
+	if (attributes->is_global && attributes->grh.sgid_index && !port_is_ethernet(port))
 		return error_input(error,
 				   "the address has GID index %u, but a port has only index 0",
 				   attributes->grh.sgid_index);
@@ -173,7 +195,7 @@ bool address_from_verbs(struct ud_address *address, const struct transport *tran
 		.flow_label = attributes->grh.flow_label & FLOW_LABEL_MASK,
 	};
 	memcpy(&address->gid, &attributes->grh.dgid, sizeof(address->gid));
-	return true;
+	return !port_is_ethernet(port) || complete_for_roce(address, port, attributes->grh.sgid_index, error);
 }
 
 static void set_send_psn(struct requester *requester, uint32_t psn)
@@ -272,6 +294,7 @@ static struct ibv_ah_attr address_to_verbs(const struct ud_address *address, uin
 {
 	struct ibv_ah_attr attributes = {
 		.grh = { .flow_label = address->flow_label,
+			 .sgid_index = address->gid_index,
 			 .hop_limit = address->hop_limit,
 			 .traffic_class = address->traffic_class },
 		.dlid = address->lid,

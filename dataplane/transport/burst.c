@@ -1,5 +1,7 @@
 #include "dataplane/transport/burst.h"
 
+#include "dataplane/ethernet/roce.h"
+
 static struct pkt describe(const struct ud_address *to, struct packet_kind kind)
 {
 	return (struct pkt){ .size = (uint16_t)packet_size(to, kind),
@@ -15,8 +17,9 @@ static uint8_t *write_headers(struct queue_pair *pair, const struct pkt *pkt,
 		.lid = qp_source_lid(&pair->qp, to->path_bits),
 		.pkey = pkt->pkey,
 		.vl = pkt->vl,
+		.qpn = pair->qp.number,
 		.psn = psn,
-		.gid = port_gid(port),
+		.gid = roce_source_gid(port, to),
 	};
 
 	count_one(pair, TRANSPORT_SENT_PACKETS);
@@ -28,14 +31,14 @@ static uint8_t *write_headers(struct queue_pair *pair, const struct pkt *pkt,
 
 static bool sends_hollow(const struct queue_pair *pair)
 {
-	return unlikely(pair->qp.takes_hollow) && pair->qp.port->node->driver->carries_hollow;
+	return unlikely(pair->qp.takes_hollow) && pair->qp.port->node->driver->hollow_size;
 }
 
 /* Datagrams may be multicast, and a short payload may be inline data, which is real. */
 static bool may_be_hollow(const struct queue_pair *pair, const struct ud_address *to,
 			  struct packet_kind kind)
 {
-	return pair->setup.type != IBV_QPT_UD && !to->global &&
+	return pair->setup.type != IBV_QPT_UD && (!to->global || to->is_roce) &&
 	       kind.payload_size > MAX(pair->setup.max_inline, ATOMIC_SIZE);
 }
 

@@ -121,7 +121,7 @@ static enum drop admit(const struct queue_pair *pair, const struct frame *frame)
 	if (is_connected && be16toh(frame->lrh->slid) != pair->peer.lid)
 		return DROP_WRONG_PEER;
 	if (frame->grh && !lid_is_multicast(be16toh(frame->lrh->dlid)) &&
-	    be64toh(frame->grh->dgid.guid) != pair->qp.port->guid)
+	    be64toh(frame->grh->dgid.guid) != pair->qp.port->guid && !port_is_ethernet(pair->qp.port))
 		return DROP_WRONG_PEER;
 	return DROP_NONE;
 }
@@ -166,7 +166,7 @@ static enum drop receive(struct qp *qp, const struct frame *frame)
 	return unlikely(drop) ? drop : queue_pair_take(pair, frame);
 }
 
-/* The BECN rides on an ACK if one is due anyway. ACKs themselves are not slowed down. */
+/* The BECN rides on an ACK if one is due anyway, but RoCE has only CNPs. ACKs themselves are not slowed down. */
 static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
 {
 	struct responder *responder = &pair->responder;
@@ -175,7 +175,7 @@ static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
 	    !marked_becn_is_due(pair->qp.port, &responder->next_becn_ps))
 		return;
 	if (is_reliable(pair) && bth_asks_for_ack(frame->bth) &&
-	    frame->bth->opcode < IB_READ_REQUEST)
+	    frame->bth->opcode < IB_READ_REQUEST && !port_is_ethernet(pair->qp.port))
 		responder->owes_becn = true;
 	else
 		marked_notify(&pair->qp, &pair->peer);

@@ -29,7 +29,7 @@ static struct event *add_event(struct world *world, enum event_kind kind, struct
 static ps_t occupy(struct world *world, const struct wire *wire, const struct pkt *pkt,
 		   bool cuts_through)
 {
-	ps_t busy_ps = serialise_ps(wire->rate_mbps, pkt->size);
+	ps_t busy_ps = serialise_ps(wire->rate_mbps, pkt->size + wire->overhead);
 
 	if (likely(!world->has_mixed_rates))
 		return busy_ps;
@@ -192,6 +192,7 @@ void world_connect(struct port *a, struct port *b, struct link_traits link, ps_t
 			.delay_ps = delay_ps,
 			.leads_to_switch = ends[!side]->node->type == NODE_SWITCH,
 			.side = (uint8_t)side,
+			.overhead = (uint8_t)port_wire_overhead(ends[side]),
 		};
 		ends[side]->driver_state = &cable->wires[side];
 		ends[side]->cable = link;

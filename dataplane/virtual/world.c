@@ -57,7 +57,7 @@ void world_init(struct world *world)
 		.driver = { .ops = &ops,
 			    .send_ahead_blocks = 1,
 			    .slowdown = 1,
-			    .carries_hollow = true },
+			    .hollow_size = PKT_HOLLOW_SIZE },
 		.switch_latency_ps = WORLD_SWITCH_LATENCY_PS,
 	};
 	TAILQ_INIT(&world->driver.ready);

@@ -1,6 +1,7 @@
 #include "dataplane/wire/datagram.h"
 
 #include "dataplane/wire/packet.h"
+#include "dataplane/wire/gid_ip.h"
 
 uint8_t *datagram_write(uint8_t *packet, const struct ud_source *from, const struct ud_address *to,
 			unsigned payload_size)
@@ -10,6 +11,15 @@ uint8_t *datagram_write(uint8_t *packet, const struct ud_source *from, const str
 
 	*(struct ib_deth *)at = (struct ib_deth){ htobe32(to->qkey), htobe32(from->qpn) };
 	return at + sizeof(struct ib_deth);
+}
+
+/* RoCE shows an IPv4 header as the end of a GRH that begins with zeros. */
+static void reply_by_ipv4(struct ud_address *address, const struct ib_grh *grh)
+{
+	const struct ipv4_header *header = (const struct ipv4_header *)(grh + 1) - 1;
+
+	address->traffic_class = header->tos;
+	address->gid = gid_of_ip(ip_map_ipv4(header->source));
 }
 
 struct ud_address datagram_reply_address(const struct frame *frame, unsigned lmc)
@@ -28,6 +38,8 @@ struct ud_address datagram_reply_address(const struct frame *frame, unsigned lmc
 		address.hop_limit = UINT8_MAX;
 		address.flow_label = grh_flow_label(frame->grh);
 		address.gid = frame->grh->sgid;
+		if (grh_version(frame->grh) != IB_GRH_VERSION)
+			reply_by_ipv4(&address, frame->grh);
 	}
 	return address;
 }

@@ -1,6 +1,7 @@
 /* The headers of an unreliable datagram: LRH, perhaps a GRH, BTH and DETH. */
 #pragma once
 
+#include "dataplane/wire/ethernet.h"
 #include "dataplane/wire/frame.h"
 
 /* The far end of a datagram, and the way there. */
@@ -11,6 +12,8 @@ struct ud_address {
 	uint32_t qpn, qkey;
 	bool global; /* with a GRH, as multicast must be; the rest is for that */
 	uint8_t traffic_class, hop_limit;
+	/* On Ethernet, IP and UDP stand for the GRH; see roce_complete_address(). */
+	uint8_t is_roce : 1, is_ipv4 : 1, gid_index : 2;
 	uint32_t flow_label;
 	union ib_gid gid;
 };
@@ -23,12 +26,27 @@ struct ud_source {
 	union ib_gid gid;
 };
 
+/* The size of all that comes before the BTH. */
+static inline unsigned route_size(const struct ud_address *to)
+{
+	if (!to->global)
+		return sizeof(struct ib_lrh);
+	if (!to->is_roce)
+		return sizeof(struct ib_lrh) + sizeof(struct ib_grh);
+	return ETH_HLEN + (to->is_ipv4 ? sizeof(struct ipv4_header) : sizeof(struct ipv6_header)) +
+	       sizeof(struct udp_header);
+}
+
+/* The same with the CRCs. A frame's size leaves out its FCS. */
+static inline unsigned route_overhead(const struct ud_address *to)
+{
+	return route_size(to) + IB_ICRC_SIZE + (to->global && to->is_roce ? 0 : IB_VCRC_SIZE);
+}
+
 /* The size of the whole packet. */
 static inline unsigned datagram_size(const struct ud_address *to, unsigned payload_size)
 {
-	return sizeof(struct ib_lrh) + (to->global ? sizeof(struct ib_grh) : 0) +
-	       sizeof(struct ib_bth) + sizeof(struct ib_deth) + (payload_size + 3) / 4 * 4 +
-	       IB_ICRC_SIZE + IB_VCRC_SIZE;
+	return route_overhead(to) + sizeof(struct ib_bth) + sizeof(struct ib_deth) + (payload_size + 3) / 4 * 4;
 }
 
 /* Writes the headers and the pad, and returns where the payload goes. The CRCs come after that. */

@@ -233,9 +233,16 @@ static void describe_reduction(GString *line, const struct frame *frame)
 	say(line, " data %zu", frame->payload_size - sizeof(*header));
 }
 
+static bool is_roce(const struct dissection *packet)
+{
+	return packet->layers & LAYER_ETHERNET && packet->layers & LAYER_BTH;
+}
+
 static void describe_dissection(GString *line, const struct dissection *packet)
 {
-	if (packet->layers & LAYER_FLOW_CONTROL)
+	if (packet->layers & LAYER_FLOW_CONTROL && packet->layers & LAYER_ETHERNET)
+		say(line, "PFC %s priority %u", packet->flow_control.fccl ? "pause" : "resume", packet->flow_control.vl);
+	else if (packet->layers & LAYER_FLOW_CONTROL)
 		say(line, "flow control vl %u fctbs %u fccl %u", packet->flow_control.vl,
 		    packet->flow_control.fctbs, packet->flow_control.fccl);
 	else if (packet->fault == FRAME_BAD_OPCODE)
@@ -243,7 +250,7 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 	else if (packet->fault)
 		say(line, "malformed: bad %s",
 		    packet->fault == FRAME_BAD_LENGTH ? "length" : "header");
-	else if (packet->frame.bth->opcode == IB_CNP)
+	else if (packet->layers & LAYER_CNP)
 		say(line, "CNP qp 0x%" PRIx32, bth_qpn(packet->frame.bth));
 	else if (packet->layers & LAYER_MAD)
 		describe_mad(line, &packet->mad, packet->layers);
@@ -251,12 +258,14 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 		describe_reduction(line, &packet->frame);
 	else if (packet->layers & LAYER_ARP)
 		describe_arp(line, &packet->ip);
-	else if (packet->layers & (LAYER_IPV4 | LAYER_IPV6))
+	else if (packet->layers & (LAYER_IPV4 | LAYER_IPV6) && !is_roce(packet))
 		describe_ip(line, &packet->ip, packet->layers);
 	else
 		describe_transport(line, &packet->frame, packet->layers);
 	if (packet->layers & LAYER_BTH)
 		describe_marks(line, bth_marks(packet->frame.bth));
+	if (packet->layers & LAYER_ETHERNET && (packet->flow.traffic_class & IP_ECN_MASK) == IP_ECN_CONGESTED)
+		g_string_append(line, " CE");
 }
 
 static void describe_lid(GString *line, uint16_t lid, const struct lid_names *names)
@@ -284,6 +293,12 @@ void describe_packet(GString *line, const uint8_t *bytes, size_t size,
 		g_string_append(line, " > ");
 		describe_lid(line, be16toh(packet.frame.lrh->dlid), names);
 		say(line, " vl %u len %zu: ", lrh_vl(packet.frame.lrh), size);
+	} else if (is_roce(&packet)) {
+		int family = packet.layers & LAYER_IPV4 ? AF_INET : AF_INET6;
+
+		describe_address(line, "", family, packet.ip.source);
+		describe_address(line, " > ", family, packet.ip.destination);
+		say(line, " priority %u len %zu: ", packet.flow.traffic_class >> IP_PRIORITY_SHIFT, size);
 	}
 	describe_dissection(line, &packet);
 }

@@ -11,6 +11,7 @@
 
 #include "dataplane/wire/datagram.h"
 #include "dataplane/wire/reduce.h"
+#include "dataplane/wire/rocev2.h"
 
 enum {
 	/* An EtherType and two reserved bytes. */
@@ -196,11 +197,13 @@ static unsigned dissect_payload(struct dissection *packet)
 	unsigned service = frame->bth->opcode & IB_SERVICE_MASK;
 
 	if (frame->bth->opcode == IB_CNP)
-		return 0;
+		return LAYER_CNP;
 	if (service != IB_UD)
 		return service == IB_RC ? LAYER_RC : LAYER_UC;
 	if (bth_qpn(frame->bth) <= IB_QPN_GSI)
 		return LAYER_UD | dissect_mad(&packet->mad, frame->payload, frame->payload_size);
+	if (!frame->lrh)
+		return LAYER_UD;
 	if (is_reduction(frame))
 		return LAYER_UD | LAYER_REDUCE;
 	return LAYER_UD | dissect_ipoib(&packet->ip, frame->payload, frame->payload_size);
@@ -223,6 +226,48 @@ static unsigned dissect_headers(struct dissection *packet, const uint8_t *bytes,
 	return layers | LAYER_MALFORMED;
 }
 
+static unsigned dissect_roce(struct dissection *packet, const uint8_t *ip, size_t size)
+{
+	struct rocev2_packet roce;
+	enum rocev2_fault fault = rocev2_parse_headers(&roce, ip, size);
+
+	if (fault == ROCEV2_OTHER)
+		return 0;
+	if (fault && fault != ROCEV2_BAD_OPCODE) {
+		packet->fault = fault == ROCEV2_BAD_LENGTH ? FRAME_BAD_LENGTH : FRAME_BAD_HEADER;
+		return LAYER_MALFORMED;
+	}
+	packet->frame = roce.frame;
+	if (roce.frame.bth->opcode == ROCEV2_CNP)
+		return LAYER_BTH | LAYER_CNP;
+	packet->fault = fault ? FRAME_BAD_OPCODE : FRAME_SOUND;
+	return LAYER_BTH | (fault ? 0 : dissect_payload(packet));
+}
+
+/* 0 unless it is PFC or IP, which a damaged InfiniBand packet hardly is. */
+static unsigned dissect_ethernet(struct dissection *packet, const uint8_t *bytes, size_t size)
+{
+	const struct pfc_frame *pfc = pfc_frame_parse(bytes, size);
+
+	packet->fault = FRAME_SOUND;
+	packet->flow = (struct ip_flow){ 0 };
+	if (pfc) {
+		unsigned priority = (unsigned)__builtin_ctz(be16toh(pfc->priorities) | 0x80);
+
+		packet->flow_control = (struct flow_control){
+			.vl = (uint8_t)priority, .fccl = be16toh(pfc->quanta[priority]) };
+		return LAYER_ETHERNET | LAYER_FLOW_CONTROL;
+	}
+	if (!ethernet_read_flow(&packet->flow, bytes, size))
+		return 0;
+
+	const uint8_t *ip = bytes + ETH_HLEN;
+	unsigned ip_size = (unsigned)size - ETH_HLEN;
+	unsigned layers = (ip[0] >> 4 == 4 ? dissect_ipv4 : dissect_ipv6)(&packet->ip, ip, ip_size);
+
+	return layers ? LAYER_ETHERNET | layers | dissect_roce(packet, ip, ip_size) : 0;
+}
+
 void dissect(struct dissection *packet, const uint8_t *bytes, size_t size)
 {
 	packet->size = size;
@@ -231,6 +276,9 @@ void dissect(struct dissection *packet, const uint8_t *bytes, size_t size)
 		packet->flow_control = flow_control_decode((const struct ib_flow_control *)bytes);
 		return;
 	}
+	packet->layers = size && ethernet_is_frame(bytes) ? dissect_ethernet(packet, bytes, size) : 0;
+	if (packet->layers)
+		return;
 	packet->layers = dissect_headers(packet, bytes, size);
 	if (packet->fault == FRAME_SOUND)
 		packet->layers |= dissect_payload(packet);

@@ -5,6 +5,7 @@
  * set        = "{" member { [ "," ] member } "}"
  * member     = value [ ".." value ]
  */
+#include <arpa/inet.h>
 #include "dataplane/wire/filter_program.h"
 #include "dataplane/wire/filter_scan.h"
 
@@ -55,16 +56,21 @@ static bool read_number(const char *text, guint64 *number)
 
 static bool add_node(struct parser *parser, const char *name)
 {
-	g_autoptr(GArray) lids = g_array_new(false, false, sizeof(uint16_t));
+	g_autoptr(GArray) lids = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GError) cause = NULL;
+	be32_t address;
 
+	if (inet_pton(AF_INET, name, &address) == 1) {
+		add_range(parser, be32toh(address), be32toh(address));
+		return true;
+	}
 	if (!parser->names || !parser->names->resolve)
 		return fail(parser, "'%s' is no LID, and nodes' names are not known here", name);
 	if (!parser->names->resolve(parser->names->context, name, lids, &cause))
 		return fail(parser, "%s", cause->message);
 	for (unsigned i = 0; i < lids->len; i++)
-		add_range(parser, g_array_index(lids, uint16_t, i),
-			  g_array_index(lids, uint16_t, i));
+		add_range(parser, g_array_index(lids, uint32_t, i),
+			  g_array_index(lids, uint32_t, i));
 	return lids->len || fail(parser, "%s has no LID yet; filter by number instead", name);
 }
 

@@ -10,11 +10,35 @@
 		return value; \
 	}
 
+/* On Ethernet, a name stands for an IPv4 address. */
+static uint32_t end_of(const struct dissection *packet, bool is_source)
+{
+	const struct ib_lrh *lrh = packet->frame.lrh;
+
+	if (packet->layers & LAYER_LRH)
+		return be16toh(is_source ? lrh->slid : lrh->dlid);
+	if (packet->layers & LAYER_IPV4)
+		return dissect_32(is_source ? packet->ip.source : packet->ip.destination);
+	return UINT32_MAX;
+}
+
+/* On Ethernet, it is the priority. */
+static uint32_t read_vl(const struct dissection *packet)
+{
+	if (packet->layers & LAYER_FLOW_CONTROL)
+		return packet->flow_control.vl;
+	return packet->layers & LAYER_LRH ? lrh_vl(packet->frame.lrh)
+					  : (unsigned)packet->flow.traffic_class >> IP_PRIORITY_SHIFT;
+}
+
+READER(read_source, end_of(packet, true))
+READER(read_destination, end_of(packet, false))
+READER(read_dscp, packet->flow.traffic_class / (IP_ECN_MASK + 1))
+READER(read_ecn, packet->flow.traffic_class % (IP_ECN_MASK + 1))
 READER(read_len, (uint32_t)packet->size)
 READER(read_slid, be16toh(packet->frame.lrh->slid))
 READER(read_dlid, be16toh(packet->frame.lrh->dlid))
 READER(read_sl, lrh_sl(packet->frame.lrh))
-READER(read_vl, packet->layers &LAYER_LRH ? lrh_vl(packet->frame.lrh) : packet->flow_control.vl)
 READER(read_opcode, packet->frame.bth->opcode)
 READER(read_op, packet->frame.bth->opcode % (IB_OPERATION_MASK + 1))
 READER(read_qp, bth_qpn(packet->frame.bth))
@@ -34,16 +58,17 @@ READER(read_dstport, dissect_16(packet->ip.payload + sizeof(be16_t)))
 #define FIELD(word, layer, largest, ...) \
 	.name = (word), .layers = (layer), .max = (largest), .read = { __VA_ARGS__ }
 #define LID_FIELD(word, ...) FIELD(word, LAYER_LRH, UINT16_MAX, __VA_ARGS__), .values = FILTER_LIDS
+#define END_FIELD(word, read) FIELD(word, LAYER_LRH | LAYER_ETHERNET, UINT16_MAX, read), .values = FILTER_LIDS
 #define PROTOCOL(word, layer) .name = (word), .layers = (layer)
 
 const struct filter_field filter_fields[] = {
-	{ LID_FIELD("src", read_slid) },
-	{ LID_FIELD("dst", read_dlid) },
+	{ END_FIELD("src", read_source) },
+	{ END_FIELD("dst", read_destination) },
 	{ LID_FIELD("slid", read_slid) },
 	{ LID_FIELD("dlid", read_dlid) },
 	{ LID_FIELD("lid", read_slid, read_dlid) },
 	{ FIELD("len", ~0u, UINT16_MAX, read_len) },
-	{ FIELD("vl", LAYER_LRH | LAYER_FLOW_CONTROL, IB_VL_MANAGEMENT, read_vl) },
+	{ FIELD("vl", LAYER_LRH | LAYER_FLOW_CONTROL | LAYER_ETHERNET, IB_VL_MANAGEMENT, read_vl) },
 	{ FIELD("sl", LAYER_LRH, IB_SL_COUNT - 1, read_sl) },
 	{ FIELD("op", LAYER_BTH, IB_OPERATION_MASK, read_op), .values = FILTER_OPERATIONS },
 	{ FIELD("opcode", LAYER_BTH, UINT8_MAX, read_opcode) },
@@ -54,6 +79,8 @@ const struct filter_field filter_fields[] = {
 	{ FIELD("fecn", LAYER_BTH, 1, read_fecn) },
 	{ FIELD("becn", LAYER_BTH, 1, read_becn) },
 	{ FIELD("adaptive", LAYER_BTH, 1, read_adaptive) },
+	{ FIELD("dscp", LAYER_ETHERNET, UINT8_MAX / (IP_ECN_MASK + 1), read_dscp) },
+	{ FIELD("ecn", LAYER_ETHERNET, IP_ECN_MASK, read_ecn) },
 	{ FIELD("mad.class", LAYER_MAD, UINT8_MAX, read_class), .words = mad_class_words },
 	{ FIELD("mad.method", LAYER_MAD, UINT8_MAX, read_method), .words = mad_method_words },
 	{ FIELD("mad.attribute", LAYER_MAD, UINT16_MAX, read_attribute),
@@ -65,6 +92,8 @@ const struct filter_field filter_fields[] = {
 	{ PROTOCOL("malformed", LAYER_MALFORMED) },
 	{ PROTOCOL("multicast", LAYER_MULTICAST) },
 	{ PROTOCOL("grh", LAYER_GRH) },
+	{ PROTOCOL("ethernet", LAYER_ETHERNET) },
+	{ PROTOCOL("cnp", LAYER_CNP) },
 	{ PROTOCOL("rc", LAYER_RC) },
 	{ PROTOCOL("uc", LAYER_UC) },
 	{ PROTOCOL("ud", LAYER_UD) },

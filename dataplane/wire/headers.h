@@ -20,7 +20,8 @@ enum {
 	IB_MTU_ALLOWANCE = 126,
 	/* LRH, GRH, BTH and the longest extensions that can precede a payload. */
 	IB_HEADERS_MAX = 8 + 40 + 12 + 28,
-	IB_PACKET_MAX = IB_HEADERS_MAX + IB_MTU_MAX + IB_ICRC_SIZE + IB_VCRC_SIZE,
+	/* The most that a link carries, of InfiniBand or of Ethernet. */
+	IB_PACKET_MAX = IB_MTU_MAX + IB_MTU_ALLOWANCE,
 
 	IB_LID_UNICAST_MAX = 0xbfff,
 	IB_LID_MULTICAST_BASE = 0xc000,

@@ -28,6 +28,12 @@ struct ipv6_header {
 } WIRE;
 static_assert(sizeof(struct ipv6_header) == 40, "RFC 8200");
 
+/* Where both versions meet, an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
+static inline struct in6_addr ip_map_ipv4(be32_t address)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(0xffff), address } };
+}
+
 struct udp_header {
 	be16_t source_port, destination_port, length, checksum;
 } WIRE;

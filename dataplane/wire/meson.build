@@ -5,6 +5,7 @@ dataplane_sources += files(
   'describe.c',
   'dissect.c',
   'dissect_names.c',
+  'ethernet.c',
   'filter.c',
   'filter_compile.c',
   'filter_fields.c',

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "dataplane/wire/datagram.h"
+#include "dataplane/wire/rocev2.h"
 
 /* What tells one packet from the others on its way. */
 struct packet_kind {
@@ -12,11 +12,16 @@ struct packet_kind {
 	unsigned payload_size;
 };
 
+/* From the BTH through the pad. */
+static inline unsigned packet_transport_size(struct packet_kind kind)
+{
+	return sizeof(struct ib_bth) + opcode_info[kind.opcode].extensions_size +
+	       (kind.payload_size + 3) / 4 * 4;
+}
+
 static inline unsigned packet_size(const struct ud_address *to, struct packet_kind kind)
 {
-	return sizeof(struct ib_lrh) + (to->global ? sizeof(struct ib_grh) : 0) +
-	       sizeof(struct ib_bth) + opcode_info[kind.opcode].extensions_size +
-	       (kind.payload_size + 3) / 4 * 4 + IB_ICRC_SIZE + IB_VCRC_SIZE;
+	return route_overhead(to) + packet_transport_size(kind);
 }
 
 static inline uint8_t *packet_write_grh(uint8_t *at, const struct ud_source *from,
@@ -41,6 +46,8 @@ static inline uint8_t *packet_write_route(uint8_t *packet, const struct ud_sourc
 {
 	uint8_t *at = packet + sizeof(struct ib_lrh);
 
+	if (to->global && to->is_roce)
+		return rocev2_write_frame(packet, from, to, size);
 	*(struct ib_lrh *)packet = (struct ib_lrh){
 		.vl_lver = (uint8_t)(from->vl << 4),
 		.sl_lnh = (uint8_t)(to->sl << 4 | (to->global ? IB_LNH_GLOBAL : IB_LNH_LOCAL)),
@@ -75,6 +82,6 @@ static inline uint8_t *packet_write(uint8_t *packet, const struct ud_source *fro
 				    const struct ud_address *to, struct packet_kind kind)
 {
 	/* The last word before the ICRC: any pad is in it, and the rest is written over. */
-	memset(packet + packet_size(to, kind) - IB_VCRC_SIZE - IB_ICRC_SIZE - 4, 0, 4);
+	memset(packet + route_size(to) + packet_transport_size(kind) - 4, 0, 4);
 	return packet_write_headers(packet, from, to, kind);
 }

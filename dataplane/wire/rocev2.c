@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "dataplane/wire/checksum.h"
+#include "dataplane/wire/ethernet.h"
+#include "dataplane/wire/gid_ip.h"
 
 enum {
 	IPV4_PLAIN = 0x45, /* the version, and five words of header */
 	PORT_LABEL_BITS = 14,
+	FLOW_LABEL_BITS = 20,
 	PORT_LABEL_MASK = (1 << PORT_LABEL_BITS) - 1,
 };
 
@@ -98,16 +101,11 @@ static size_t stated_size(const uint8_t *ip)
 	       be16toh(((const struct ipv6_header *)ip)->payload_length);
 }
 
-static struct in6_addr map_ipv4(be32_t address)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(0xffff), address } };
-}
-
 /* RoCE allows no options. */
 static bool read_ipv4(struct rocev2_route *route, const struct ipv4_header *header)
 {
 	*route = (struct rocev2_route){
-		.addresses = { map_ipv4(header->source), map_ipv4(header->destination) },
+		.addresses = { ip_map_ipv4(header->source), ip_map_ipv4(header->destination) },
 		.traffic_class = header->tos,
 		.hop_limit = header->ttl,
 	};
@@ -134,6 +132,7 @@ static enum rocev2_fault read_transport(struct frame *frame, const struct ib_bth
 	const struct opcode_info *info = &opcode_info[bth->opcode];
 	size_t overhead = sizeof(*bth) + info->extensions_size + bth_pad(bth);
 
+	*frame = (struct frame){ .bth = bth };
 	if (bth_version(bth) != 0)
 		return ROCEV2_BAD_HEADER;
 	if (!info->operation)
@@ -150,7 +149,7 @@ static enum rocev2_fault read_transport(struct frame *frame, const struct ib_bth
 }
 
 /* The UDP checksum is ignored, as the annex has it. */
-enum rocev2_fault rocev2_parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size)
+static enum rocev2_fault parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size, bool checks_icrc)
 {
 	size_t offset = udp_offset(ip, size);
 	const struct after_ip *after = (const struct after_ip *)(ip + offset);
@@ -167,12 +166,22 @@ enum rocev2_fault rocev2_parse(struct rocev2_packet *packet, const uint8_t *ip, 
 	if (!(version_of(ip) == 4 ? read_ipv4(route, (const struct ipv4_header *)ip)
 				  : read_ipv6(route, (const struct ipv6_header *)ip)))
 		return ROCEV2_BAD_HEADER;
-	if (!rocev2_icrc_is_valid(ip, stated))
+	if (checks_icrc && !rocev2_icrc_is_valid(ip, stated))
 		return ROCEV2_BAD_ICRC;
 	if (!route->flow_label)
 		route->flow_label = be16toh(after->udp.source_port) & PORT_LABEL_MASK;
 	return read_transport(&packet->frame, &after->bth,
 			      stated - offset - sizeof(after->udp) - IB_ICRC_SIZE);
+}
+
+enum rocev2_fault rocev2_parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size)
+{
+	return parse(packet, ip, size, true);
+}
+
+enum rocev2_fault rocev2_parse_headers(struct rocev2_packet *packet, const uint8_t *ip, size_t size)
+{
+	return parse(packet, ip, size, false);
 }
 
 static void write_ipv4(struct ipv4_header *header, const struct rocev2_route *route,
@@ -225,4 +234,29 @@ uint8_t *rocev2_write(uint8_t *ip, const struct rocev2_route *route, unsigned tr
 		.length = htobe16((uint16_t)udp_size),
 	};
 	return (uint8_t *)(udp + 1);
+}
+
+/* As Linux labels a connection that its program has not: alike in both directions. */
+static uint32_t label_for(uint32_t qpn, uint32_t other_qpn)
+{
+	uint64_t label = (uint64_t)qpn * other_qpn;
+
+	label ^= label >> FLOW_LABEL_BITS;
+	label ^= label >> 2 * FLOW_LABEL_BITS;
+	return label & ((1u << FLOW_LABEL_BITS) - 1);
+}
+
+uint8_t *rocev2_write_frame(uint8_t *frame, const struct ud_source *from,
+			    const struct ud_address *to, unsigned size)
+{
+	const struct rocev2_route route = {
+		.addresses = { ip_of_gid(from->gid), ip_of_gid(to->gid) },
+		.traffic_class = (to->traffic_class & ~IP_ECN_MASK) | IP_ECN_CAPABLE,
+		.hop_limit = to->hop_limit,
+		.flow_label = to->flow_label ?: label_for(from->qpn, to->qpn),
+	};
+
+	((struct ethernet_header *)frame)->type =
+		htobe16(to->is_ipv4 ? ETHERTYPE_IP : ETHERTYPE_IPV6);
+	return rocev2_write(frame + ETH_HLEN, &route, size - route_size(to) - IB_ICRC_SIZE);
 }

@@ -25,6 +25,7 @@ fabric_tests = [
   'agents',
   'cm',
   'cm_wire',
+  'ethernet',
   'failover',
   'faults',
   'hollow',

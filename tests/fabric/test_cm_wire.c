@@ -149,7 +149,7 @@ static void agree_then_leave(struct end *end, const struct cm_event *event)
 static void capture_conversations(int fd)
 {
 	const struct capture_options options = { .label = "capture",
-						 .links = &(struct capture_link){ "a", "b" },
+						 .links = &(struct capture_link){ "a", "b", false },
 						 .link_count = 1 };
 	struct capture_sink *sink = capture_sink_open(fd, &options, NULL);
 	struct world_hooks *hooks = &cm_lab.lab->fabric.world.hooks;

@@ -99,7 +99,7 @@ static void hollow_packets_have_the_bytes_and_times_of_real_ones(void **state)
 		const struct couple *c = &benches[side].couple;
 
 		bench_open(&benches[side], true);
-		c->lab->fabric.world.driver.carries_hollow = side;
+		c->lab->fabric.world.driver.hollow_size = side ? PKT_HOLLOW_SIZE : 0;
 		for (unsigned i = 0; i < G_N_ELEMENTS(lengths); i++)
 			for (unsigned j = 0; j < G_N_ELEMENTS(opcodes); j++) {
 				endpoint_receive(c->b, 0, LENGTH);

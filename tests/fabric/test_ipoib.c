@@ -390,7 +390,7 @@ static void capture(void *sink, const struct port *port, const struct pkt *pkt)
 static void capture_a_conversation(int fd)
 {
 	struct capture_options options = { .label = "capture",
-					   .links = &(struct capture_link){ "a", "b" },
+					   .links = &(struct capture_link){ "a", "b", false },
 					   .link_count = 1 };
 	struct capture_sink *sink = capture_sink_open(fd, &options, NULL);
 	g_autoptr(GByteArray) data = g_byte_array_new();

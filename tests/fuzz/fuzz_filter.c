@@ -8,7 +8,7 @@ static bool resolve(void *context, const char *name, GArray *lids, GError **erro
 {
 	if (name[0] != 'h')
 		return error_input(error, "no such host");
-	g_array_append_vals(lids, (const uint16_t[]){ 2, 3 }, 2);
+	g_array_append_vals(lids, (const uint32_t[]){ 2, 3 }, 2);
 	return true;
 }
 

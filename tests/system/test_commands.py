@@ -66,7 +66,7 @@ def test_version(ibemu):
         ("up --sm builtin --sm-args=-Q", 2, "use --sm opensm"),
         ("up --adaptive --routing minhop", 2, "safe from credit loops"),
         ("up --adaptive --sm none", 2, "settings of the subnet manager"),
-        ("up --link-layer ethernet", 2, "not supported"),
+        ("up --link-layer ethernet --sm opensm", 2, "Ethernet has none"),
         ("up --sm none --routing updn", 2, "subnet manager"),
         ("up --name ../x", 2, "cannot name a fabric"),
         ("up fat-tre", 2, "fat-tree"),

@@ -20,7 +20,7 @@ static struct ipoib_address address(uint32_t flags_qpn, uint64_t guid)
 
 static struct in6_addr ip(const char *text)
 {
-	struct in6_addr parsed = ipoib_map_ipv4(inet_addr(text));
+	struct in6_addr parsed = ip_map_ipv4(inet_addr(text));
 
 	if (strchr(text, ':'))
 		assert_int_equal(inet_pton(AF_INET6, text, &parsed), 1);

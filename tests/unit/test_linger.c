@@ -2,7 +2,7 @@
 #include "tests/check.h"
 
 /* Goes idle at `*now_ps`, finds work after `pause_ps`, and says whether it then lingers. */
-static bool lingers_after(struct linger *linger, ps_t *now_ps, ps_t pause_ps)
+static bool lingers_after(struct lingering *linger, ps_t *now_ps, ps_t pause_ps)
 {
 	linger_is_worthwhile(linger, *now_ps);
 	*now_ps += pause_ps;
@@ -12,7 +12,7 @@ static bool lingers_after(struct linger *linger, ps_t *now_ps, ps_t pause_ps)
 
 static void it_lingers_only_after_a_short_pause_and_not_for_long(void **state)
 {
-	struct linger linger = { 0 };
+	struct lingering linger = { 0 };
 	ps_t now_ps = 0;
 
 	assert_false(lingers_after(&linger, &now_ps, 10 * PS_PER_MS));
@@ -24,7 +24,7 @@ static void it_lingers_only_after_a_short_pause_and_not_for_long(void **state)
 
 static void a_hog_that_stays_costs_ever_fewer_yields(void **state)
 {
-	struct linger linger = { 0 };
+	struct lingering linger = { 0 };
 	ps_t now_ps = 0;
 	unsigned yields = 0;
 

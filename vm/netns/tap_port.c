@@ -34,6 +34,8 @@ static void link_changed(void *context)
 	struct tap_port *tap = context;
 	const struct tap_port_config *config = &tap->config;
 
+	if (!tap->ipoib)
+		return;
 	if (tap->mtu != ipoib_mtu(tap->ipoib)) {
 		tap->mtu = ipoib_mtu(tap->ipoib);
 		if (config->mtu_changed)
@@ -58,6 +60,8 @@ struct tap_port *tap_port_create(const struct tap_port_config *config)
 		g_free(tap);
 		return NULL;
 	}
+	/* On Ethernet, the link may be ready from the start. */
+	link_changed(tap);
 	/* Frames that are already queued may have no event left. */
 	if (config->tap_fd >= 0)
 		ipoib_wake(tap->ipoib);

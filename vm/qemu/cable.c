@@ -20,7 +20,7 @@ enum direction {
 };
 
 struct ethernet_cable {
-	struct ethernet_setup setup;
+	struct ethernet_cable_setup setup;
 	struct roce *roce;
 	int fd; /* that carries frames; -1 while there is none */
 	struct watch watch, listener_watch;
@@ -203,7 +203,8 @@ static void accept_far_end(struct watch *watch)
 	}
 }
 
-struct ethernet_cable *ethernet_cable_create(const struct ethernet_setup *setup, GError **error)
+struct ethernet_cable *ethernet_cable_create(const struct ethernet_cable_setup *setup,
+					     GError **error)
 {
 	static const struct roce_ops ops = { .pull = pull, .deliver = deliver };
 	struct ethernet_cable *cable = g_new0(struct ethernet_cable, 1);

@@ -19,7 +19,7 @@ struct ethernet_capture {
 	unsigned ring, point;
 };
 
-struct ethernet_setup {
+struct ethernet_cable_setup {
 	struct worker *worker;
 	struct ipoib_config ipoib;
 	const char *name; /* the interface's; it must last */
@@ -31,7 +31,8 @@ struct ethernet_setup {
 struct ethernet_cable;
 
 /* The port must have no IPoIB interface. */
-struct ethernet_cable *ethernet_cable_create(const struct ethernet_setup *setup, GError **error);
+struct ethernet_cable *ethernet_cable_create(const struct ethernet_cable_setup *setup,
+					     GError **error);
 void ethernet_cable_destroy(struct ethernet_cable *cable);
 
 struct roce *ethernet_cable_roce(const struct ethernet_cable *cable);

@@ -69,7 +69,9 @@ static bool await_gid(const char *device, GError **error)
 bool qemu_rdma_add_devices(GError **error)
 {
 	for (unsigned rail = 0;; rail++) {
-		g_autofree char *interface = g_strdup_printf("ib%u", rail);
+		g_autofree char *native = g_strdup_printf("ib%u", rail);
+		g_autofree char *ethernet = g_strdup_printf("eth%u", rail);
+		const char *interface = if_nametoindex(native) ? native : ethernet;
 		g_autofree char *device = g_strdup_printf("rxe%u", rail);
 
 		if (!if_nametoindex(interface))

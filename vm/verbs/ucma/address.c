@@ -33,7 +33,7 @@ bool ucma_address_parse(union ucma_address *address, const void *bytes, size_t s
 struct in6_addr ucma_address_host(const union ucma_address *address)
 {
 	if (address->family == AF_INET)
-		return ipoib_map_ipv4(address->ipv4.sin_addr.s_addr);
+		return ip_map_ipv4(address->ipv4.sin_addr.s_addr);
 	return address->family == AF_IB ? ip_of_gid(address->ib.gid) : address->ipv6.sin6_addr;
 }
 

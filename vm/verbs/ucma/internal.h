@@ -189,3 +189,8 @@ ucma_handler ucma_set_option;
 ucma_handler ucma_join_ip_mcast, ucma_join_mcast, ucma_leave_mcast;
 void ucma_id_leave_groups(struct ucma_id *id);
 void ucma_rail_changed(struct port_watcher *watcher, unsigned events);
+
+/* roce.c, for a rail on Ethernet. The first is false if no host has the address. */
+bool ucma_roce_find_peer(const struct ucma_rail *rail, const union ucma_address *destination,
+			 union ib_gid *gid);
+struct ib_path_record ucma_roce_path(const struct ucma_id *id);

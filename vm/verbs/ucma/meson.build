@@ -13,5 +13,6 @@ vm_sources += files(
   'query.c',
   'rail.c',
   'resolve.c',
+  'roce.c',
   'ucma.c',
 )

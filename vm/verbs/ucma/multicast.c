@@ -132,6 +132,8 @@ static int join(struct ucma_id *id, struct ucma_request *request,
 	    command->join_flags >= RDMA_MC_JOIN_FLAG_RESERVED || id->qp_type != IBV_QPT_UD ||
 	    !id->rail || (id->state != UCMA_ID_BOUND && id->state != UCMA_ID_HAS_ADDRESS))
 		return -EINVAL;
+	if (port_is_ethernet(id->rail->port))
+		return -EOPNOTSUPP;
 
 	const struct sa_destination *broadcast = ipoib_broadcast(id->rail->interface.ipoib);
 

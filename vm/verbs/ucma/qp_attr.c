@@ -2,6 +2,7 @@
 #include <infiniband/verbs.h>
 
 #include "vm/verbs/ucma/internal.h"
+#include "dataplane/ethernet/port.h"
 
 struct ib_uverbs_ah_attr ucma_path_handle(const struct ucma_id *id)
 {
@@ -21,6 +22,8 @@ struct ib_uverbs_ah_attr ucma_path_handle(const struct ucma_id *id)
 	handle.grh = (struct ib_uverbs_global_route){ .flow_label = path_flow_label(path),
 						      .hop_limit = path_hop_limit(path),
 						      .traffic_class = path->traffic_class };
+	if (port_is_ethernet(port))
+		handle.grh.sgid_index = ethernet_gid_towards(&path->dgid);
 	memcpy(handle.grh.dgid, &path->dgid, sizeof(handle.grh.dgid));
 	return handle;
 }

@@ -1,5 +1,7 @@
 /* What an id has come to know: its device, addresses, GIDs and path. */
 #include "vm/verbs/ucma/internal.h"
+#include "dataplane/ethernet/port.h"
+#include "dataplane/wire/gid_ip.h"
 
 /* The library then finds the device by its GUID. */
 #define NO_DEVICE_INDEX UINT32_MAX
@@ -53,7 +55,10 @@ static int respond_with_path(const struct ucma_id *id, struct ucma_request *requ
 
 static union ib_gid own_gid(const struct ucma_id *id)
 {
-	return id->rail ? port_gid(id->rail->port) : (union ib_gid){ 0 };
+	const union ib_gid like =
+		id->peer_gid.guid ? id->peer_gid : gid_of_ip(ucma_address_host(&id->source));
+
+	return id->rail ? port_gid_towards(id->rail->port, &like) : (union ib_gid){ 0 };
 }
 
 int ucma_query(struct ucma_id *id, struct ucma_request *request)

@@ -52,7 +52,7 @@ struct in6_addr ucma_rail_source(const struct ucma_rail *rail,
 	if (destination->family == AF_IB)
 		return ip_of_gid(port_gid(rail->port));
 	if (IN6_IS_ADDR_V4MAPPED(&host))
-		return ipoib_map_ipv4(config->ipv4.s_addr);
+		return ip_map_ipv4(config->ipv4.s_addr);
 	return IN6_IS_ADDR_LINKLOCAL(&host) ? config->link_local : config->ipv6;
 }
 

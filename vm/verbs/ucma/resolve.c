@@ -48,7 +48,7 @@ static void choose_source(struct ucma_id *id)
 	struct in6_addr host = ucma_rail_source(id->rail, &id->destination);
 
 	if (ucma_address_is_any(&id->destination))
-		host = id->source.family == AF_INET ? ipoib_map_ipv4(htobe32(INADDR_LOOPBACK))
+		host = id->source.family == AF_INET ? ip_map_ipv4(htobe32(INADDR_LOOPBACK))
 						    : in6addr_loopback;
 	ucma_address_set_host(&id->source, &host);
 	if (id->source.family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&host))
@@ -76,13 +76,25 @@ static void looked_up(struct ipoib_lookup *lookup, const union ib_gid *gid)
 		fail(id, -ETIMEDOUT);
 }
 
+static void find_roce_peer(struct ucma_id *id)
+{
+	union ib_gid gid;
+
+	if (ucma_roce_find_peer(id->resolving_rail, &id->destination, &gid))
+		set_peer(id, gid);
+	else
+		fail(id, -EHOSTUNREACH);
+}
+
 static void find_peer(struct ucma_id *id, uint32_t timeout_ms)
 {
 	const struct ucma_rail *rail = id->resolving_rail;
 	const struct ucma_rail *local = ucma_rail_with(id->ucma, &id->destination);
 	struct in6_addr host = ucma_address_host(&id->destination);
 
-	if (local || ucma_address_is_any(&id->destination)) {
+	if (port_is_ethernet(rail->port)) {
+		find_roce_peer(id);
+	} else if (local || ucma_address_is_any(&id->destination)) {
 		set_peer(id, port_gid(local ? local->port : rail->port));
 	} else if (id->destination.family == AF_IB) {
 		set_peer(id, id->destination.ib.gid);
@@ -194,6 +206,12 @@ int ucma_resolve_route(struct ucma_id *id, struct ucma_request *request)
 {
 	if (id->state != UCMA_ID_HAS_ADDRESS)
 		return -EINVAL;
+	if (port_is_ethernet(id->rail->port)) {
+		const struct ib_path_record path = ucma_roce_path(id);
+
+		ucma_id_set_route(id, &path);
+		return 0;
+	}
 
 	struct ib_path_record wanted = {
 		.service_id = htobe64(ucma_id_service(id, &id->destination)),

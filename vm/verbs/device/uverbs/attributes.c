@@ -4,6 +4,7 @@
 
 #include "dataplane/agent/agent.h"
 #include "vm/verbs/device/uverbs/commands.h"
+#include "dataplane/ethernet/port.h"
 
 enum {
 	/* As Soft-RoCE's. Given a real vendor's, programs would look for that vendor's features. */
@@ -70,6 +71,17 @@ void uverbs_describe_device(const struct uverbs_device *device,
 	};
 }
 
+/* RoCE has no LIDs, no manager and no partitions. */
+static void amend_for_ethernet(struct ib_uverbs_query_port_resp *attributes)
+{
+	attributes->link_layer = IBV_LINK_LAYER_ETHERNET;
+	attributes->port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS;
+	attributes->flags = IBV_QPF_GRH_REQUIRED;
+	attributes->gid_tbl_len = ETHERNET_GIDS;
+	attributes->pkey_tbl_len = 1;
+	attributes->lid = 0;
+}
+
 void uverbs_describe_port(struct port *port, struct ib_uverbs_query_port_resp *attributes)
 {
 	const union mad mad =
@@ -99,6 +111,8 @@ void uverbs_describe_port(struct port *port, struct ib_uverbs_query_port_resp *a
 		.phys_state = bits_get(info->physical_state, PI_PHYSICAL_STATE),
 		.link_layer = IBV_LINK_LAYER_INFINIBAND,
 	};
+	if (port_is_ethernet(port))
+		amend_for_ethernet(attributes);
 }
 
 int uverbs_query_device(struct uverbs_call *call)

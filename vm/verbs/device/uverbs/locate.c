@@ -6,6 +6,7 @@
 
 #include "dataplane/roce/locator.h"
 #include "vm/verbs/device/uverbs/commands.h"
+#include "dataplane/ethernet/port.h"
 
 struct uverbs_search {
 	struct roce_locator locator;
@@ -59,22 +60,44 @@ static bool start_search(const struct uverbs_call *call, const struct ibv_ah_att
 	return call->context->search != NULL;
 }
 
+static void log_stranger(const struct uverbs_call *call, const struct ibv_ah_attr *address)
+{
+	const struct uverbs_device *device = call->context->device;
+	char text[INET6_ADDRSTRLEN];
+
+	verbs_host_log(device->host,
+		       "%s on %s: the address has no LID, and no host answers for its GID %s",
+		       call->verb, device->name,
+		       inet_ntop(AF_INET6, &address->grh.dgid, text, sizeof(text)));
+}
+
+/* False if the address is for no port on Ethernet. There, a program's LID means nothing. */
+static bool locate_on_ethernet(const struct uverbs_call *call, struct ibv_ah_attr *address)
+{
+	const struct node *node = &call->context->device->adapter->node;
+	struct in6_addr ip;
+
+	if (address->port_num > node->identity.port_count ||
+	    !port_is_ethernet(&node->ports[address->port_num]))
+		return false;
+	memcpy(&ip, &address->grh.dgid, sizeof(ip));
+	address->dlid = 0;
+	if (address->is_global && !ethernet_port_find(&node->ports[address->port_num], ip))
+		log_stranger(call, address);
+	return true;
+}
+
 /* Like an adapter, it accepts an address that leads nowhere. */
 bool uverbs_locate(const struct uverbs_call *call, struct ibv_ah_attr *address)
 {
 	const struct uverbs_context *context = call->context;
-	char text[INET6_ADDRSTRLEN];
 
-	if (address->dlid || !address->is_global)
+	if (locate_on_ethernet(call, address) || address->dlid || !address->is_global)
 		return true;
 	if (!context->search)
 		return !start_search(call, address);
 	address->dlid = context->search->lid;
 	if (!address->dlid)
-		verbs_host_log(
-			context->device->host,
-			"%s on %s: the address has no LID, and no host answers for its GID %s",
-			call->verb, context->device->name,
-			inet_ntop(AF_INET6, &address->grh.dgid, text, sizeof(text)));
+		log_stranger(call, address);
 	return true;
 }

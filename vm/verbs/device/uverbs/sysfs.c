@@ -4,6 +4,7 @@
 
 #include "dataplane/wire/perf.h"
 #include "vm/verbs/device/uverbs/device.h"
+#include "dataplane/ethernet/port.h"
 
 enum {
 	PROVIDER_ABI_VERSION = 2
@@ -86,6 +87,21 @@ static void publish_tables(const struct folder *folder, const struct port *port,
 			       port->settings.pkeys[i]);
 }
 
+static void publish_roce_tables(const struct folder *folder, const struct uverbs_port *port)
+{
+	for (unsigned i = 0; i < ETHERNET_GIDS; i++) {
+		const union ib_gid *gid = &port->port->ethernet->setup.gids[i];
+
+		device_publish(folder->host, within(folder, "gids/%u", i).path, "%s:%s",
+			       groups_of(be64toh(gid->prefix)).text, groups_of(be64toh(gid->guid)).text);
+		if (!port->interface)
+			continue;
+		device_publish(folder->host, within(folder, "gid_attrs/types/%u", i).path, "RoCE v2");
+		device_publish(folder->host, within(folder, "gid_attrs/ndevs/%u", i).path, "%s", port->interface);
+	}
+	put(folder, "pkeys/0", "0x%04x", IB_PKEY_DEFAULT);
+}
+
 void uverbs_publish_port(const struct uverbs_port *port)
 {
 	static const char *const states[] = {
@@ -109,9 +125,12 @@ void uverbs_publish_port(const struct uverbs_port *port)
 	put(&folder, "sm_lid", "0x%x", now.sm_lid);
 	put(&folder, "sm_sl", "%u", now.sm_sl);
 	put(&folder, "cap_mask", "0x%08x", now.port_cap_flags);
-	put(&folder, "link_layer", "InfiniBand");
+	put(&folder, "link_layer", "%s", port_is_ethernet(port->port) ? "Ethernet" : "InfiniBand");
 	publish_rate(&folder, port->port->link.rate);
-	publish_tables(&folder, port->port, now.gid_tbl_len);
+	if (port_is_ethernet(port->port))
+		publish_roce_tables(&folder, port);
+	else
+		publish_tables(&folder, port->port, now.gid_tbl_len);
 	put(&folder, "phys_state", "%u: %s", now.phys_state, physical_states[now.phys_state]);
 	put(&folder, "state", "%u: %s", now.state, states[now.state]);
 }

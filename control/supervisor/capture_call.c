@@ -2,32 +2,11 @@
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
 #include "control/supervisor/monitors.h"
+#include "control/supervisor/naming.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/trace.h"
 #include "topo/lookup.h"
 #include "topo/link_layers.h"
-
-struct naming {
-	struct fabric *fabric;
-	struct topo_end *owners; /* by LID, in the subnet of the first link */
-	char *label;
-};
-
-static bool resolve_name(void *context, const char *name, GArray *lids, GError **error)
-{
-	return ports_resolve(((struct naming *)context)->fabric, name, lids, error);
-}
-
-static const char *name_lid(void *context, uint16_t lid)
-{
-	struct naming *naming = context;
-
-	if (lid > IB_LID_UNICAST_MAX || naming->owners[lid].node == TOPO_NONE)
-		return NULL;
-	g_free(naming->label);
-	naming->label = ports_label(naming->fabric, naming->owners[lid]);
-	return naming->label;
-}
 
 static void add_cable(GArray *cables, const struct topo *topo, struct topo_end end)
 {
@@ -221,17 +200,14 @@ static json_t *capture_cables(struct api_call *call, GError **error)
 		return NULL;
 
 	struct topo_end first = fabric->topo->cables[g_array_index(cables, uint32_t, 0)].ends[0];
-	g_autofree struct topo_end *owners =
-		ports_by_lid(fabric, topo_port_at(fabric->topo, first)->subnet);
-	struct naming naming = { fabric, owners, NULL };
-	const struct lid_names names = { resolve_name, name_lid, &naming };
+	g_autoptr(naming) lids = naming_new(fabric, topo_port_at(fabric->topo, first)->subnet);
 	const char *text = json_string_value(json_object_get(call->request, "filter"));
-	struct filter *filter = text ? filter_compile(text, &names, error) : NULL;
+	struct filter *filter = text ? filter_compile(text, &lids->names, error) : NULL;
 
 	if (text && !filter)
 		return NULL;
 	order.options.filter = filter;
-	order.options.names = &names;
+	order.options.names = &lids->names;
 
 	json_t *result = start(fabric, &order, error);
 

@@ -1,6 +1,6 @@
 /*
  * IP addresses from the ranges for test networks (RFC 2544, RFC 5180): a subnet for each rail
- * of each partition.
+ * of each network and partition.
  */
 #include "topo/draft.h"
 
@@ -11,6 +11,83 @@ enum {
 	MIN_RAIL_BITS = 3,
 	IPV6_PREFIX = 64,
 };
+
+static struct topo_network *network_of(const struct topo *topo, const struct topo_host *host,
+				       unsigned rail)
+{
+	return topo_port_at(topo, host->interfaces[rail].end)->network;
+}
+
+/* A gateway's third port may be its first in a network. */
+static unsigned rail_in_network(const struct topo *topo, const struct topo_host *host,
+				unsigned rail)
+{
+	unsigned earlier = 0;
+
+	for (unsigned i = 0; i < rail; i++)
+		earlier += network_of(topo, host, i) == network_of(topo, host, rail);
+	return earlier;
+}
+
+static void count_rails(const struct topo *topo)
+{
+	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++) {
+		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+			struct topo_network *network = network_of(topo, host, rail);
+
+			network->rail_count =
+				MAX(network->rail_count, rail_in_network(topo, host, rail) + 1);
+		}
+	}
+}
+
+/* The end of another network's IP subnets that `network` would overlap at `first`, or 0. */
+static unsigned overlap(const struct topo *topo, const struct topo_network *network, unsigned first)
+{
+	for (unsigned i = 0; i < topo->networks->len; i++) {
+		const struct topo_network *other = topo->networks->pdata[i];
+
+		if (other != network && other->first_ip_subnet != TOPO_NONE && other->rail_count &&
+		    other->first_ip_subnet < first + network->rail_count &&
+		    first < other->first_ip_subnet + other->rail_count)
+			return other->first_ip_subnet + other->rail_count;
+	}
+	return 0;
+}
+
+/* A network keeps the place that it has, if there is room, and else takes the lowest. */
+static unsigned place_networks(const struct topo *topo)
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < topo->networks->len; i++) {
+		struct topo_network *network = topo->networks->pdata[i];
+		unsigned first = network->first_ip_subnet;
+
+		if (first == TOPO_NONE || overlap(topo, network, first))
+			for (first = 0; overlap(topo, network, first);)
+				first = overlap(topo, network, first);
+		network->first_ip_subnet = first;
+		count = MAX(count, first + network->rail_count);
+	}
+	return count;
+}
+
+unsigned topo_plan_ip_subnets(struct topo *topo)
+{
+	if (!topo->networks->len)
+		return topo->rail_count;
+	count_rails(topo);
+
+	unsigned count = place_networks(topo);
+
+	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++)
+		for (unsigned rail = 0; rail < host->interface_count; rail++)
+			host->interfaces[rail].ip_subnet =
+				network_of(topo, host, rail)->first_ip_subnet +
+				rail_in_network(topo, host, rail);
+	return count;
+}
 
 static unsigned ipv4_prefix(const struct topo *topo)
 {

@@ -18,9 +18,12 @@ struct topo_builder *topo_builder_new(void)
 	builder->topo->hosts = g_new(struct topo_host, 1);
 	builder->topo->cables = g_new(struct topo_cable, 1);
 	builder->topo->names = topo_name_table_new();
+	builder->topo->networks = g_ptr_array_new_with_free_func(topo_network_free);
 	builder->topo->sm.host = builder->topo->sm.priority = TOPO_NONE;
 	builder->topo->sm.standbys = g_array_new(false, false, sizeof(struct topo_standby));
 	builder->standbys = g_array_new(false, false, sizeof(struct topo_mention));
+	builder->network_masters = g_array_new(false, false, sizeof(struct topo_mention));
+	builder->network_standbys = g_array_new(false, false, sizeof(struct topo_mention));
 	builder->members = g_array_new(false, false, sizeof(struct topo_mention));
 	builder->origins = g_array_new(false, false, sizeof(struct topo_origin));
 	builder->strings = g_string_chunk_new(256);
@@ -35,6 +38,8 @@ void topo_builder_free(struct topo_builder *builder)
 	topo_name_map_free(builder->name_map);
 	g_array_unref(builder->members);
 	g_array_unref(builder->standbys);
+	g_array_unref(builder->network_masters);
+	g_array_unref(builder->network_standbys);
 	g_array_unref(builder->origins);
 	g_string_chunk_free(builder->strings);
 	g_ptr_array_unref(builder->warnings);

@@ -16,13 +16,14 @@ struct topo_origin {
 	bool discovered; /* read from a dump, whose flaws its user did not choose */
 };
 
-/* A standby, or a member of a partition, by name. */
+/* A manager, or a member of a partition, by name. */
 struct topo_mention {
 	const char *name;
 	struct topo_place place;
 	unsigned priority;
 	struct topo_partition *partition;
 	enum topo_membership membership;
+	struct topo_network *network;
 };
 
 /* Until topo_close_gaps(), a removed node or host has no name, and a removed cable no nodes. */
@@ -39,8 +40,9 @@ struct topo_builder {
 	bool is_sealed;	     /* it may read no file */
 	const char *sm_host;
 	struct topo_place sm_place;
-	GArray *standbys, *members;	/* of struct topo_mention */
-	struct topo_name_map *name_map; /* NULL when none is given */
+	GArray *standbys, *members;		    /* of struct topo_mention */
+	GArray *network_masters, *network_standbys; /* likewise */
+	struct topo_name_map *name_map;		    /* NULL when none is given */
 };
 
 static inline struct topo_origin *topo_origin_of(const struct topo_builder *builder, uint32_t node)
@@ -66,6 +68,23 @@ unsigned topo_free_port(const struct topo_node *node);
 /* remove.c */
 bool topo_remove(struct topo_builder *builder, const char *name, GError **error);
 void topo_close_gaps(struct topo_builder *builder);
+
+/* copy.c. The first returns the index of each node's copy, or NULL; the second takes those. */
+uint32_t *topo_copy_nodes(struct topo_builder *builder, const struct topo *topo, const char *prefix,
+			  unsigned least_switch_ports, GError **error);
+bool topo_copy_cable(struct topo_builder *builder, struct topo_cable cable, const uint32_t *copies,
+		     GError **error);
+
+/* networks.c */
+struct topo_network *topo_add_network(struct topo *topo, const char *name, GError **error);
+struct topo_network *topo_network_by_name(const struct topo *topo, const char *name);
+void topo_network_free(void *data);
+bool topo_wants_networks(const struct topo *topo);
+/* From the ports that have one to their whole subnets. Hosts' other subnets become subnet1... */
+bool topo_spread_networks(struct topo *topo, GError **error);
+
+/* speeds.c: slows or speeds up each cable to what both its ends support. */
+void topo_train_links(struct topo *topo);
 
 /* lookup.c */
 void topo_index_name(struct topo *topo, const char *name, uint32_t node);
@@ -107,10 +126,12 @@ bool topo_number_stations(struct topo *topo, GError **error);
 GArray *topo_number_subnets(struct topo *topo);
 
 /* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, addresses.c. */
-void topo_find_subnets(struct topo_builder *builder);
+bool topo_find_subnets(struct topo_builder *builder, GError **error);
 bool topo_assign_guids(struct topo_builder *builder, GError **error);
 bool topo_check_lids(struct topo_builder *builder, GError **error);
 bool topo_resolve_mentions(struct topo_builder *builder, GError **error);
 /* It ends by assigning the addresses. */
 bool topo_list_children(struct topo *topo, GError **error);
+/* Gives each interface of the default partition its IP subnet, and returns how many there are. */
+unsigned topo_plan_ip_subnets(struct topo *topo);
 void topo_assign_addresses(struct topo *topo);

@@ -91,9 +91,10 @@ static bool complete(struct topo_builder *builder, GError **error)
 	order_hosts(builder->topo);
 	survey_hosts(builder);
 	survey_nodes(builder);
-	topo_find_subnets(builder);
-	if (!topo_assign_guids(builder, error) || !topo_check_lids(builder, error) ||
-	    !find_sm_host(builder, error) || !topo_resolve_mentions(builder, error))
+	topo_train_links(builder->topo);
+	if (!topo_find_subnets(builder, error) || !topo_assign_guids(builder, error) ||
+	    !topo_check_lids(builder, error) || !find_sm_host(builder, error) ||
+	    !topo_resolve_mentions(builder, error))
 		return false;
 	builder->topo->warnings = g_strdupv((char **)builder->warnings->pdata);
 	return (topo_spread_link_layers(builder->topo, error) &&

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topo/speeds.h"
+
 /* Bounds that keep the search for leaves linear. No tree is as deep, or needs as many looks. */
 enum {
 	PULL_RADIUS = 16,
@@ -25,7 +27,7 @@ static void add_links(struct topo_graph *graph, const struct topo *topo, uint32_
 	for (struct topo_end end = { sw, 1 }; end.port <= topo->nodes[sw].port_count; end.port++) {
 		uint32_t peer = topo_peer(topo, end).node;
 
-		if (peer == TOPO_NONE || peer == sw)
+		if (peer == sw || !topo_port_links(topo, end))
 			continue;
 		graph->weights[sw] += topo->nodes[peer].host != TOPO_NONE;
 		if (topo->nodes[peer].type != TOPO_SWITCH)

@@ -1,5 +1,6 @@
 /* What the next topology takes from a running one: interfaces, addresses and management. */
 #include "topo/draft.h"
+#include "topo/networks.h"
 #include "topo/successor.h"
 
 static const char start_anew[] = "take the fabric down, and bring the new one up";
@@ -71,25 +72,100 @@ static uint32_t namesake(const struct topo_match *match, uint32_t host)
 	return node == TOPO_NONE ? TOPO_NONE : match->b->nodes[node].host;
 }
 
+static void inherit_standbys(GArray *next, const GArray *running, const struct topo_match *match)
+{
+	g_array_set_size(next, 0);
+	for (unsigned i = 0; i < running->len; i++) {
+		struct topo_standby standby = g_array_index(running, struct topo_standby, i);
+
+		standby.host = namesake(match, standby.host);
+		if (standby.host != TOPO_NONE)
+			g_array_append_val(next, standby);
+	}
+}
+
+/* The host of the first master in that network, or with NULL, of the first of all. */
+static uint32_t master_host(const struct topo *topo, const struct topo_network *network)
+{
+	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++) {
+		struct topo_end end = topo_manager_port(topo, subnet);
+
+		if (end.node != TOPO_NONE && (!network || topo_network_at(topo, end) == network))
+			return topo->nodes[end.node].host;
+	}
+	return TOPO_NONE;
+}
+
 static void inherit_managers(struct topo *next, const struct topo_match *match)
 {
 	const struct topo *running = match->a;
 
 	/* By default it is on the first host, where it stays if a new one sorts before that. */
-	next->sm.host = namesake(
-		match, running->sm.host == TOPO_NONE && running->host_count ? 0 : running->sm.host);
+	next->sm.host = namesake(match, running->sm.host == TOPO_NONE ? master_host(running, NULL)
+								      : running->sm.host);
 	next->sm.priority = running->sm.priority;
 	g_free(next->sm.routing);
 	next->sm.routing = g_strdup(running->sm.routing);
-	g_array_set_size(next->sm.standbys, 0);
-	for (unsigned i = 0; i < running->sm.standbys->len; i++) {
-		struct topo_standby standby =
-			g_array_index(running->sm.standbys, struct topo_standby, i);
+	inherit_standbys(next->sm.standbys, running->sm.standbys, match);
+}
 
-		standby.host = namesake(match, standby.host);
-		if (standby.host != TOPO_NONE)
-			g_array_append_val(next->sm.standbys, standby);
+static void inherit_network(struct topo_network *heir, const struct topo_network *network,
+			    const struct topo_match *match)
+{
+	GArray *standbys = heir->sm.standbys;
+	uint32_t master =
+		namesake(match, network->sm.host == TOPO_NONE ? master_host(match->a, network)
+							      : network->sm.host);
+
+	g_free(heir->sm.routing);
+	heir->sm = network->sm;
+	heir->sm.host = master;
+	heir->sm.routing = g_strdup(network->sm.routing);
+	heir->sm.standbys = standbys;
+	inherit_standbys(standbys, network->sm.standbys, match);
+	heir->first_ip_subnet = network->first_ip_subnet;
+}
+
+/* An interface that loses its cable stays in its network, even if that goes. */
+static bool keep_network(struct topo *next, const struct topo_match *match, struct topo_end end,
+			 GError **error)
+{
+	struct topo_port *port = &next->nodes[end.node].ports[end.port];
+
+	if (port->network)
+		return true;
+
+	const struct topo_network *before =
+		match->a->nodes[match->in_a[end.node]].ports[end.port].network;
+
+	if (!before)
+		return topo_fail(error,
+				 "%s has an interface but no cable, so it is in no subnet; %s",
+				 next->nodes[end.node].name, start_anew);
+	port->network = topo_network_by_name(next, before->name)
+				?: topo_add_network(next, before->name, error);
+	return port->network != NULL;
+}
+
+static bool inherit_networks(struct topo *next, const struct topo_match *match, GError **error)
+{
+	for (struct topo_host *host = next->hosts; host < next->hosts + next->host_count; host++) {
+		for (unsigned rail = 0; rail < host->interface_count; rail++) {
+			host->interfaces[rail].ip_subnet = rail;
+			if (next->networks->len &&
+			    !keep_network(next, match, host->interfaces[rail].end, error))
+				return false;
+		}
 	}
+	for (unsigned i = 0; i < next->networks->len; i++) {
+		struct topo_network *heir = next->networks->pdata[i];
+		const struct topo_network *network = topo_network_by_name(match->a, heir->name);
+
+		heir->first_ip_subnet = TOPO_NONE;
+		if (network)
+			inherit_network(heir, network, match);
+	}
+	return true;
 }
 
 static void inherit_policy(struct topo_policy *next, const struct topo_policy *running)
@@ -154,7 +230,7 @@ static bool check_addresses(const struct topo_match *match, GError **error)
 			    after->ipv4_prefix != host->interfaces[j].ipv4_prefix)
 				return topo_fail(
 					error,
-					"with another number of rails, %s of %s would get another address; %s",
+					"with these rails and subnets, %s of %s would get another address; %s",
 					after->name, host->name, start_anew);
 		}
 	}
@@ -168,7 +244,7 @@ bool topo_inherit(struct topo *next, const struct topo_match *match, GError **er
 	inherit_ethernet(next, match);
 	inherit_policy(&next->sm.policy, &match->a->sm.policy);
 	g_array_unref(topo_number_subnets(next));
-	return topo_number_stations(next, error) && check_partitions(match, error) &&
-	       topo_list_children(next, error) && topo_check_addresses(next, error) &&
-	       check_addresses(match, error);
+	return inherit_networks(next, match, error) && topo_number_stations(next, error) &&
+	       check_partitions(match, error) && topo_list_children(next, error) &&
+	       topo_check_addresses(next, error) && check_addresses(match, error);
 }

@@ -20,18 +20,6 @@ static enum topo_link_layer layer_of(const struct topo *topo, struct topo_end en
 	return topo->nodes[node].ports[0].link_layer;
 }
 
-static bool check_cable(const struct topo *topo, const struct topo_cable *cable, GError **error)
-{
-	bool side = topo_is_ethernet(topo, cable->ends[1]);
-
-	return side == topo_is_ethernet(topo, cable->ends[0]) ||
-	       topo_fail(
-		       error,
-		       "%s is Ethernet and %s is InfiniBand, so no cable joins them; give a host a port on each switch instead",
-		       topo_port_name(topo, cable->ends[side]).text,
-		       topo_port_name(topo, cable->ends[!side]).text);
-}
-
 static void add_warning(struct topo *topo, char *text)
 {
 	unsigned count = g_strv_length(topo->warnings);
@@ -110,9 +98,6 @@ bool topo_spread_link_layers(struct topo *topo, GError **error)
 	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++)
 		for (end.port = 1; end.port <= topo->nodes[end.node].port_count; end.port++)
 			topo->nodes[end.node].ports[end.port].link_layer = layer_of(topo, end);
-	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
-		if (!check_cable(topo, &topo->cables[cable], error))
-			return false;
 	fit_speeds(topo);
 	for (uint32_t host = 0; host < topo->host_count; host++)
 		name_interfaces(topo, &topo->hosts[host]);
@@ -123,7 +108,10 @@ bool topo_use_link_layer(struct topo *topo, enum topo_link_layer layer, GError *
 {
 	topo->overrides_link_layers = true;
 	topo_set_link_layer(topo, layer);
-	return topo_spread_link_layers(topo, error) && topo_list_children(topo, error);
+	topo_train_links(topo);
+	g_array_unref(topo_number_subnets(topo));
+	return topo_spread_networks(topo, error) && topo_spread_link_layers(topo, error) &&
+	       topo_list_children(topo, error);
 }
 
 bool topo_has_link_layer(const struct topo *topo, enum topo_link_layer layer)

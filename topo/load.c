@@ -32,7 +32,7 @@ static const struct format {
 	  .refusal =
 		  "Slurm's topology.yaml is not supported; give what 'scontrol show topology' prints" },
 	{ .fits = topo_is_sheet, .read = topo_read_sheet },
-	{ YAML_KEY("ibemu|from|switches|hosts|links"), .read = topo_read_pasted_yaml },
+	{ YAML_KEY("ibemu|from|switches|hosts|links|subnets"), .read = topo_read_pasted_yaml },
 	{ "Include\\h+\\S+\\h*+(?:#|$)", .read = topo_read_slurm },
 	{ "\\w+\\h*=\\h*0x[[:xdigit:]]{1,4}\\h*[,:]",
 	  .refusal = "this is a partitions.conf; name it under 'partitions' in a YAML file" },

@@ -41,6 +41,15 @@ static bool split_priority(char *name, unsigned *priority, GError **error)
 	return topo_parse_number(colon + 1, "a priority", 0, TOPO_MAX_PRIORITY, priority, error);
 }
 
+static bool is_in_network(const struct topo *topo, uint32_t host,
+			  const struct topo_network *network)
+{
+	for (unsigned rail = 0; rail < topo->hosts[host].interface_count; rail++)
+		if (topo_port_at(topo, topo->hosts[host].interfaces[rail].end)->network == network)
+			return true;
+	return false;
+}
+
 bool topo_use_master(struct topo *topo, const char *text, GError **error)
 {
 	g_autofree char *name = g_strdup(text);
@@ -48,7 +57,27 @@ bool topo_use_master(struct topo *topo, const char *text, GError **error)
 	if (!split_priority(name, &topo->sm.priority, error))
 		return false;
 	topo->sm.host = topo_find_cabled_host(topo, name, error);
-	return topo->sm.host != TOPO_NONE;
+	if (topo->sm.host == TOPO_NONE)
+		return false;
+	for (unsigned i = 0; i < topo->networks->len; i++) {
+		struct topo_network *network = topo->networks->pdata[i];
+
+		if (!is_in_network(topo, topo->sm.host, network))
+			continue;
+		network->sm.host = TOPO_NONE;
+		if (strchr(text, ':'))
+			network->sm.priority = TOPO_NONE;
+	}
+	return true;
+}
+
+void topo_use_routing(struct topo *topo, const char *routing)
+{
+	g_free(topo->sm.routing);
+	topo->sm.routing = g_strdup(routing);
+	for (unsigned i = 0; i < topo->networks->len; i++)
+		g_clear_pointer(&((struct topo_network *)topo->networks->pdata[i])->sm.routing,
+				g_free);
 }
 
 bool topo_use_standbys(struct topo *topo, const char *text, GError **error)
@@ -56,6 +85,8 @@ bool topo_use_standbys(struct topo *topo, const char *text, GError **error)
 	g_autoptr(GPtrArray) names = topo_expand(text, error);
 
 	g_array_set_size(topo->sm.standbys, 0);
+	for (unsigned i = 0; i < topo->networks->len; i++)
+		g_array_set_size(((struct topo_network *)topo->networks->pdata[i])->sm.standbys, 0);
 	for (unsigned i = 0; names && i < names->len; i++) {
 		unsigned priority = 0;
 
@@ -105,6 +136,36 @@ static bool admit(struct topo *topo, const struct topo_mention *member, GError *
 	return ends != NULL;
 }
 
+static bool add_network_manager(const struct topo *topo, const struct topo_mention *mention,
+				bool is_standby, GError **error)
+{
+	struct topo_standby manager = { topo_find_cabled_host(topo, mention->name, error),
+					mention->priority };
+
+	if (manager.host == TOPO_NONE)
+		return false;
+	if (is_standby)
+		g_array_append_val(mention->network->sm.standbys, manager);
+	else
+		mention->network->sm.host = manager.host;
+	return is_in_network(topo, manager.host, mention->network) ||
+	       topo_fail(error, "%s has no port in %s, so it cannot manage it; choose another host",
+			 mention->name, mention->network->name);
+}
+
+static bool resolve_network_managers(const struct topo *topo, const GArray *mentions,
+				     bool are_standbys, GError **error)
+{
+	for (unsigned i = 0; i < mentions->len; i++) {
+		const struct topo_mention *mention =
+			&g_array_index(mentions, struct topo_mention, i);
+
+		if (!add_network_manager(topo, mention, are_standbys, error))
+			return topo_fail_at(error, mention->place.file, mention->place.line);
+	}
+	return true;
+}
+
 bool topo_resolve_mentions(struct topo_builder *builder, GError **error)
 {
 	for (unsigned i = 0, ports = 0; i < builder->members->len; i++) {
@@ -124,7 +185,8 @@ bool topo_resolve_mentions(struct topo_builder *builder, GError **error)
 		if (!add_standby(builder->topo, standby->name, standby->priority, error))
 			return topo_fail_at(error, standby->place.file, standby->place.line);
 	}
-	return true;
+	return resolve_network_managers(builder->topo, builder->network_masters, false, error) &&
+	       resolve_network_managers(builder->topo, builder->network_standbys, true, error);
 }
 
 /* Named as Linux names them: ib0.8010 for the P_Key 0x10 on ib0. */
@@ -143,18 +205,20 @@ static void add_child(struct topo_host *host, unsigned rail, const struct topo_p
 	g_snprintf(child->name, sizeof(child->name), "ib%u.%04x", rail, 0x8000 | partition->pkey);
 }
 
-static bool add_children(struct topo *topo, struct topo_host *host, unsigned rail, GError **error)
+/* Each partition has `stride` IP subnets. */
+static bool add_children(struct topo *topo, struct topo_host *host, unsigned rail, unsigned stride,
+			 GError **error)
 {
 	const GPtrArray *partitions = topo->sm.policy.partitions;
 	uint64_t guid = topo_port_at(topo, host->interfaces[rail].end)->guid;
-	unsigned memberships = 1, ip_subnet = rail;
+	unsigned memberships = 1, ip_subnet = host->interfaces[rail].ip_subnet;
 
 	for (unsigned i = 1; i < topo_partition_count(&topo->sm.policy); i++) {
 		const struct topo_partition *partition = partitions->pdata[i];
 		bool is_member = topo_membership_of(partition, guid, TOPO_ALL_ADAPTERS, false);
 
 		memberships += is_member;
-		ip_subnet += partition->has_ipoib ? topo->rail_count : 0;
+		ip_subnet += partition->has_ipoib ? stride : 0;
 		if (!is_member || !partition->has_ipoib)
 			continue;
 		add_child(host, rail, partition, ip_subnet);
@@ -169,12 +233,14 @@ static bool add_children(struct topo *topo, struct topo_host *host, unsigned rai
 /* Ethernet has no partitions. */
 bool topo_list_children(struct topo *topo, GError **error)
 {
-	topo->ip_subnet_count = topo->rail_count;
+	unsigned stride = topo_plan_ip_subnets(topo);
+
+	topo->ip_subnet_count = stride;
 	for (struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count; host++) {
 		host->child_count = 0;
 		for (unsigned rail = 0; rail < host->interface_count; rail++)
 			if (!host->interfaces[rail].station &&
-			    !add_children(topo, host, rail, error))
+			    !add_children(topo, host, rail, stride, error))
 				return false;
 	}
 	topo_assign_addresses(topo);

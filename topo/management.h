@@ -10,9 +10,5 @@ bool topo_use_partitions(struct topo *topo, const char *path, GError **error);
 bool topo_use_master(struct topo *topo, const char *text, GError **error);
 /* Names such as "h2,h[5-6]:3", each with or without a priority. */
 bool topo_use_standbys(struct topo *topo, const char *text, GError **error);
-
-/* If none was given, the lowest that outranks a standby which was given none either. */
-static inline unsigned topo_master_priority(const struct topo *topo)
-{
-	return topo->sm.priority != TOPO_NONE ? topo->sm.priority : topo->sm.standbys->len > 0;
-}
+/* For every network. */
+void topo_use_routing(struct topo *topo, const char *routing);

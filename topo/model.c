@@ -17,6 +17,7 @@ static void clear(void *data)
 	g_free(topo->nodes);
 	g_free(topo->cables);
 	g_free(topo->hosts);
+	g_ptr_array_unref(topo->networks);
 	g_free(topo->sm.routing);
 	g_array_unref(topo->sm.standbys);
 	topo_policy_clear(&topo->sm.policy);

@@ -23,6 +23,7 @@ enum {
 	TOPO_MAX_NODES = 49151, /* each needs a unicast LID */
 	TOPO_MAX_LMC = 7,
 	TOPO_MAX_PRIORITY = 15,
+	TOPO_MAX_NETWORKS = 256,
 	TOPO_MAX_TOTAL_PORTS = 2000000,
 };
 
@@ -32,6 +33,24 @@ struct topo_end {
 	unsigned port;
 };
 
+/* What one network asks of its subnet manager. Where it asks nothing, the topology's `sm` holds. */
+struct topo_manager {
+	uint32_t host;	   /* TOPO_NONE when not given */
+	uint32_t priority; /* likewise */
+	char *routing;	   /* NULL when not given */
+	GArray *standbys;
+	bool adaptive, congestion_control;
+};
+
+/* See networks.h. */
+struct topo_network {
+	char *name;
+	struct topo_manager sm;
+	struct topo_link link;	  /* of a cable to one of its switches that is given none */
+	unsigned rail_count;	  /* the most interfaces that any host has in it, children apart */
+	uint32_t first_ip_subnet; /* its other rails have the next */
+};
+
 /* A switch's GUID and LID are those of its port 0; its other ports repeat the GUID only. */
 struct topo_port {
 	uint64_t guid;
@@ -39,7 +58,8 @@ struct topo_port {
 	uint32_t subnet; /* TOPO_NONE on an uncabled adapter port */
 	uint16_t lid;	 /* the base LID to start with; 0 when unassigned */
 	uint8_t lmc;
-	uint8_t link_layer; /* enum topo_link_layer; see link_layers.h */
+	uint8_t link_layer;	      /* enum topo_link_layer; see link_layers.h */
+	struct topo_network *network; /* NULL if it is in none */
 };
 
 enum topo_node_type {
@@ -56,7 +76,8 @@ struct topo_node {
 	uint64_t system_guid;
 	uint32_t vendor_id;
 	uint16_t device_id;
-	uint32_t host; /* TOPO_NONE for switches, routers and aggregation nodes */
+	uint16_t speeds; /* those that its ports support, or 0 for any; see speeds.h */
+	uint32_t host;	 /* TOPO_NONE for switches, routers and aggregation nodes */
 	unsigned port_count;
 	struct topo_port *ports; /* by port number, 0 to port_count; only a switch uses 0 */
 };
@@ -71,8 +92,7 @@ struct topo_interface {
 	struct topo_end end;
 	unsigned rail;				/* the index of its port among the host's */
 	const struct topo_partition *partition; /* of a child; NULL in the default partition */
-	unsigned ip_subnet; /* a number for each rail of each partition; the default one's come
-			       first */
+	unsigned ip_subnet; /* for each rail of each network, partition by partition */
 	uint32_t subnet;    /* the InfiniBand subnet, as in its port */
 	char name[16];	    /* such as ib0 or eth0, or ib0.8010 for a child */
 	uint16_t station;   /* on Ethernet, its number in the switches' tables, from 1; else 0 */
@@ -90,6 +110,7 @@ struct topo_host {
 	struct topo_interface *interfaces; /* by adapter, then by port; none if nothing is cabled */
 	unsigned interface_count;
 	unsigned child_count; /* further `interfaces`, for the other partitions */
+	bool is_gateway;      /* it forwards IP; see gateways.h */
 };
 
 struct topo_standby {
@@ -109,6 +130,7 @@ struct topo {
 	uint32_t subnet_count;
 	unsigned rail_count; /* the most interfaces that any host has, children apart */
 	unsigned ip_subnet_count;
+	GPtrArray *networks; /* of struct topo_network; empty without `subnets` and `gateways` */
 
 	enum topo_link_layer link_layer; /* of whatever is not given its own, and has no switch's */
 	bool overrides_link_layers;	 /* of all, in this topology and its successors */

@@ -1,6 +1,16 @@
 /* Which ports can reach each other: switches forward, adapters and routers do not. */
 #include "topo/draft.h"
+#include "topo/gateways.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
+
+/* An end node whose cable does not link is still in its switch's subnet, as if that were pulled. */
+static bool leads_on(const struct topo *topo, struct topo_end end, struct topo_end peer)
+{
+	return peer.node != TOPO_NONE &&
+	       (topo->nodes[end.node].type != TOPO_SWITCH ||
+		topo->nodes[peer.node].type != TOPO_SWITCH || topo_port_links(topo, end));
+}
 
 /* Puts `end` into the newest subnet, with all ports of its switch, and queues their peers. */
 static void join(struct topo *topo, struct topo_end end, GArray *queue)
@@ -14,7 +24,7 @@ static void join(struct topo *topo, struct topo_end end, GArray *queue)
 		struct topo_end peer = topo_peer(topo, end);
 
 		node->ports[end.port].subnet = topo->subnet_count - 1;
-		if (peer.node != TOPO_NONE)
+		if (leads_on(topo, end, peer))
 			g_array_append_val(queue, peer);
 	}
 }
@@ -60,16 +70,33 @@ GArray *topo_number_subnets(struct topo *topo)
 	return seeds;
 }
 
-void topo_find_subnets(struct topo_builder *builder)
+static void survey_gateways(struct topo_builder *builder)
+{
+	const struct topo *topo = builder->topo;
+
+	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
+	     host++)
+		if (host->is_gateway && topo_count_networks(topo, host) < 2)
+			topo_warn(
+				builder, topo_origin_of(builder, host->adapters[0])->place,
+				"the gateway %s joins nothing; give it a link into two subnets or more",
+				host->name);
+}
+
+bool topo_find_subnets(struct topo_builder *builder, GError **error)
 {
 	struct topo *topo = builder->topo;
 	g_autoptr(GArray) seeds = topo_number_subnets(topo);
 
-	if (topo->subnet_count > 1)
+	if (!topo_spread_networks(topo, error))
+		return topo_fail_at(error, builder->place.file, 0);
+	survey_gateways(builder);
+	if (topo->subnet_count > 1 && !topo->networks->len)
 		topo_warn(
 			builder, builder->place,
-			"the topology holds %u subnets: %s cannot reach %s, since only switches forward; a cable between switches joins them",
+			"the topology holds %u subnets: %s cannot reach %s, since only switches forward; a cable between switches joins them, and a host under 'gateways' passes IP",
 			topo->subnet_count,
 			topo_port_name(topo, g_array_index(seeds, struct topo_end, 0)).text,
 			topo_port_name(topo, g_array_index(seeds, struct topo_end, 1)).text);
+	return true;
 }

@@ -6,11 +6,12 @@
 #include "topo/draft.h"
 #include "topo/link_layers.h"
 #include "topo/load.h"
+#include "topo/names.h"
 
 static bool is_same_node(const struct topo_node *a, const struct topo_node *b)
 {
 	if (a->type != b->type || a->port_count != b->port_count || a->guid != b->guid ||
-	    strcmp(a->name, b->name) != 0)
+	    a->speeds != b->speeds || strcmp(a->name, b->name) != 0)
 		return false;
 	for (unsigned port = 0; port <= a->port_count; port++) {
 		bool has_layer = b->type == TOPO_SWITCH || b->ports[port].cable != TOPO_NONE;
@@ -20,6 +21,22 @@ static bool is_same_node(const struct topo_node *a, const struct topo_node *b)
 			return false;
 	}
 	return true;
+}
+
+static const char *network_name(const struct topo *topo, struct topo_end end)
+{
+	const struct topo_network *network = topo_port_at(topo, end)->network;
+
+	return network ? network->name : NULL;
+}
+
+/* A host that moves to another network needs other addresses. Names may also come or go for all. */
+static bool keeps_network(const struct topo_match *match, struct topo_end before,
+			  struct topo_end after)
+{
+	const char *a = network_name(match->a, before), *b = network_name(match->b, after);
+
+	return !a || !b || topo_same_name(a, b);
 }
 
 static bool host_goes_on(const struct topo_match *match, const struct topo_host *host)
@@ -36,7 +53,8 @@ static bool host_goes_on(const struct topo_match *match, const struct topo_host 
 		struct topo_end end = next->interfaces[rail].end;
 
 		end.node = topo_node_by_name(match->a, match->b->nodes[end.node].name);
-		if (!topo_interface_at(match->a, end))
+		if (!topo_interface_at(match->a, end) ||
+		    !keeps_network(match, end, next->interfaces[rail].end))
 			return false;
 	}
 	return true;

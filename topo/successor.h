@@ -7,11 +7,11 @@
  * Reads `text` as the next state of `running`. The match owns a reference to each; `a` is
  * `running`.
  *
- * A node goes on if its name, kind, ports, link layers and GUIDs are the same, and a host if all
- * its adapters do and it has an interface for each of its cables. Such a host keeps its addresses,
- * and its interfaces even where they lose their cable. Unless some node goes, all keep their
- * indices. What `running` asks of the subnet manager stays; `text` can only give new hosts their
- * partitions.
+ * A node goes on if its name, kind, ports, speeds, link layers and GUIDs are the same, and a host
+ * if all its adapters do and it has an interface for each of its cables, in the same network. Such
+ * a host keeps its addresses, and its interfaces even where they lose their cable. Unless some node
+ * goes, all keep their indices. What `running` asks of the subnet manager stays; `text` can only
+ * give new hosts their partitions.
  */
 struct topo_match *topo_successor(const struct topo *running, const char *text, GError **error);
 void topo_successor_free(struct topo_match *match);

@@ -1,6 +1,7 @@
 #include "control/assembly/cable_rate.h"
 
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static bool read_part(const json_t *request, const char *key, struct topo_link *link,
 		      bool (*parse)(struct topo_link *link, const char *text, GError **error),
@@ -30,6 +31,11 @@ bool cable_read_lower_rate(const json_t *request, const struct topo *topo, struc
 	*link = *own;
 	if (!cable_read_rate(request, link, error))
 		return false;
+	if (!topo_cable_supports(topo, topo_port_at(topo, end)->cable, link))
+		return error_input(
+			error,
+			"the ends of the cable in %s do not both support %s; see their `speeds`",
+			topo_port_name(topo, end).text, topo_link_name(link).text);
 	return (link->speed <= own->speed && link->width <= own->width) ||
 	       error_input(
 		       error,

@@ -5,6 +5,7 @@
 #include "dataplane/ethernet/router.h"
 #include "dataplane/ipoib/address.h"
 #include "dataplane/wire/gid_ip.h"
+#include "topo/gateways.h"
 
 struct in6_addr assembly_ipv4(const struct topo_interface *interface)
 {
@@ -48,15 +49,45 @@ static void add_station(struct directory *directory, const struct topo *topo,
 		      link_local_for_mac(mac_at(topo, interface->end)));
 }
 
+/* The switches get the routes that a host with only this interface would have. */
+static void add_routes(struct directory *directory, const struct topo *topo,
+		       const struct topo_interface *interface)
+{
+	g_autoptr(GArray) routes = topo_ip_routes_from(topo, interface, 1);
+
+	for (unsigned i = 0; i < routes->len; i++) {
+		const struct topo_ip_route *route = &g_array_index(routes, struct topo_ip_route, i);
+		struct directory_route entry = { interface->subnet, assembly_ipv4(route->beyond),
+						 IP_MAPPED_PREFIX_BITS + route->beyond->ipv4_prefix,
+						 route->via->station };
+
+		if (route->beyond->subnet == interface->subnet)
+			continue;
+		directory_add_route(directory, entry);
+		memcpy(&entry.prefix, route->beyond->ipv6, sizeof(entry.prefix));
+		entry.prefix_bits = route->beyond->ipv6_prefix;
+		directory_add_route(directory, entry);
+	}
+}
+
+static void add_host(struct directory *directory, const struct topo *topo,
+		     const struct topo_host *host)
+{
+	for (unsigned rail = 0; rail < host->interface_count; rail++) {
+		if (!host->interfaces[rail].station)
+			continue;
+		add_station(directory, topo, &host->interfaces[rail]);
+		if (host->is_gateway)
+			add_routes(directory, topo, &host->interfaces[rail]);
+	}
+}
+
 static struct directory *make_directory(const struct topo *topo)
 {
 	struct directory *directory = directory_new();
 
-	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
-	     host++)
-		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			if (host->interfaces[rail].station)
-				add_station(directory, topo, &host->interfaces[rail]);
+	for (uint32_t host = 0; host < topo->host_count; host++)
+		add_host(directory, topo, &topo->hosts[host]);
 	return directory;
 }
 
@@ -82,6 +113,7 @@ static void set_up_port(struct port *port, const struct topo *topo, struct topo_
 {
 	const struct topo_interface *interface = topo_interface_at(topo, end);
 
+	setup.subnet = topo_port_at(topo, end)->subnet;
 	setup.mac = mac_at(topo, end);
 	setup.peer_mac = mac_at(topo, topo_peer(topo, end));
 	if (interface) {

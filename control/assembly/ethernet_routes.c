@@ -1,6 +1,7 @@
 /* Shortest paths to each switch that has hosts, by a breadth-first search from it. */
 #include "control/assembly/ethernet.h"
 #include "dataplane/ethernet/router.h"
+#include "topo/speeds.h"
 
 struct search {
 	const struct topo *topo;
@@ -17,7 +18,7 @@ static struct topo_end peer_of(const struct search *search, uint32_t node, unsig
 	const struct topo_end end = { node, port };
 	uint32_t cable = topo_port_at(search->topo, end)->cable;
 
-	if (cable != TOPO_NONE && search->is_dark && search->is_dark[cable])
+	if (!topo_port_links(search->topo, end) || (search->is_dark && search->is_dark[cable]))
 		return (struct topo_end){ .node = TOPO_NONE };
 	return topo_peer(search->topo, end);
 }
@@ -36,8 +37,9 @@ static void route_own_stations(struct search *search, uint32_t leaf)
 			continue;
 		g_array_append_val(search->stations, interface->station);
 		if (table)
-			ecmp_table_route(table, interface->station,
-					 ecmp_table_add_group(table, &(uint8_t){ (uint8_t)port }, 1));
+			ecmp_table_route(
+				table, interface->station,
+				ecmp_table_add_group(table, &(uint8_t){ (uint8_t)port }, 1));
 	}
 }
 

@@ -7,6 +7,7 @@ control_sources += files(
   'fault_settings.c',
   'filter_names.c',
   'managers.c',
+  'networks.c',
   'nodes.c',
   'partition.c',
   'virtual_fabric.c',

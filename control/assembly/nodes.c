@@ -51,30 +51,3 @@ ps_t assembly_cable_delay_ps(const struct topo_cable *cable)
 	return (ps_t)CABLE_PS_PER_MM *
 	       (cable->link.length_mm ? cable->link.length_mm : DEFAULT_LENGTH_MM);
 }
-
-struct topo_end assembly_host_port(const struct topo_host *host, uint32_t subnet)
-{
-	for (unsigned i = 0; i < host->interface_count; i++)
-		if (host->interfaces[i].subnet == subnet)
-			return host->interfaces[i].end;
-	return (struct topo_end){ .node = TOPO_NONE };
-}
-
-struct topo_end assembly_infiniband_port(const struct topo_host *host, uint32_t subnet)
-{
-	for (unsigned i = 0; i < host->interface_count; i++)
-		if (host->interfaces[i].subnet == subnet && host->interfaces[i].station)
-			return (struct topo_end){ .node = TOPO_NONE };
-	return assembly_host_port(host, subnet);
-}
-
-struct topo_end assembly_manager_port(const struct topo *topo, uint32_t subnet)
-{
-	struct topo_end end = { .node = TOPO_NONE };
-
-	if (topo->sm.host != TOPO_NONE)
-		end = assembly_infiniband_port(&topo->hosts[topo->sm.host], subnet);
-	for (uint32_t host = 0; end.node == TOPO_NONE && host < topo->host_count; host++)
-		end = assembly_infiniband_port(&topo->hosts[host], subnet);
-	return end;
-}

@@ -3,8 +3,9 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#include "control/assembly/nodes.h"
 #include "control/assembly/ethernet.h"
+#include "control/assembly/nodes.h"
+#include "topo/speeds.h"
 
 enum {
 	LARGE_FABRIC_CABLES = 2048,
@@ -15,9 +16,10 @@ enum {
 
 void virtual_fabric_lay(struct virtual_fabric *fabric, const struct topo_cable *plan)
 {
-	world_connect(virtual_fabric_port(fabric, plan->ends[0]),
-		      virtual_fabric_port(fabric, plan->ends[1]), assembly_link(plan),
-		      assembly_cable_delay_ps(plan));
+	if (topo_port_links(fabric->topo, plan->ends[0]))
+		world_connect(virtual_fabric_port(fabric, plan->ends[0]),
+			      virtual_fabric_port(fabric, plan->ends[1]), assembly_link(plan),
+			      assembly_cable_delay_ps(plan));
 }
 
 void virtual_fabric_connect(struct virtual_fabric *fabric, uint32_t cable)
@@ -82,7 +84,8 @@ void virtual_fabric_reroute(struct virtual_fabric *fabric)
 	g_autofree bool *is_dark = g_new(bool, topo->cable_count);
 
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++)
-		is_dark[cable] = virtual_fabric_port(fabric, topo->cables[cable].ends[0])->state == PORT_DOWN;
+		is_dark[cable] = virtual_fabric_port(fabric, topo->cables[cable].ends[0])->state ==
+				 PORT_DOWN;
 	assembly_ethernet_route(topo, fabric->nodes, is_dark);
 }
 

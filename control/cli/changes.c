@@ -2,6 +2,7 @@
 
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/networks.h"
 #include "control/cli/topology.h"
 #include "topo/write/write.h"
 
@@ -97,6 +98,7 @@ void changes_show_plan(const json_t *report)
 	count += show_names(report, "replaced", "replace");
 	count += show_names(report, "added", "add");
 	count += show_cables(report, "connected", "connect");
+	networks_show_reasons(json_object_get(report, "connected"));
 	if (!count)
 		display_line("nothing differs");
 	else if (member_is_true(report, "dry_run"))

@@ -3,6 +3,7 @@
 
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/networks.h"
 
 static void show_status(const json_t *report)
 {
@@ -13,6 +14,7 @@ static void show_status(const json_t *report)
 
 	display_fields(WORDS("name", "topology", "routing", "sm", "standby", "supervisor_pid"),
 		       report);
+	networks_show(report);
 	putchar('\n');
 	display_table(stdout,
 		      WORDS("name", "type", "pid", "state", "lid", "guid", "interface", "ip"),
@@ -25,6 +27,7 @@ static void show_status(const json_t *report)
 	display_table(stdout, WORDS("host", "kind", "state", "pid", "accelerator"), guests);
 	putchar('\n');
 	display_table(stdout, WORDS("a", "b", "state", "speed"), json_object_get(report, "links"));
+	networks_show_reasons(json_object_get(report, "links"));
 }
 
 static int status(const struct call *call, GError **error)

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "control/api/quantity.h"
+#include "control/assembly/managers.h"
 #include "control/cli/capture_output.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
@@ -12,8 +13,10 @@
 #include "dataplane/base/time.h"
 #include "dataplane/wire/smp.h"
 #include "topo/load.h"
+#include "topo/lookup.h"
 #include "topo/management.h"
 #include "topo/routes.h"
+#include "topo/speeds.h"
 
 const char *const launch_topologies[] = { "fat-tree", "leaf-spine", "three-tier", "single",
 					  "chain",    "ring",	    "h200-2k",	  "h100-10k",
@@ -188,8 +191,8 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
 		return error_input(error,
 				   "--capture needs a file; `ibemu capture -w -` writes to a pipe");
-	return state_dir_check_name(options->name, error) &&
-	       parse_manager(call, options, error) && check_routes(call, options, error) &&
+	return state_dir_check_name(options->name, error) && parse_manager(call, options, error) &&
+	       check_routes(call, options, error) &&
 	       parse_pack(call_text(call, &flag_pack), &options->pack, error);
 }
 
@@ -199,6 +202,8 @@ static bool override_topology(const struct call *call, struct topo *topo, GError
 	const char *standbys = call_text(call, &flag_standby);
 	const char *partitions = call_text(call, &flag_partitions);
 
+	if (call_has(call, &flag_routing))
+		topo_use_routing(topo, call_text(call, &flag_routing));
 	return (!master || topo_use_master(topo, master, error)) &&
 	       (!standbys || topo_use_standbys(topo, standbys, error)) &&
 	       (!partitions || topo_use_partitions(topo, partitions, error));
@@ -218,7 +223,29 @@ static bool use_policy_flags(const struct call *call, const struct supervisor_op
 	if (options->opensm && policy->adaptive)
 		return error_input(error, "only the built-in subnet manager installs adaptive "
 					  "routing; use --sm builtin");
-	return true;
+	return assembly_check_managers(options->topo, !options->opensm, error);
+}
+
+enum {
+	DOWN_CABLES_SHOWN = 5
+};
+
+static void warn_of_down_cables(const struct topo *topo)
+{
+	for (uint32_t cable = 0, count = 0; cable < topo->cable_count; cable++) {
+		const struct topo_end *ends = topo->cables[cable].ends;
+		g_autofree char *why = topo_why_no_link(topo, cable);
+
+		if (why && ++count > DOWN_CABLES_SHOWN) {
+			display_notice(
+				"warning: more cables stay down; `ibemu topo check --json` lists them");
+			return;
+		}
+		if (why)
+			display_notice("warning: %s -- %s stays down, with %s",
+				       topo_port_name(topo, ends[0]).text,
+				       topo_port_name(topo, ends[1]).text, why);
+	}
 }
 
 static struct topo *load_topology(const struct call *call, struct supervisor_options *options,
@@ -228,12 +255,14 @@ static struct topo *load_topology(const struct call *call, struct supervisor_opt
 	g_autoptr(topo_t) topo = topology_load(call, options->source, error);
 
 	options->topo = topo;
-	if (!topo || !ethernet_flags_apply(call, topo, error) || !override_topology(call, topo, error) ||
+	if (!topo || !ethernet_flags_apply(call, topo, error) ||
+	    !override_topology(call, topo, error) ||
 	    (routes && !topo_load_routes(topo, routes, error)) ||
 	    !use_policy_flags(call, options, error))
 		return NULL;
 	for (char **warning = topo->warnings; warning && *warning; warning++)
 		display_notice("warning: %s", *warning);
+	warn_of_down_cables(topo);
 	return g_steal_pointer(&topo);
 }
 

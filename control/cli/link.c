@@ -1,6 +1,7 @@
 /* The commands that pull, slow and flap one cable. */
 #include "control/cli/changes.h"
 #include "control/cli/display.h"
+#include "control/cli/networks.h"
 
 static const struct flag flag_down = {
 	.name = "down",
@@ -32,6 +33,7 @@ static const struct flag flag_count = {
 static void show_link(const json_t *report)
 {
 	display_table(stdout, WORDS("a", "b", "state", "speed"), json_object_get(report, "links"));
+	networks_show_reasons(json_object_get(report, "links"));
 }
 
 static int change_link(const struct call *call, GError **error)

@@ -30,6 +30,7 @@ cli_sources = files(
   'mpi_launcher.c',
   'mpi_settings.c',
   'mpirun.c',
+  'networks.c',
   'node.c',
   'opensm.c',
   'opensm_files.c',

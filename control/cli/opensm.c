@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "control/api/state_dir.h"
-#include "control/assembly/nodes.h"
 #include "control/cli/display.h"
 #include "control/cli/entry.h"
 #include "control/cli/opensm_files.h"
 #include "control/cli/service.h"
 #include "control/supervisor/child.h"
+#include "topo/networks.h"
 #include "vm/netns/inherit.h"
 #include "vm/netns/tree.h"
 
@@ -33,9 +33,9 @@ static char *find_program(void)
 	return g_find_program_in_path("opensm") ?: g_find_program_in_path("/usr/sbin/opensm");
 }
 
-static const char *routing_of(const struct supervisor_options *options)
+static const char *routing_of(const struct supervisor_options *options, struct topo_end port)
 {
-	return options->routing ?: options->topo->sm.routing ?: "ftree";
+	return topo_routing_at(options->topo, port) ?: "ftree";
 }
 
 /* OpenSM itself takes any name, and falls back to minhop. */
@@ -87,8 +87,8 @@ static char **command_line(const struct instance *instance)
 		"0x%016" PRIx64, topo_port_at(instance->options->topo, instance->port)->guid);
 
 	g_strv_builder_add_many(words, program, "-F", settings, "-f", log, "--dump_files_dir",
-				instance->folder, "-g", guid, "-R", routing_of(instance->options),
-				NULL);
+				instance->folder, "-g", guid, "-R",
+				routing_of(instance->options, instance->port), NULL);
 	g_strv_builder_addv(words, (const char **)instance->extra_words);
 	return g_strv_builder_end(words);
 }
@@ -143,8 +143,11 @@ static json_t *start_instance(const struct instance *instance, GError **error)
 
 	g_free(child_reap(child.pid));
 	if (manager)
-		json_object_update_new(manager, json_pack("{so si}", "log", channel_text(log),
-							  "node", instance->port.node));
+		json_object_update_new(
+			manager,
+			json_pack("{so so si}", "routing",
+				  channel_text(routing_of(instance->options, instance->port)),
+				  "log", channel_text(log), "node", instance->port.node));
 	return manager;
 }
 
@@ -170,8 +173,8 @@ json_t *opensm_start(const struct supervisor_options *options, const char *argum
 	for (uint32_t subnet = 0; subnet < options->topo->subnet_count; subnet++) {
 		g_autofree char *folder = subnet_folder(top, subnet);
 		const struct instance instance = { options, dir,
-						   assembly_manager_port(options->topo, subnet),
-						   folder, words };
+						   topo_manager_port(options->topo, subnet), folder,
+						   words };
 
 		if (instance.port.node != TOPO_NONE &&
 		    json_array_append_new(managers, start_instance(&instance, error)) < 0)
@@ -184,7 +187,8 @@ void opensm_amend_report(const struct supervisor_options *options, const json_t 
 			 json_t *report)
 {
 	const char *log = member_text(json_array_get(managers, 0), "log");
-	g_auto(GStrv) asked = g_strsplit(routing_of(options), ",", 0);
+	const char *routing = member_text(json_array_get(managers, 0), "routing");
+	g_auto(GStrv) asked = g_strsplit(routing, ",", 0);
 	g_autofree char *engine = g_strdup(json_string_value(json_object_get(report, "routing")));
 
 	json_object_set_new(report, "opensm_log", channel_text(log));
@@ -192,5 +196,5 @@ void opensm_amend_report(const struct supervisor_options *options, const json_t 
 	if (engine && !g_strv_contains((const char *const *)asked, engine))
 		json_array_append_new(json_object_get(report, "notices"),
 				      json_sprintf("OpenSM routes with %s instead of %s; see %s",
-						   engine, routing_of(options), log));
+						   engine, routing, log));
 }

@@ -5,7 +5,7 @@
 #include "dataplane/base/error.h"
 #include "dataplane/wire/sa.h"
 #include "dataplane/wire/smp.h"
-#include "topo/management.h"
+#include "topo/networks.h"
 
 #define PARTITIONS_FILE "partitions.conf"
 
@@ -54,6 +54,7 @@ static GString *settings_text(const struct supervisor_options *options, uint32_t
 {
 	GString *text = g_string_new("force_log_flush TRUE\n");
 	unsigned life = lifetime_to_code(options->hoq_life_ps);
+	struct topo_end port = topo_manager_port(options->topo, subnet);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(input_files); i++)
 		g_string_append_printf(text, "%s %s/%s\n", input_files[i].key, folder,
@@ -62,10 +63,10 @@ static GString *settings_text(const struct supervisor_options *options, uint32_t
 		g_string_append_printf(
 			text, "head_of_queue_lifetime %u\nleaf_head_of_queue_lifetime %u\n", life,
 			life);
-	g_string_append_printf(text, "sm_priority %u\n", topo_master_priority(options->topo));
+	g_string_append_printf(text, "sm_priority %u\n", topo_priority_at(options->topo, port));
 	if (options->topo->sm.policy.qos)
 		opensm_append_qos(text, options->topo->sm.policy.qos);
-	if (options->topo->sm.policy.congestion_control)
+	if (topo_policy_at(options->topo, port).congestion_control)
 		opensm_append_congestion_control(text, least_link(options->topo, subnet).rate_mbps);
 	return text;
 }

@@ -37,8 +37,22 @@ static void show_ends(const json_t *trace)
 			     member_text(trace, "dst"), member_integer(trace, "sl") % 8);
 	else
 		display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
-		     member_integer(trace, "slid"), member_text(trace, "dst"),
-		     member_integer(trace, "dlid"), member_integer(trace, "sl"));
+			     member_integer(trace, "slid"), member_text(trace, "dst"),
+			     member_integer(trace, "dlid"), member_integer(trace, "sl"));
+}
+
+/* Returns whether there are any. */
+static bool show_gateways(const json_t *trace)
+{
+	const json_t *gateways = json_object_get(trace, "gateways"), *each;
+	size_t i;
+
+	json_array_foreach(gateways, i, each)
+		display_line("the gateway %s forwards IP from %s (%s) to %s (%s)",
+			     member_text(each, "gateway"), member_text(each, "from"),
+			     member_text(each, "in"), member_text(each, "to"),
+			     member_text(each, "out"));
+	return json_array_size(gateways) > 0;
 }
 
 static void show_trace(const json_t *trace)
@@ -51,9 +65,13 @@ static void show_trace(const json_t *trace)
 		      WORDS("switch", "in_port", "out_port", "vl", "next",
 			    has_member(hops, "group") ? "group" : NULL),
 		      hops);
-	if (has_member(hops, "group"))
-		display_line(is_ethernet(trace) ? "this is the way of RoCEv2 from UDP port 49152; another flow may leave by any port of a group" :
-			"this is the static route; an RC packet may leave by any port of a group");
+	if (show_gateways(trace))
+		display_line("this is the way of IP; RDMA does not cross a gateway");
+	else if (has_member(hops, "group"))
+		display_line(
+			is_ethernet(trace)
+				? "this is the way of RoCEv2 from UDP port 49152; another flow may leave by any port of a group"
+				: "this is the static route; an RC packet may leave by any port of a group");
 	if (!member_is_true(trace, "delivered"))
 		display_line("not delivered: %s", member_text(trace, "reason"));
 	else if (!is_delivered(trace))
@@ -129,10 +147,10 @@ static void show_routes(const json_t *report)
 	else if (!json_array_size(unicast) && !json_array_size(by_ip))
 		display_notice("no switch has a route; a subnet manager (`ibemu sm start HOST`) "
 			       "sets them");
-	display_table(
-		stdout,
-		WORDS("switch", "lid", "port", "destination", has_member(unicast, "group") ? "group" : NULL),
-		unicast);
+	display_table(stdout,
+		      WORDS("switch", "lid", "port", "destination",
+			    has_member(unicast, "group") ? "group" : NULL),
+		      unicast);
 	if (json_array_size(multicast))
 		putchar('\n');
 	display_table(stdout, WORDS("switch", "mlid", "ports"), multicast);

@@ -1,10 +1,12 @@
 /* The topo check command. */
 #include "control/cli/topo_check.h"
+#include "control/assembly/networks.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 #include "control/cli/topology.h"
 #include "topo/check/check.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static const struct flag flag_switch_ports = {
 	.name = "switch-ports",
@@ -129,6 +131,20 @@ static json_t *name_cables(const struct topo *topo, const GArray *cables)
 	return names;
 }
 
+static json_t *describe_down_cables(const struct topo *topo, const GArray *cables)
+{
+	json_t *rows = json_array();
+
+	for (unsigned i = 0; i < cables->len; i++) {
+		uint32_t cable = g_array_index(cables, uint32_t, i);
+		g_autofree char *why = topo_why_no_link(topo, cable);
+
+		json_array_append_new(rows, json_pack("{so ss}", "cable", name_cable(topo, cable),
+						      "reason", why));
+	}
+	return rows;
+}
+
 static json_t *describe_weak_points(const struct topo *topo, const GArray *points)
 {
 	json_t *rows = json_array();
@@ -167,6 +183,8 @@ static json_t *describe(const struct topo *topo, const struct topo_check *check)
 
 	add_paths(report, check);
 	add_breakdowns(report, check);
+	assembly_describe_networks(topo, report);
+	json_object_set_new(report, "down_cables", describe_down_cables(topo, check->down_cables));
 	json_object_update_new(report,
 			       json_pack("{si so so so so}", "single_homed_hosts",
 					 check->single_homed_hosts, "single_points",

@@ -1,4 +1,5 @@
 #include "control/cli/display.h"
+#include "control/cli/networks.h"
 #include "control/cli/topo_check.h"
 
 enum {
@@ -165,6 +166,7 @@ void topo_check_show(const json_t *report)
 	show_counts(report,
 		    WORDS("switches", "hosts", "host_ports", "links", "tiers", "pods", "rails"),
 		    WORDS("switch", "host", "host port", "link", "tier", "pod", "rail"));
+	networks_show(report);
 	show_table("Ports of each tier",
 		   WORDS("tier", "switches", "ports", "to_hosts", "down", "up", "side", "other",
 			 "free", "down_gbps", "up_gbps"),

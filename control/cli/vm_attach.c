@@ -106,6 +106,9 @@ static char *shell_word(const char *text)
 /* The commands that make `device` the host's interface number `rail`. */
 static void add_commands(json_t *lines, const json_t *interface, const char *device, size_t rail)
 {
+	const json_t *route;
+	size_t i;
+
 	json_array_append_new(lines,
 			      json_sprintf("ip link set dev %s address %s mtu %lld qlen %d up",
 					   device, member_text(interface, "mac"),
@@ -114,6 +117,16 @@ static void add_commands(json_t *lines, const json_t *interface, const char *dev
 	for (const char *const *key = WORDS("ipv4", "ipv6"); *key; key++)
 		json_array_append_new(lines, json_sprintf("ip address add %s dev %s",
 							  member_text(interface, *key), device));
+	json_array_foreach(json_object_get(interface, "routes"), i, route)
+		json_array_append_new(
+			lines, json_sprintf("ip route add %s via %s dev %s",
+					    json_string_value(json_array_get(route, 0)),
+					    json_string_value(json_array_get(route, 1)), device));
+	if (rail == 0 && member_is_true(interface, "forwards"))
+		json_array_append_new(
+			lines,
+			json_string(
+				"sysctl -q net/ipv4/ip_forward=1 net/ipv6/conf/all/forwarding=1"));
 	json_array_append_new(
 		lines, json_sprintf("rdma link add rxe%zu type rxe netdev %s", rail, device));
 }

@@ -84,12 +84,25 @@ static struct qemu_kernel *open_kernel(const struct call *call, GError **error)
 	return image ? qemu_kernel_open(image, call_text(call, &flag_modules), error) : NULL;
 }
 
+static const char *list_routes(const json_t *interface, GStringChunk *texts)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+	const json_t *route;
+	size_t i;
+
+	json_array_foreach(json_object_get(interface, "routes"), i, route)
+		g_string_append_printf(words, " %s %s", json_string_value(json_array_get(route, 0)),
+				       json_string_value(json_array_get(route, 1)));
+	return g_string_chunk_insert(texts, words->str);
+}
+
 static int make_initramfs(const struct qemu_kernel *kernel, const char *busybox, const json_t *plan,
 			  const char *share, GError **error)
 {
 	const json_t *listed = json_object_get(plan, "interfaces"), *each;
 	g_autofree struct qemu_interface *interfaces =
 		g_new(struct qemu_interface, json_array_size(listed));
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
 	g_autofree char *agent = environment_own_program();
 	const struct qemu_settings settings = {
 		.name = member_text(plan, "host"),
@@ -103,10 +116,9 @@ static int make_initramfs(const struct qemu_kernel *kernel, const char *busybox,
 
 	json_array_foreach(listed, i, each)
 		interfaces[i] = (struct qemu_interface){
-			member_text(each, "name"),
-			member_text(each, "ipv4"),
-			member_text(each, "ipv6"),
-			member_text(each, "link_local"),
+			member_text(each, "name"), member_text(each, "ipv4"),
+			member_text(each, "ipv6"), member_text(each, "link_local"),
+			list_routes(each, texts),  member_is_true(each, "forwards"),
 		};
 	return qemu_initramfs_create(kernel, busybox, &settings, error);
 }

@@ -30,7 +30,7 @@ const struct flag flag_hosts = {
 	.name = "hosts",
 	.type = FLAG_TEXT,
 	.value_name = "SET",
-	.help = "The ranks, in order, such as h[1-8], leaf1 or pod:1,rail:0 (default: every adapter)",
+	.help = "The ranks, in order, such as h[1-8], leaf1, subnet:NAME or pod:1,rail:0 (default: every adapter)",
 	.key = "hosts",
 };
 

@@ -1,6 +1,8 @@
 /* Nodes that do not run, subnets without a manager, and links that are down, slow or faulty. */
 #include "control/assembly/nodes.h"
 #include "control/debug/inquiry.h"
+#include "topo/networks.h"
+#include "topo/speeds.h"
 
 /* A host's first adapter speaks for the others, and a switch for its aggregation nodes. */
 static bool is_spokesman(const struct topo *topo, uint32_t index)
@@ -45,7 +47,7 @@ static bool may_have_manager(const struct inquiry *inquiry, uint32_t subnet)
 /* A subnet without hosts can have no manager, and needs none. */
 static void check_manager(struct inquiry *inquiry, uint32_t subnet)
 {
-	struct topo_end place = assembly_manager_port(inquiry->topo, subnet);
+	struct topo_end place = topo_manager_port(inquiry->topo, subnet);
 
 	if (place.node == TOPO_NONE || may_have_manager(inquiry, subnet))
 		return;
@@ -87,9 +89,12 @@ static void check_state(struct inquiry *inquiry, const struct topo_cable *cable,
 	enum port_state after = link_state(inquiry->after, cable);
 	unsigned mbps = snapshot_port(inquiry->after, cable->ends[0])->load.mbps;
 	unsigned full_mbps = link_rate_mbps(assembly_link(cable).rate);
+	g_autofree char *why =
+		topo_why_no_link(inquiry->topo, topo_port_at(inquiry->topo, cable->ends[0])->cable);
 
 	if (after == PORT_DOWN)
-		find_at_link(inquiry, cable, "link-down", "is down");
+		find_at_link(inquiry, cable, "link-down",
+			     why ? inquiry_text(inquiry, "is down, with %s", why) : "is down");
 	else if (after != PORT_ACTIVE && before == after && is_managed)
 		find_at_link(inquiry, cable, "link-down",
 			     "is up, but no subnet manager has activated it");

@@ -39,16 +39,35 @@ static const struct field node[] = {
 	ROWS("ports", port), { 0 },
 };
 
+#define NO_LINK OPTIONAL("reason", STRING, "Why it stays down: its ends have no speed in common")
+
 static const struct field one_link[] = {
-	TEXT("a"), TEXT("b"), NEEDED("state", STRING, "active, init or down"), TEXT("speed"), { 0 },
+	TEXT("a"),     TEXT("b"), NEEDED("state", STRING, "active, init or down"),
+	TEXT("speed"), NO_LINK,	  { 0 },
 };
 
-static const struct field cable[] = { TEXT("a"), TEXT("b"), TEXT("speed"), { 0 } };
+static const struct field cable[] = { TEXT("a"), TEXT("b"), TEXT("speed"), NO_LINK, { 0 } };
 static const struct field monitor[] = { TEXT("monitor"), TEXT("port"), { 0 } };
 
+static const struct field network[] = {
+	TEXT("subnet"),
+	NEEDED("link_layer", STRING, "infiniband or ethernet"),
+	COUNT("switches"),
+	COUNT("hosts"),
+	LIST("ipv4", STRING, "An IP subnet for each rail"),
+	LIST("ipv6", STRING, NULL),
+	{ 0 },
+};
+
 const struct field result_status[] = {
-	TEXT("name"), TEXT("topology"),	   COUNT("supervisor_pid"),
-	MANAGEMENT,   ROWS("nodes", node), ROWS("links", one_link),
+	TEXT("name"),
+	TEXT("topology"),
+	COUNT("supervisor_pid"),
+	MANAGEMENT,
+	ROWS("nodes", node),
+	ROWS("links", one_link),
+	ROWS("by_subnet", network),
+	ROWS("gateways", FIELDS(TEXT("gateway"), LIST("subnets", STRING, NULL))),
 	{ 0 },
 };
 
@@ -129,6 +148,8 @@ const struct field result_trace[] = {
 	OPTIONAL("confirmed", BOOLEAN, "Whether the packet that was sent arrived"),
 	ROWS("hops", FIELDS(TEXT("switch"), COUNT("in_port"), COUNT("out_port"), COUNT("vl"),
 			    TEXT("next"))),
+	ROWS("gateways", FIELDS(TEXT("gateway"), TEXT("in"), TEXT("out"), TEXT("from"), TEXT("to"),
+				COUNT("hops_before"))),
 	{ 0 },
 };
 

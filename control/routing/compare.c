@@ -5,6 +5,7 @@
 
 #include "control/routing/routed.h"
 #include "control/routing/verify.h"
+#include "topo/speeds.h"
 
 /* A host port that is cabled in both topologies. */
 struct survivor {
@@ -132,7 +133,9 @@ static GArray *list_survivors(const struct topo_match *match)
 
 			survivor.b = topo_match_in_b(match, survivor.a);
 			if (survivor.b.node == TOPO_NONE ||
-			    !topo_interface_at(match->b, survivor.b))
+			    !topo_interface_at(match->b, survivor.b) ||
+			    !topo_port_links(match->a, survivor.a) ||
+			    !topo_port_links(match->b, survivor.b))
 				continue;
 			survivor.subnets = (uint64_t)host->interfaces[rail].subnet << 32 |
 					   topo_port_at(match->b, survivor.b)->subnet;

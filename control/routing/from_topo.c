@@ -2,6 +2,7 @@
 
 #include "control/routing/builder.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static void add_node(struct route_builder *builder, const struct topo *topo, uint32_t index,
 		     uint32_t subnet, route_address_fn *address_of, void *context)
@@ -49,7 +50,7 @@ struct route_graph *route_graph_from_topo(const struct topo *topo, uint32_t subn
 	for (uint32_t i = 0; i < topo->cable_count; i++) {
 		struct topo_end a = topo->cables[i].ends[0], b = topo->cables[i].ends[1];
 
-		if (topo_port_at(topo, a)->subnet != subnet)
+		if (topo_port_at(topo, a)->subnet != subnet || !topo_cable_links(topo, i))
 			continue;
 		if (!link_up || (link_up(a, context) && link_up(b, context)))
 			route_builder_add_cable(builder, guid_of(topo, a), port_of(topo, a),

@@ -1,6 +1,7 @@
 /* What runs on a shard's adapters from the start: IPoIB on every host port, and rdma_cm. */
 #include "control/shard/interface.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 #include "vm/verbs/ucma/device.h"
 
 static void tap_readable(struct watch *watch)
@@ -22,7 +23,8 @@ static void log_readiness(void *context, bool ready)
 	const struct interface *interface = context;
 
 	if (port_is_ethernet(interface->port))
-		node_log(interface->port->node, "%s is %s", interface->plan->name, ready ? "up" : "down");
+		node_log(interface->port->node, "%s is %s", interface->plan->name,
+			 ready ? "up" : "down");
 	else
 		node_log(interface->port->node, "%s %s the broadcast group", interface->plan->name,
 			 ready ? "has joined" : "has lost");
@@ -172,7 +174,8 @@ json_t *shard_progress(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 
-		if (!ipoib_is_ready(interface_ipoib(interface)))
+		if (!ipoib_is_ready(interface_ipoib(interface)) &&
+		    topo_port_links(shard->topo, interface->plan->end))
 			json_array_append_new(waiting,
 					      describe_waiting(shard, interface->plan->end));
 	}

@@ -2,6 +2,7 @@
 #include "control/shard/internal.h"
 #include "control/sm/sm.h"
 #include "topo/lookup.h"
+#include "topo/networks.h"
 
 struct manager {
 	struct sm *sm;
@@ -22,7 +23,7 @@ json_t *shard_sm_start(struct shard_call *call, GError **error)
 		.engine = (enum route_engine)number_at(call->request, "engine"),
 		.hoq_life_ps = (ps_t)number_at(call->request, "hoq_life_ps"),
 		.priority = (unsigned)number_at(call->request, "priority"),
-		.policy = shard->topo->sm.policy,
+		.policy = topo_policy_at(shard->topo, end_of(call->request)),
 	};
 	struct manager manager = { .sm = sm_create(shard_port(shard, call->request), &options),
 				   .end = end_of(call->request) };

@@ -4,6 +4,7 @@
 
 #include "control/shard/interface.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 /* If the pipe is full the address is lost, and whoever seeks it asks again. */
 void shard_report_sought(void *context, const struct in6_addr *ip)
@@ -65,7 +66,7 @@ const struct topo_interface *shard_inactive_sleeper(const struct shard *shard)
 		if (node->host == TOPO_NONE || shard->hosts[node->host])
 			continue;
 		for (; end.port <= node->port_count; end.port++)
-			if (node->ports[end.port].cable != TOPO_NONE &&
+			if (topo_port_links(shard->topo, end) &&
 			    shard->nodes[end.node]->ports[end.port].state != PORT_ACTIVE)
 				return topo_interface_at(shard->topo, end);
 	}

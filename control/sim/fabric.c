@@ -1,7 +1,8 @@
 #include "control/sim/fabric.h"
 
-#include "topo/lookup.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
+#include "topo/networks.h"
 
 /* Many times what a manager needs to give up on a subnet. */
 #define BRING_UP_LIMIT_PS (60 * PS_PER_S)
@@ -141,7 +142,8 @@ static struct sm *create_manager(struct sim_fabric *fabric, struct manager_place
 	struct sm_options options = fabric->settings.manager;
 
 	options.priority = place.priority;
-	options.policy = fabric->topo->sm.policy;
+	options.policy = topo_policy_at(fabric->topo, place.end);
+	options.engine = assembly_engine(fabric->topo, place.end, options.engine);
 	return sm_create(sim_fabric_port(fabric, place.end), &options);
 }
 
@@ -323,7 +325,8 @@ bool sim_fabric_resolve(void *context, const char *name, GArray *lids, GError **
 	for (unsigned i = 0; ends && i < ends->len; i++) {
 		const struct port *port =
 			sim_fabric_port(fabric, g_array_index(ends, struct topo_end, i));
-		const struct topo_interface *interface = topo_interface_at(fabric->topo, g_array_index(ends, struct topo_end, i));
+		const struct topo_interface *interface =
+			topo_interface_at(fabric->topo, g_array_index(ends, struct topo_end, i));
 		bool is_switch = port->node->type == NODE_SWITCH;
 		const struct port_settings *settings =
 			&(is_switch ? port->node->ports : port)->settings;

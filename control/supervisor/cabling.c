@@ -1,17 +1,18 @@
 #include "control/supervisor/cabling.h"
 
 #include "control/assembly/nodes.h"
+#include "control/supervisor/ethernet.h"
 #include "control/supervisor/events.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/stock.h"
-#include "control/supervisor/ethernet.h"
+#include "topo/speeds.h"
 
 static bool belongs_plugged(const struct fabric *fabric, uint32_t cable)
 {
 	const struct topo_end *ends = fabric->topo->cables[cable].ends;
 
-	return !fabric->wires[cable]->is_pulled && fabric_node_is_on(fabric, ends[0].node) &&
-	       fabric_node_is_on(fabric, ends[1].node);
+	return !fabric->wires[cable]->is_pulled && topo_cable_links(fabric->topo, cable) &&
+	       fabric_node_is_on(fabric, ends[0].node) && fabric_node_is_on(fabric, ends[1].node);
 }
 
 /* The ports of a process whose cables should be as `is_plugged` says, and are not. */

@@ -5,8 +5,9 @@
 #include "control/supervisor/naming.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/trace.h"
-#include "topo/lookup.h"
+#include "topo/gateways.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 static void add_cable(GArray *cables, const struct topo *topo, struct topo_end end)
 {
@@ -35,6 +36,22 @@ static bool add_ports(GArray *cables, struct fabric *fabric, const json_t *names
 	return true;
 }
 
+static bool add_leg(GArray *cables, const struct fabric *fabric, struct topo_leg leg,
+		    GError **error)
+{
+	g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
+
+	if (!trace_path(fabric, leg.from, leg.to, 0, TOPO_DEFAULT_PKEY, hops, error))
+		return false;
+	add_cable(cables, fabric->topo, leg.from);
+	for (unsigned i = 0; i < hops->len; i++) {
+		const struct trace_hop *hop = &g_array_index(hops, struct trace_hop, i);
+
+		add_cable(cables, fabric->topo, (struct topo_end){ hop->node, hop->out_port });
+	}
+	return true;
+}
+
 /* Answers may come back another way, so both ways count. */
 static bool add_path(GArray *cables, const struct api_call *call, const json_t *names,
 		     GError **error)
@@ -51,19 +68,16 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	    !trace_end_port(&path, "dst", &ends[1], error))
 		return false;
 	if (topo_is_ethernet(fabric->topo, ends[0]))
-		return error_input(error, "on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
+		return error_input(
+			error,
+			"on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
 	for (unsigned from = 0; from < 2; from++) {
-		g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
+		g_autoptr(GArray) legs = trace_legs(fabric->topo, ends[from], ends[!from]);
 
-		if (!trace_path(fabric, ends[from], ends[!from], 0, TOPO_DEFAULT_PKEY, hops, error))
-			return false;
-		add_cable(cables, fabric->topo, ends[from]);
-		for (unsigned i = 0; i < hops->len; i++) {
-			const struct trace_hop *hop = &g_array_index(hops, struct trace_hop, i);
-
-			add_cable(cables, fabric->topo,
-				  (struct topo_end){ hop->node, hop->out_port });
-		}
+		for (unsigned i = 0; i < legs->len; i++)
+			if (!add_leg(cables, fabric, g_array_index(legs, struct topo_leg, i),
+				     error))
+				return false;
 	}
 	return true;
 }

@@ -126,6 +126,8 @@ void layout_place_nodes(struct fabric *fabric);
 bool hosts_start(struct fabric *fabric, GError **error);
 /* Makes the namespaces of a host, unless they exist. */
 const struct netns_host *hosts_make(struct fabric *fabric, uint32_t host, GError **error);
+/* Of a host that has been made. */
+const struct netns_host *hosts_namespaces(const struct fabric *fabric, uint32_t host);
 /* Ends a host's programs, and removes its namespaces and device files. */
 void hosts_remove(struct fabric *fabric, uint32_t host);
 /* Lets the hosts know each other by name, after the topology has changed. */

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
+#include "control/supervisor/gateways.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/waking.h"
@@ -16,7 +17,9 @@ static json_t *plan_interface(const struct topo *topo, const struct topo_interfa
 	char link_local_text[INET6_ADDRSTRLEN];
 
 	inet_ntop(AF_INET6, &link_local, link_local_text, sizeof(link_local_text));
-	return json_pack("{ss so so so so}", "name", interface->name, "mac",
+	return json_pack("{ss so sb so so so so}", "name", interface->name, "routes",
+			 gateways_describe_routes(topo, interface), "forwards",
+			 topo->hosts[topo->nodes[interface->end.node].host].is_gateway, "mac",
 			 json_sprintf("%02x:%02x:%02x:%02x:%02x:%02x", mac.bytes[0], mac.bytes[1],
 				      mac.bytes[2], mac.bytes[3], mac.bytes[4], mac.bytes[5]),
 			 "ipv4", json_sprintf("%s/%u", addresses.ipv4, interface->ipv4_prefix),

@@ -1,6 +1,7 @@
 /* From the topology's hosts to namespaces, and the way into them. */
 #include "control/supervisor/addresses.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/gateways.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/waking.h"
 #include "dataplane/ipoib/ipoib.h"
@@ -113,13 +114,20 @@ static unsigned keeper_number(const struct fabric *fabric, uint32_t host)
 	return fabric->topo->hosts[host].number - 1;
 }
 
+const struct netns_host *hosts_namespaces(const struct fabric *fabric, uint32_t host)
+{
+	return netns_keeper_host(fabric->keeper, keeper_number(fabric, host));
+}
+
 const struct netns_host *hosts_make(struct fabric *fabric, uint32_t host, GError **error)
 {
 	const struct netns_host_spec spec = host_spec(fabric->topo, &fabric->topo->hosts[host]);
 	bool ok = netns_keeper_make(fabric->keeper, keeper_number(fabric, host), &spec, error);
 
 	g_free((void *)spec.interfaces);
-	return ok ? netns_keeper_host(fabric->keeper, keeper_number(fabric, host)) : NULL;
+	if (!ok || (fabric->topo->networks->len && !gateways_route_host(fabric, host, error)))
+		return NULL;
+	return hosts_namespaces(fabric, host);
 }
 
 void hosts_remove(struct fabric *fabric, uint32_t host)

@@ -1,13 +1,13 @@
 #include "control/supervisor/managers.h"
 
 #include "control/assembly/managers.h"
-#include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ethernet.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
+#include "topo/link_layers.h"
 #include "topo/lookup.h"
-#include "topo/management.h"
+#include "topo/networks.h"
 
 static json_t *port_request(const char *call, struct topo_end end)
 {
@@ -16,11 +16,14 @@ static json_t *port_request(const char *call, struct topo_end end)
 
 static bool start_at(struct fabric *fabric, struct topo_end end, unsigned priority, GError **error)
 {
+	enum route_engine engine = fabric->options.routing
+					   ? fabric->engine
+					   : assembly_engine(fabric->topo, end, fabric->engine);
 	json_t *request = port_request("sm-start", end);
 
-	json_object_update_new(request, json_pack("{si si sI}", "priority", priority, "engine",
-						  fabric->engine, "hoq_life_ps",
-						  (json_int_t)fabric->options.hoq_life_ps));
+	json_object_update_new(request,
+			       json_pack("{si si sI}", "priority", priority, "engine", engine,
+					 "hoq_life_ps", (json_int_t)fabric->options.hoq_life_ps));
 
 	g_autoptr(json_t) reply = process_call(fabric_process(fabric, end.node), request, error);
 
@@ -31,9 +34,10 @@ static bool start_at(struct fabric *fabric, struct topo_end end, unsigned priori
 static bool start_on(struct fabric *fabric, uint32_t host, unsigned priority, GError **error)
 {
 	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
-		struct topo_end end = assembly_infiniband_port(&fabric->topo->hosts[host], subnet);
+		struct topo_end end = topo_host_port(fabric->topo, host, subnet);
 
-		if (end.node != TOPO_NONE && !start_at(fabric, end, priority, error))
+		if (end.node != TOPO_NONE && !topo_is_ethernet(fabric->topo, end) &&
+		    !start_at(fabric, end, priority, error))
 			return false;
 	}
 	return true;
@@ -96,11 +100,11 @@ bool managers_replace_removed(struct fabric *fabric, const struct topo_match *ch
 
 	managers_describe(fabric, status);
 	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++) {
-		struct topo_end end = assembly_manager_port(topo, subnet);
+		struct topo_end end = topo_manager_port(topo, subnet);
 
 		if (end.node != TOPO_NONE && fabric_node_is_on(fabric, end.node) &&
 		    !has_manager(status, subnet) &&
-		    !start_at(fabric, end, topo_master_priority(topo), error))
+		    !start_at(fabric, end, topo_priority_at(topo, end), error))
 			return false;
 	}
 	return true;

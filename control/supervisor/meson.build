@@ -11,6 +11,7 @@ supervisor_sources += files(
   'ethernet.c',
   'events.c',
   'faults.c',
+  'gateways.c',
   'guest.c',
   'guest_calls.c',
   'guest_machine.c',

@@ -7,6 +7,7 @@
 #include "control/supervisor/reshape_plan.h"
 #include "topo/load.h"
 #include "topo/lookup.h"
+#include "topo/networks.h"
 #include "topo/write/write.h"
 
 static GArray *copy_cables(const struct topo *topo)
@@ -33,15 +34,32 @@ static bool check_interface(const struct topo *topo, struct topo_end end, GError
 		       topo_port_name(topo, end).text);
 }
 
+/* And it would need other addresses in another network. */
+static bool check_network(const struct topo *topo, struct topo_end end, struct topo_end peer,
+			  GError **error)
+{
+	const struct topo_network *own = topo_network_at(topo, end);
+	const struct topo_network *other = topo_network_at(topo, peer);
+
+	return topo->nodes[end.node].host == TOPO_NONE || !own || !other || own == other ||
+	       error_input(
+		       error,
+		       "%s has its address in the subnet %s, and %s is in %s; `ibemu apply` can move the host, which then starts anew",
+		       topo_port_name(topo, end).text, own->name, topo_port_name(topo, peer).text,
+		       other->name);
+}
+
 static json_t *recable(struct api_call *call, const GArray *cables, GError **error)
 {
 	const struct topo *topo = call->fabric->topo;
 
-	for (unsigned i = 0; i < 2 * cables->len; i++)
-		if (!check_interface(topo,
-				     g_array_index(cables, struct topo_cable, i / 2).ends[i % 2],
-				     error))
+	for (unsigned i = 0; i < 2 * cables->len; i++) {
+		const struct topo_end *ends = g_array_index(cables, struct topo_cable, i / 2).ends;
+
+		if (!check_interface(topo, ends[i % 2], error) ||
+		    !check_network(topo, ends[i % 2], ends[!(i % 2)], error))
 			return NULL;
+	}
 
 	g_autofree char *text = write_cabling(topo, cables, error);
 

@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 
 #include "control/supervisor/process.h"
-#include "topo/lookup.h"
+#include "topo/gateways.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static void mark_down(const struct process *process)
 {
@@ -119,10 +121,17 @@ static bool check_active(const struct fabric *fabric, struct topo_end end, GErro
 
 	if (view->state == PORT_ACTIVE && ports_lid(fabric, end))
 		return true;
+
+	uint32_t cable = topo_port_at(fabric->topo, end)->cable;
+	g_autofree char *why = cable == TOPO_NONE ? NULL : topo_why_no_link(fabric->topo, cable);
+
+	if (why)
+		return error_failed(error, "the link of %s is down, with %s", name.text, why);
 	if (view->state == PORT_DOWN)
 		return error_failed(error, "the link of %s is down; see `ibemu status`", name.text);
 	if (topo_is_ethernet(fabric->topo, end))
-		return error_failed(error, "%s has no IP address; on Ethernet, only hosts have one", name.text);
+		return error_failed(error, "%s has no IP address; on Ethernet, only hosts have one",
+				    name.text);
 	if (!fabric->options.manager)
 		return error_failed(error,
 				    "no subnet manager is running, so %s is not active; "
@@ -139,6 +148,17 @@ bool ports_check_path(const struct fabric *fabric, struct topo_end source,
 
 	if (!check_active(fabric, source, error) || !check_active(fabric, destination, error))
 		return false;
+
+	g_autoptr(GArray) legs = topo_ip_path(topo, source, destination);
+
+	if (legs->len > 1)
+		return error_failed(
+			error,
+			"%s and %s are in different subnets, and RDMA does not cross the gateway %s; only IP does, as with `ibemu exec %s -- ping %s`",
+			topo_port_name(topo, source).text, topo_port_name(topo, destination).text,
+			topo_owner_name(topo, g_array_index(legs, struct topo_leg, 0).to.node),
+			topo_owner_name(topo, source.node),
+			topo_owner_name(topo, destination.node));
 	return topo_port_at(topo, source)->subnet == topo_port_at(topo, destination)->subnet ||
 	       error_failed(error, "%s and %s are in different subnets, and no switch joins them",
 			    topo_port_name(topo, source).text,

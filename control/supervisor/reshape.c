@@ -5,6 +5,7 @@
 #include "control/supervisor/capture.h"
 #include "control/supervisor/census.h"
 #include "control/supervisor/faults.h"
+#include "control/supervisor/gateways.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/links.h"
 #include "control/supervisor/managers.h"
@@ -113,7 +114,9 @@ static bool add_nodes(struct fabric *fabric, const struct topo_match *change, GE
 	census_recover(fabric);
 	captures_follow_monitors(fabric);
 	return hosts_publish_names(fabric, error) && power_on(fabric, are_new, error) &&
-	       managers_replace_removed(fabric, change, error);
+	       managers_replace_removed(fabric, change, error) &&
+	       (!(change->a->networks->len + change->b->networks->len) ||
+		gateways_route_all(fabric, error));
 }
 
 json_t *reshape_to(struct api_call *call, const char *text, GError **error)

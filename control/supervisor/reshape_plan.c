@@ -1,8 +1,10 @@
 #include "control/supervisor/reshape_plan.h"
 
+#include "control/assembly/managers.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/stock.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static bool goes_whole(const struct process *process, const struct topo_match *change)
 {
@@ -45,7 +47,8 @@ bool reshape_check(const struct fabric *fabric, const struct topo_match *change,
 			return false;
 	for (uint32_t node = 0; node < change->b->node_count; node++)
 		new_nodes += change->in_a[node] == TOPO_NONE;
-	return stock_check_room(fabric, change->b, new_nodes, error);
+	return assembly_check_managers(change->b, !fabric->options.opensm, error) &&
+	       stock_check_room(fabric, change->b, new_nodes, error);
 }
 
 /* Its first adapter stands for a host. */
@@ -81,10 +84,11 @@ static json_t *select_names(json_t *names, const json_t *others, bool are_in_oth
 json_t *reshape_describe_cable(const struct topo *topo, uint32_t cable)
 {
 	const struct topo_cable *plan = &topo->cables[cable];
+	g_autofree char *why = topo_why_no_link(topo, cable);
 
-	return json_pack("{ss ss ss}", "a", topo_port_name(topo, plan->ends[0]).text, "b",
+	return json_pack("{ss ss ss ss*}", "a", topo_port_name(topo, plan->ends[0]).text, "b",
 			 topo_port_name(topo, plan->ends[1]).text, "speed",
-			 topo_link_name(&plan->link).text);
+			 topo_link_name(&plan->link).text, "reason", why);
 }
 
 json_t *reshape_describe(const struct topo_match *change)

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "control/assembly/ethernet_report.h"
+#include "control/assembly/networks.h"
 #include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/guest.h"
@@ -9,9 +11,9 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "dataplane/live/clock.h"
-#include "topo/lookup.h"
-#include "control/assembly/ethernet_report.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
+#include "topo/speeds.h"
 
 static const char *const state_names[] = {
 	[PORT_DOWN] = "down",
@@ -48,8 +50,8 @@ static json_t *describe_port(const struct fabric *fabric, struct topo_end end)
 
 	return json_pack("{ss ss si ss? ss? ss? ss}", "name",
 			 topo_port_name(fabric->topo, end).text, "guid", guid, "lid",
-			 ports_shown_lid(fabric, end), "ip", interface ? addresses.ipv4 : NULL, "ipv6",
-			 interface ? addresses.ipv6 : NULL, "interface",
+			 ports_shown_lid(fabric, end), "ip", interface ? addresses.ipv4 : NULL,
+			 "ipv6", interface ? addresses.ipv6 : NULL, "interface",
 			 interface ? interface->name : NULL, "state",
 			 state_names[ports_view(fabric, end)->state]);
 }
@@ -126,12 +128,16 @@ json_t *status_describe_link(const struct fabric *fabric, uint32_t index)
 	struct link_rate rate = state == PORT_DOWN ? assembly_link(cable).rate
 						   : ports_view(fabric, cable->ends[0])->rate;
 	g_autofree char *speed =
-		topo_cable_is_ethernet(fabric->topo, index) ? g_strdup_printf("%uGbE", link_rate_mbps(rate) / 1000) :
-		g_strdup_printf("%uX %s", rate.width, topo_speed_name((enum topo_speed)rate.speed));
+		topo_cable_is_ethernet(fabric->topo, index)
+			? g_strdup_printf("%uGbE", link_rate_mbps(rate) / 1000)
+			: g_strdup_printf("%uX %s", rate.width,
+					  topo_speed_name((enum topo_speed)rate.speed));
+	g_autofree char *why = topo_why_no_link(fabric->topo, index);
 
-	return json_pack("{ss ss ss ss}", "a", topo_port_name(fabric->topo, cable->ends[0]).text,
-			 "b", topo_port_name(fabric->topo, cable->ends[1]).text, "state",
-			 state_names[state], "speed", speed);
+	return json_pack("{ss ss ss ss ss*}", "a",
+			 topo_port_name(fabric->topo, cable->ends[0]).text, "b",
+			 topo_port_name(fabric->topo, cable->ends[1]).text, "state",
+			 state_names[state], "speed", speed, "reason", why);
 }
 
 json_t *api_status(struct api_call *call, GError **error)
@@ -148,6 +154,7 @@ json_t *api_status(struct api_call *call, GError **error)
 	json_object_set_new(status, "partitions", describe_children(fabric));
 	json_object_set_new(status, "links", links);
 	json_object_set_new(status, "guests", guests_describe(fabric));
+	assembly_describe_networks(fabric->topo, status);
 	return status;
 }
 

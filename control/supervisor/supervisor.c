@@ -9,6 +9,7 @@
 #include "control/supervisor/cabling.h"
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
+#include "control/supervisor/gateways.h"
 #include "control/supervisor/guest.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/server.h"
@@ -119,8 +120,9 @@ static bool build(struct fabric *fabric, GError **error)
 	       hosts_start(fabric, error) && watch_signals(fabric, error) &&
 	       open_stock(fabric, error) &&
 	       allowed(fabric, netns_keeper_collect(fabric->keeper, error)) &&
-	       waking_prepare(fabric, error) && processes_start(fabric, error) &&
-	       cabling_update(fabric, error);
+	       waking_prepare(fabric, error) &&
+	       (!fabric->topo->networks->len || gateways_route_all(fabric, error)) &&
+	       processes_start(fabric, error) && cabling_update(fabric, error);
 }
 
 static void tear_down(struct fabric *fabric)

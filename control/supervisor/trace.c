@@ -5,8 +5,10 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/traffic.h"
-#include "topo/lookup.h"
+#include "topo/gateways.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
+#include "topo/networks.h"
 
 static bool is_switch(const struct fabric *fabric, struct topo_end end)
 {
@@ -35,12 +37,12 @@ static json_t *describe_group(const struct ib_port_mask *group)
 	return json_array_size(ports) ? g_steal_pointer(&ports) : NULL;
 }
 
-static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t slid, const struct pkt *pkt,
-		   struct trace_hop *hop, GError **error)
+static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t slid,
+		   const struct pkt *pkt, struct trace_hop *hop, GError **error)
 {
-	json_t *request =
-		json_pack("{ss si si si si si si}", "call", "decide", "node", input.node, "port",
-			  input.port, "slid", slid, "dlid", pkt->dlid, "sl", pkt->sl, "pkey", pkt->pkey);
+	json_t *request = json_pack("{ss si si si si si si}", "call", "decide", "node", input.node,
+				    "port", input.port, "slid", slid, "dlid", pkt->dlid, "sl",
+				    pkt->sl, "pkey", pkt->pkey);
 	g_autoptr(json_t) decision =
 		process_call(fabric_process(fabric, input.node), request, error);
 	const char *drop = json_string_value(json_object_get(decision, "drop"));
@@ -106,6 +108,40 @@ bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo
 	return check_receiver(fabric, at, pkt.pkey, error);
 }
 
+GArray *trace_legs(const struct topo *topo, struct topo_end source, struct topo_end destination)
+{
+	GArray *legs = topo_ip_path(topo, source, destination);
+
+	return legs->len ? legs
+			 : g_array_append_vals(legs, &(struct topo_leg){ source, destination }, 1);
+}
+
+static json_t *describe_gateway(const struct topo *topo, const struct topo_leg *next,
+				unsigned hops_before)
+{
+	return json_pack("{ss ss ss ss ss si}", "gateway", topo_owner_name(topo, next->from.node),
+			 "in", topo_interface_at(topo, next[-1].to)->name, "out",
+			 topo_interface_at(topo, next->from)->name, "from",
+			 topo_network_at(topo, next[-1].to)->name, "to",
+			 topo_network_at(topo, next->from)->name, "hops_before", hops_before);
+}
+
+/* Appends the hops of every leg, and a row to `gateways` for each one between two legs. */
+static bool follow_legs(const struct fabric *fabric, const GArray *legs, unsigned sl, uint16_t pkey,
+			GArray *hops, json_t *gateways, GError **error)
+{
+	for (unsigned i = 0; i < legs->len; i++) {
+		const struct topo_leg *leg = &g_array_index(legs, struct topo_leg, i);
+
+		if (i)
+			json_array_append_new(gateways,
+					      describe_gateway(fabric->topo, leg, hops->len));
+		if (!trace_path(fabric, leg->from, leg->to, sl, pkey, hops, error))
+			return false;
+	}
+	return true;
+}
+
 static json_t *describe_hops(const struct topo *topo, const GArray *hops)
 {
 	json_t *rows = json_array();
@@ -166,15 +202,29 @@ json_t *api_trace(struct api_call *call, GError **error)
 		return NULL;
 	ports_refresh(fabric);
 
-	bool delivered = trace_path(fabric, ends[0], ends[1], (unsigned)sl, pkey, hops, &reason);
-	g_autoptr(json_t) trace = json_pack(
-		"{sb ss ss si si si so ss?}", "delivered", delivered, "src",
-		topo_port_name(fabric->topo, ends[0]).text, "dst",
-		topo_port_name(fabric->topo, ends[1]).text, "slid", ports_shown_lid(fabric, ends[0]),
-		"dlid", ports_shown_lid(fabric, ends[1]), "sl", (int)sl, "hops",
-		describe_hops(fabric->topo, hops), "reason", reason ? reason->message : NULL);
+	g_autoptr(GArray) legs = trace_legs(fabric->topo, ends[0], ends[1]);
+	g_autoptr(json_t) gateways = json_array();
 
-	json_object_set_new(trace, "link_layer", json_string(topo_link_layer_names[topo_is_ethernet(fabric->topo, ends[0])]));
+	ends[0] = g_array_index(legs, struct topo_leg, 0).from;
+	ends[1] = g_array_index(legs, struct topo_leg, legs->len - 1).to;
+	/* The probe is an RDMA packet, and the hosts have routes in the default partition only. */
+	if (legs->len > 1 && (api_flag(call, "send") || api_has(call, "partition")) &&
+	    !ports_check_path(fabric, ends[0], ends[1], error))
+		return NULL;
+
+	bool delivered = follow_legs(fabric, legs, (unsigned)sl, pkey, hops, gateways, &reason);
+	g_autoptr(json_t) trace = json_pack("{sb ss ss si si si so ss?}", "delivered", delivered,
+					    "src", topo_port_name(fabric->topo, ends[0]).text,
+					    "dst", topo_port_name(fabric->topo, ends[1]).text,
+					    "slid", ports_shown_lid(fabric, ends[0]), "dlid",
+					    ports_shown_lid(fabric, ends[1]), "sl", (int)sl, "hops",
+					    describe_hops(fabric->topo, hops), "reason",
+					    reason ? reason->message : NULL);
+
+	json_object_set_new(
+		trace, "link_layer",
+		json_string(topo_link_layer_names[topo_is_ethernet(fabric->topo, ends[0])]));
+	json_object_set(trace, "gateways", gateways);
 	if (!api_flag(call, "send"))
 		return g_steal_pointer(&trace);
 	json_object_set_new(trace, "confirmed", json_false());

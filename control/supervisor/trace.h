@@ -17,6 +17,9 @@ struct trace_hop {
 bool trace_path(const struct fabric *fabric, struct topo_end source, struct topo_end destination,
 		unsigned sl, uint16_t pkey, GArray *hops, GError **error);
 
+/* Of struct topo_leg: one, unless the way leads through gateways. */
+GArray *trace_legs(const struct topo *topo, struct topo_end source, struct topo_end destination);
+
 /* From a shard's list of ports, or NULL. */
 struct ib_port_mask trace_group_from_json(const json_t *ports);
 

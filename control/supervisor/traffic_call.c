@@ -1,5 +1,4 @@
 /* The call "traffic": from its arguments to an order for datagrams, or to a workload over RC. */
-#include "control/assembly/nodes.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/partitions.h"
 #include "control/supervisor/ports.h"
@@ -7,6 +6,7 @@
 #include "control/supervisor/workload.h"
 #include "control/workload/rank_set.h"
 #include "topo/lookup.h"
+#include "topo/networks.h"
 
 static bool takes_part(const struct fabric *fabric, struct topo_end end, uint16_t pkey)
 {
@@ -24,7 +24,7 @@ static unsigned add_hosts(GArray *ranks, const struct fabric *fabric, struct top
 	unsigned member_rank = 0;
 
 	for (uint32_t host = 0; host < topo->host_count; host++) {
-		struct topo_end end = assembly_host_port(&topo->hosts[host], subnet);
+		struct topo_end end = topo_host_port(topo, host, subnet);
 
 		if (host == topo->nodes[member.node].host) {
 			member_rank = ranks->len;
@@ -42,7 +42,7 @@ static bool last_host_port(const struct fabric *fabric, uint16_t pkey, struct to
 	const struct topo *topo = fabric->topo;
 
 	for (uint32_t host = topo->host_count; host--;) {
-		*end = assembly_host_port(&topo->hosts[host], 0);
+		*end = topo_host_port(topo, host, 0);
 		if (takes_part(fabric, *end, pkey))
 			return true;
 	}

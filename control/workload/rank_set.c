@@ -1,6 +1,7 @@
 #include "control/workload/rank_set.h"
 
 #include "topo/lookup.h"
+#include "topo/networks.h"
 #include "topo/range.h"
 #include "topo/tiers.h"
 
@@ -79,6 +80,20 @@ static bool add_rails(struct choice *choice, const char *text, GError **error)
 	return true;
 }
 
+/* Its gateways are left out: they are there for IP. */
+static bool add_network(struct choice *choice, const char *name, GError **error)
+{
+	const struct topo *topo = choice->topo;
+	const struct topo_network *network = topo_find_network(topo, name, error);
+
+	for (const struct topo_host *host = topo->hosts;
+	     network && host < topo->hosts + topo->host_count; host++)
+		for (unsigned i = 0; !host->is_gateway && i < host->interface_count; i++)
+			if (topo_network_at(topo, host->interfaces[i].end) == network)
+				g_array_append_val(choice->ports, host->interfaces[i].end);
+	return network != NULL;
+}
+
 static bool add_named(struct choice *choice, const char *name, GError **error)
 {
 	const struct topo *topo = choice->topo;
@@ -111,6 +126,8 @@ static bool add_term(struct choice *choice, const char *term, GError **error)
 	if (after(term, "rail:"))
 		return add_rails(choice, after(term, "rail:"), error);
 	choice->names_ports = true;
+	if (after(term, "subnet:"))
+		return add_network(choice, after(term, "subnet:"), error);
 	if (after(term, "pod:"))
 		return add_pods(choice, after(term, "pod:"), error);
 	if (g_ascii_strcasecmp(term, "all") != 0)

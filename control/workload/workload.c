@@ -5,6 +5,8 @@
 #include "control/workload/kind.h"
 #include "control/workload/rank_set.h"
 #include "dataplane/transport/transport.h"
+#include "topo/networks.h"
+#include "topo/speeds.h"
 
 #define BYTES_MAX (UINT64_C(1) << 60)
 #define CHECKED_BYTES_MAX (UINT64_C(4) << 30)
@@ -187,15 +189,26 @@ static bool plan_flows(struct workload *workload, GError **error)
 	return true;
 }
 
+static bool check_rank(const struct topo *topo, struct topo_end end, GError **error)
+{
+	uint32_t cable = topo_port_at(topo, end)->cable;
+	g_autofree char *why = cable == TOPO_NONE ? NULL : topo_why_no_link(topo, cable);
+
+	if (topo->nodes[end.node].type == TOPO_SWITCH)
+		return error_input(error, "%s is a switch, and only hosts send and receive data",
+				   topo->nodes[end.node].name);
+	return !why ||
+	       error_input(error, "the link of %s is down, with %s; leave it out of --hosts",
+			   topo->nodes[end.node].name, why);
+}
+
 static bool check_ends(const struct workload *workload, GError **error)
 {
 	const struct topo *topo = workload->topo;
 
 	for (unsigned rank = 0; rank < workload->rank_count; rank++)
-		if (topo->nodes[workload->ranks[rank].node].type == TOPO_SWITCH)
-			return error_input(error,
-					   "%s is a switch, and only hosts send and receive data",
-					   topo->nodes[workload->ranks[rank].node].name);
+		if (!check_rank(topo, workload->ranks[rank], error))
+			return false;
 	for (unsigned i = 0; i < workload->flow_count; i++) {
 		struct topo_end from = workload->ranks[workload->flows[i].from];
 		unsigned leader = workload_rank(
@@ -204,6 +217,12 @@ static bool check_ends(const struct workload *workload, GError **error)
 			workload->ranks[workload->kind->is_in_network ? leader
 								      : workload->flows[i].to];
 
+		if (topo_network_at(topo, from) != topo_network_at(topo, to))
+			return error_input(
+				error,
+				"%s would send to %s, which is in another subnet, and RDMA does not cross a gateway; keep to one with --hosts subnet:%s",
+				topo->nodes[from.node].name, topo->nodes[to.node].name,
+				topo_network_at(topo, from)->name);
 		if (topo_port_at(topo, from)->subnet != topo_port_at(topo, to)->subnet)
 			return error_input(
 				error,

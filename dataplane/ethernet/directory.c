@@ -5,6 +5,7 @@
 struct directory {
 	GHashTable *stations; /* by address */
 	GPtrArray *addresses; /* by station: keys of that table */
+	GArray *routes;
 };
 
 static unsigned hash_address(const void *key)
@@ -25,6 +26,7 @@ struct directory *directory_new(void)
 
 	directory->stations = g_hash_table_new_full(hash_address, addresses_equal, g_free, NULL);
 	directory->addresses = g_ptr_array_new();
+	directory->routes = g_array_new(false, false, sizeof(struct directory_route));
 	return directory;
 }
 
@@ -37,6 +39,7 @@ static void clear(void *data)
 {
 	struct directory *directory = data;
 
+	g_array_unref(directory->routes);
 	g_ptr_array_unref(directory->addresses);
 	g_hash_table_unref(directory->stations);
 }
@@ -72,4 +75,24 @@ struct in6_addr directory_address(const struct directory *directory, uint16_t st
 		station < directory->addresses->len ? directory->addresses->pdata[station] : NULL;
 
 	return address ? *address : ip_map_ipv4(INADDR_ANY);
+}
+
+void directory_add_route(struct directory *directory, struct directory_route route)
+{
+	if (!directory_find_gateway(directory, route.subnet, &route.prefix))
+		g_array_append_val(directory->routes, route);
+}
+
+uint16_t directory_find_gateway(const struct directory *directory, uint32_t subnet,
+				const struct in6_addr *address)
+{
+	for (unsigned i = 0; i < directory->routes->len; i++) {
+		const struct directory_route *route =
+			&g_array_index(directory->routes, struct directory_route, i);
+
+		if (route->subnet == subnet &&
+		    ip_share_prefix(&route->prefix, address, route->prefix_bits))
+			return route->gateway;
+	}
+	return NO_STATION;
 }

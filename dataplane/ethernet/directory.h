@@ -27,3 +27,16 @@ void directory_add(struct directory *directory, uint16_t station, struct in6_add
 uint16_t directory_find(const struct directory *directory, const struct in6_addr *address);
 /* The first address that the station was given; 0.0.0.0 if it has none. */
 struct in6_addr directory_address(const struct directory *directory, uint16_t station);
+
+/* The switches of one `subnet` send what is for this prefix to a gateway's station. */
+struct directory_route {
+	uint32_t subnet;
+	struct in6_addr prefix;
+	unsigned prefix_bits;
+	uint16_t gateway;
+};
+
+void directory_add_route(struct directory *directory, struct directory_route route);
+/* That of the first route which fits, or NO_STATION. */
+uint16_t directory_find_gateway(const struct directory *directory, uint32_t subnet,
+				const struct in6_addr *address);

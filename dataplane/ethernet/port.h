@@ -35,6 +35,7 @@ struct ethernet_setup {
 	struct ethernet_rules rules;
 	struct mac mac, peer_mac;
 	struct directory *directory;
+	uint32_t subnet; /* in the directory's routes */
 	/* Only of an adapter's port. */
 	uint16_t station;
 	union ib_gid gids[ETHERNET_GIDS];

@@ -37,12 +37,23 @@ static uint64_t queued_bytes(const struct port *output, unsigned priority)
 	return (uint64_t)output->lanes[priority].queued_blocks * FLOW_BLOCK_SIZE;
 }
 
+/* What is for no station that it can reach may be for a subnet beyond a gateway. */
+static const struct port_group *look_up(const struct ib_switch *sw, const struct port *input,
+					const struct in6_addr *destination)
+{
+	const struct ethernet_setup *setup = &input->ethernet->setup;
+	const struct port_group *group = router_group(sw, ethernet_port_find(input, *destination));
+
+	return likely(group) ? group
+			     : router_group(sw, directory_find_gateway(setup->directory,
+								       setup->subnet, destination));
+}
+
 struct hop router_decide(const struct ib_switch *sw, const struct port *input,
 			 const struct ip_flow *flow, unsigned size)
 {
 	const struct ethernet_rules *rules = &input->ethernet->setup.rules;
-	const struct port_group *group =
-		router_group(sw, ethernet_port_find(input, flow->destination));
+	const struct port_group *group = look_up(sw, input, &flow->destination);
 	uint8_t number = group ? ecmp_choose(&sw->node, group, flow) : LFT_NO_PORT;
 	const struct pkt like = { .size = (uint16_t)size,
 				  .sl = flow->traffic_class >> IP_PRIORITY_SHIFT };
@@ -55,7 +66,8 @@ struct hop router_decide(const struct ib_switch *sw, const struct port *input,
 	const struct port *output = &sw->node.ports[number];
 	struct hop hop = relay_hop_through(input, output, &like);
 
-	if (!rules->has_pfc && !hop.drop && queued_bytes(output, hop.vl) + size > rules->queue_limit)
+	if (!rules->has_pfc && !hop.drop &&
+	    queued_bytes(output, hop.vl) + size > rules->queue_limit)
 		hop.drop = DROP_QUEUE_FULL;
 	return hop;
 }
@@ -90,9 +102,9 @@ static void rewrite(struct router *router, struct port *output, unsigned priorit
 		    const struct ip_flow *flow, uint8_t *frame)
 {
 	enum ip_ecn ecn = flow->traffic_class & IP_ECN_MASK;
-	bool marks = ecn != IP_ECN_NOT_CAPABLE && ecn != IP_ECN_CONGESTED &&
-		     draws_mark(router, &output->ethernet->setup.rules,
-				queued_bytes(output, priority));
+	bool marks =
+		ecn != IP_ECN_NOT_CAPABLE && ecn != IP_ECN_CONGESTED &&
+		draws_mark(router, &output->ethernet->setup.rules, queued_bytes(output, priority));
 
 	if (marks)
 		output->counters.xmit_fecn++;

@@ -38,3 +38,17 @@ struct udp_header {
 	be16_t source_port, destination_port, length, checksum;
 } WIRE;
 static_assert(sizeof(struct udp_header) == 8, "RFC 768");
+
+/* What the IPv6 form of an IPv4 address adds to its prefix. */
+enum {
+	IP_MAPPED_PREFIX_BITS = 96
+};
+
+static inline bool ip_share_prefix(const struct in6_addr *a, const struct in6_addr *b,
+				   unsigned bits)
+{
+	for (unsigned bit = 0; bit < bits; bit++)
+		if ((a->s6_addr[bit / 8] ^ b->s6_addr[bit / 8]) & 0x80 >> bit % 8)
+			return false;
+	return true;
+}

@@ -3,6 +3,7 @@
 #include "control/assembly/nodes.h"
 #include "topo/load.h"
 #include "topo/lookup.h"
+#include "topo/networks.h"
 
 struct owned {
 	void *client;
@@ -118,7 +119,7 @@ struct sm *lab_manage(struct lab *lab, const struct sm_options *options)
 		.policy.adaptive = lab->topo->sm.policy.adaptive,
 		.policy.congestion_control = lab->topo->sm.policy.congestion_control,
 	};
-	struct port *port = virtual_fabric_port(&lab->fabric, assembly_manager_port(lab->topo, 0));
+	struct port *port = virtual_fabric_port(&lab->fabric, topo_manager_port(lab->topo, 0));
 	struct sm *sm = sm_create(port, options ? options : &defaults);
 
 	assert_non_null(sm);

@@ -15,6 +15,7 @@ VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 PLACES = {
     "": "KEY",
     "switch": "switches: {s: {KEY}}",
+    "subnet": "subnets: {n: {from: ring, prefix: n-, KEY}}",
     "host": "hosts: {h: {KEY}}",
     "end-node": "routers: {r: {KEY}}",
     "port": "hosts: {h: {ports: [{KEY}]}}",

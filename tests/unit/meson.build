@@ -31,6 +31,7 @@ unit_tests = [
   'topo_dump',
   'topo_generators',
   'topo_names',
+  'topo_networks',
   'topo_policy',
   'topo_random',
   'topo_routes',

@@ -29,45 +29,6 @@ static void count_members(const struct topo *topo, struct topo_check *check)
 	}
 }
 
-/* Among its first `count` interfaces. */
-static bool is_in_subnet(const struct topo_host *host, unsigned count, uint32_t subnet)
-{
-	for (unsigned rail = 0; rail < count; rail++)
-		if (host->interfaces[rail].subnet == subnet)
-			return true;
-	return false;
-}
-
-static uint32_t subnet_with_most_hosts(const struct topo *topo)
-{
-	g_autofree uint32_t *hosts = g_new0(uint32_t, topo->subnet_count + 1);
-	uint32_t best = 0;
-
-	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
-	     host++)
-		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			hosts[host->interfaces[rail].subnet] +=
-				!is_in_subnet(host, rail, host->interfaces[rail].subnet);
-	for (uint32_t subnet = 0; subnet < topo->subnet_count; subnet++)
-		if (hosts[subnet] > hosts[best])
-			best = subnet;
-	return best;
-}
-
-/* Several subnets are sound as long as one of them reaches every host, as a rail does. */
-static void find_stranded_hosts(const struct topo *topo, struct topo_check *check)
-{
-	uint32_t subnet = subnet_with_most_hosts(topo);
-	struct examples stranded = { 0 };
-
-	for (uint32_t i = 0; i < topo->host_count; i++)
-		if (!is_in_subnet(&topo->hosts[i], topo->hosts[i].interface_count, subnet))
-			examples_add(&stranded, "%s", topo->hosts[i].name);
-	examples_report(&stranded, check->problems,
-			"%u of the %u hosts %s no path to the largest subnet", stranded.count,
-			topo->host_count, survey_plural(stranded.count, "has", "have"));
-}
-
 static void clear_layer(void *data)
 {
 	struct check_layer *layer = data;
@@ -89,6 +50,7 @@ static struct topo_check *empty_check(const struct topo *topo)
 	check->idle_cables = g_array_new(false, false, sizeof(uint32_t));
 	check->spare_cables = g_array_new(false, false, sizeof(uint32_t));
 	check->slow_cables = g_array_new(false, false, sizeof(uint32_t));
+	check->down_cables = g_array_new(false, false, sizeof(uint32_t));
 	check->weak_points = g_array_new(false, false, sizeof(struct check_weak_point));
 	check->problems = g_ptr_array_new_with_free_func(g_free);
 	check->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -105,7 +67,7 @@ struct topo_check *topo_check_new(const struct topo *topo, const struct check_mo
 	for (char **warning = topo->warnings; warning && *warning; warning++)
 		g_ptr_array_add(check->warnings, g_strdup(*warning));
 	count_members(topo, check);
-	find_stranded_hosts(topo, check);
+	survey_reach(&survey);
 	survey_ports(&survey);
 	survey_fit(&survey, model ? model : &(struct check_model){ 0 });
 	survey_speeds(&survey);
@@ -128,6 +90,7 @@ void topo_check_free(struct topo_check *check)
 	g_array_unref(check->idle_cables);
 	g_array_unref(check->spare_cables);
 	g_array_unref(check->slow_cables);
+	g_array_unref(check->down_cables);
 	g_array_unref(check->weak_points);
 	g_ptr_array_unref(check->problems);
 	g_ptr_array_unref(check->warnings);

@@ -77,6 +77,7 @@ typedef struct topo_check {
 	GArray *idle_cables;  /* routing never uses them */
 	GArray *spare_cables; /* on no shortest path between hosts; unknown if hops are sampled */
 	GArray *slow_cables;  /* slower than is usual in their layer */
+	GArray *down_cables;  /* whose ends have no speed in common */
 	GArray *weak_points;  /* of struct check_weak_point, the worst first */
 
 	/* Sentences. A problem means that the design cannot work; a warning, that it could do

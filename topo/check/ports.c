@@ -103,6 +103,22 @@ static void find_short_switches(struct survey *survey, struct survey_row row,
 			survey_plural(found.count, "switch has", "switches have"), usual);
 }
 
+/* Switches are compared with those of their own network. */
+static void compare_uplinks(struct survey *survey, struct survey_row row, const uint8_t *uplinks)
+{
+	g_autofree uint32_t *switches = g_new(uint32_t, row.count + 1);
+
+	for (unsigned network = 0; network <= survey->topo->networks->len; network++) {
+		struct survey_row part = { switches, 0, row.tier };
+
+		for (uint32_t i = 0; i < row.count; i++)
+			if (survey_is_in_network(survey->topo,
+						 (struct topo_end){ row.switches[i], 0 }, network))
+				switches[part.count++] = row.switches[i];
+		find_short_switches(survey, part, uplinks);
+	}
+}
+
 void survey_ports(struct survey *survey)
 {
 	const struct topo *topo = survey->topo;
@@ -119,5 +135,5 @@ void survey_ports(struct survey *survey)
 		uplinks[sw] = (uint8_t)tally.ports[CHECK_UP];
 	}
 	for (struct survey_row row = { 0 }; survey_next_row(survey, &row);)
-		find_short_switches(survey, row, uplinks);
+		compare_uplinks(survey, row, uplinks);
 }

@@ -1,4 +1,5 @@
 /* The cables of each layer, and those that do not match their fellows. */
+#include "topo/speeds.h"
 #include "topo/check/survey.h"
 
 /* Each tier has up to three layers. Before them all comes that of hosts cabled back to back. */
@@ -58,11 +59,37 @@ static int compare_rates(const void *left, const void *right)
 	return (int)topo_link_data_mbps(&b->link) - (int)topo_link_data_mbps(&a->link);
 }
 
-static void find_slow_cables(struct survey *survey, const struct check_layer *layer,
-			     const GArray *cables)
+static GArray *list_rates(const struct topo *topo, const GArray *cables)
 {
-	const struct topo_link *usual = &g_array_index(layer->rates, struct check_rate, 0).link;
+	GArray *rates = g_array_new(false, false, sizeof(struct check_rate));
+
+	for (unsigned i = 0; i < cables->len; i++)
+		count_rate(rates, &topo->cables[g_array_index(cables, uint32_t, i)].link);
+	g_array_sort(rates, compare_rates);
+	return rates;
+}
+
+/* A cable is compared with those of its own network. */
+static bool is_in_network(const struct topo *topo, uint32_t cable, unsigned number)
+{
+	return survey_is_in_network(topo, topo->cables[cable].ends[0], number) &&
+	       topo_cable_links(topo, cable);
+}
+
+static void find_slow_cables(struct survey *survey, const struct check_layer *layer,
+			     const GArray *all, unsigned network)
+{
+	g_autoptr(GArray) cables = g_array_new(false, false, sizeof(uint32_t));
 	struct examples slow = { 0 };
+
+	for (unsigned i = 0; i < all->len; i++)
+		if (is_in_network(survey->topo, g_array_index(all, uint32_t, i), network))
+			g_array_append_val(cables, g_array_index(all, uint32_t, i));
+	if (!cables->len)
+		return;
+
+	g_autoptr(GArray) rates = list_rates(survey->topo, cables);
+	const struct topo_link *usual = &g_array_index(rates, struct check_rate, 0).link;
 
 	for (unsigned i = 0; i < cables->len; i++) {
 		uint32_t index = g_array_index(cables, uint32_t, i);
@@ -87,30 +114,27 @@ static void add_layer(struct survey *survey, uint32_t slot, const GArray *cables
 	struct check_layer layer = {
 		.name = name_slot(slot),
 		.cables = cables->len,
-		.rates = g_array_new(false, false, sizeof(struct check_rate)),
+		.rates = list_rates(survey->topo, cables),
 	};
 
-	for (unsigned i = 0; i < cables->len; i++) {
-		uint32_t cable = g_array_index(cables, uint32_t, i);
-
-		layer.mbps += survey_cable_mbps(survey, cable);
-		count_rate(layer.rates, &survey->topo->cables[cable].link);
-	}
-	g_array_sort(layer.rates, compare_rates);
-	find_slow_cables(survey, &layer, cables);
+	for (unsigned i = 0; i < cables->len; i++)
+		layer.mbps += survey_cable_mbps(survey, g_array_index(cables, uint32_t, i));
+	for (unsigned network = 0; network <= survey->topo->networks->len; network++)
+		find_slow_cables(survey, &layer, cables, network);
 	g_array_append_val(survey->check->layers, layer);
 }
 
-static void find_small_mtus(struct survey *survey)
+static void find_small_mtus(struct survey *survey, unsigned network)
 {
 	const struct topo *topo = survey->topo;
 	struct examples small = { 0 };
 	unsigned largest = 0;
 
 	for (uint32_t i = 0; i < topo->cable_count; i++)
-		largest = MAX(largest, topo->cables[i].link.mtu);
+		if (is_in_network(topo, i, network))
+			largest = MAX(largest, topo->cables[i].link.mtu);
 	for (uint32_t i = 0; i < topo->cable_count; i++)
-		if (topo->cables[i].link.mtu < largest)
+		if (topo->cables[i].link.mtu < largest && is_in_network(topo, i, network))
 			examples_add_cable(&small, topo, i);
 	examples_report(&small, survey->check->warnings,
 			"%u %s an MTU below the others' %u, and would drop their largest packets",
@@ -138,5 +162,6 @@ void survey_speeds(struct survey *survey)
 		if (cables)
 			add_layer(survey, slot, cables);
 	}
-	find_small_mtus(survey);
+	for (unsigned network = 0; network <= survey->topo->networks->len; network++)
+		find_small_mtus(survey, network);
 }

@@ -29,6 +29,14 @@ static inline bool survey_is_back_to_back(const struct survey *survey, uint32_t 
 	       survey->topo->nodes[ends[1].node].host != TOPO_NONE;
 }
 
+/* Networks count from 1 here, and 0 stands for none. */
+static inline bool survey_is_in_network(const struct topo *topo, struct topo_end end,
+					unsigned number)
+{
+	return topo_port_at(topo, end)->network ==
+	       (number ? topo->networks->pdata[number - 1] : NULL);
+}
+
 /* The switches of one tier, once survey_ports() has counted them. */
 struct survey_row {
 	const uint32_t *switches;
@@ -56,6 +64,7 @@ static inline const char *survey_plural(uint32_t count, const char *one, const c
 }
 
 /* The steps, in order, each in the file of its name. */
+void survey_reach(struct survey *survey);
 void survey_ports(struct survey *survey);
 void survey_fit(struct survey *survey, const struct check_model *model);
 void survey_speeds(struct survey *survey);

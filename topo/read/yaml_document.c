@@ -330,3 +330,25 @@ GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GErr
 		return NULL;
 	return topo_expand(list, error);
 }
+
+static bool take_names(struct topo_yaml *yaml, const yaml_node_t *node, topo_yaml_take_fn *take,
+		       void *context, GError **error)
+{
+	g_autoptr(GPtrArray) names = topo_yaml_names(yaml, node, error);
+
+	for (unsigned i = 0; names && i < names->len; i++)
+		if (!take(yaml, names->pdata[i], context, error))
+			return false;
+	return names != NULL;
+}
+
+bool topo_yaml_each_name(struct topo_yaml *yaml, const yaml_node_t *node, topo_yaml_take_fn *take,
+			 void *context, GError **error)
+{
+	if (!node || node->type != YAML_SEQUENCE_NODE)
+		return !node || take_names(yaml, node, take, context, error);
+	for (size_t i = 0; i < topo_yaml_count(node); i++)
+		if (!take_names(yaml, topo_yaml_value(yaml, node, i), take, context, error))
+			return false;
+	return true;
+}

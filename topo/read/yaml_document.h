@@ -46,7 +46,25 @@ bool topo_yaml_bytes(struct topo_yaml *yaml, const yaml_node_t *node, const char
 /* The names in a list such as h[1-16], or NULL. */
 GPtrArray *topo_yaml_names(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
 
+/* Calls `take` for each name in one such list, or in a YAML list of them. */
+typedef bool topo_yaml_take_fn(struct topo_yaml *yaml, const char *name, void *context,
+			       GError **error);
+bool topo_yaml_each_name(struct topo_yaml *yaml, const yaml_node_t *node, topo_yaml_take_fn *take,
+			 void *context, GError **error);
+
+/* yaml_reader.c */
+bool topo_yaml_from(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
+bool topo_yaml_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+
+/* yaml_subnets.c. The first makes nodes, and the second reads `contains` once all are there. */
+bool topo_yaml_subnets(struct topo_yaml *yaml, const yaml_node_t *section, struct topo_link link,
+		       GError **error);
+bool topo_yaml_subnet_members(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
+bool topo_yaml_gateways(struct topo_yaml *yaml, const yaml_node_t *node, GError **error);
+
 /* yaml_nodes.c */
+bool topo_yaml_speeds(struct topo_yaml *yaml, const yaml_node_t *node, uint16_t *speeds,
+		      GError **error);
 bool topo_yaml_switches(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
 bool topo_yaml_hosts(struct topo_yaml *yaml, const yaml_node_t *section, GError **error);
 /* Routers, or adapters that belong to no host. */

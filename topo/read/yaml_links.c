@@ -27,6 +27,8 @@ struct entry {
 	GArray *plan;	  /* of struct planned_cable, for the whole section */
 	GArray *sides[2]; /* of struct topo_target */
 	struct topo_link link;
+	const yaml_node_t *const *settings; /* its own, of TOPO_YAML_LINK_KEYS */
+	struct topo_yaml *yaml;
 	unsigned cables; /* for each pair */
 };
 
@@ -96,6 +98,14 @@ static void reserve(struct topo *topo, struct topo_target target)
 		port->cable = TOPO_RESERVED;
 }
 
+/* That of the first end which is a switch in a network. */
+static const struct topo_network *network_of(const struct topo *topo,
+					     const struct planned_cable *cable)
+{
+	return topo->nodes[cable->ends[0].end.node].ports[0].network
+		       ?: topo->nodes[cable->ends[1].end.node].ports[0].network;
+}
+
 static bool plan_pair(const struct entry *entry, unsigned left, unsigned right, GError **error)
 {
 	struct planned_cable cable = {
@@ -103,7 +113,14 @@ static bool plan_pair(const struct entry *entry, unsigned left, unsigned right, 
 		.link = entry->link,
 		.line = entry->builder->place.line,
 	};
+	const struct topo_network *network = network_of(entry->builder->topo, &cable);
 
+	if (network) {
+		cable.link = network->link;
+		if (!topo_yaml_link(entry->yaml, entry->settings, &cable.link, error))
+			return false;
+		entry->builder->place.line = cable.line;
+	}
 	if (entry->cables > 1 && (cable.ends[0].has_port || cable.ends[1].has_port))
 		return topo_fail(
 			error,
@@ -203,6 +220,8 @@ static bool plan_entry(struct topo_yaml *yaml, const yaml_node_t *node, struct e
 
 	entry.sides[0] = left;
 	entry.sides[1] = right;
+	entry.settings = values + SETTINGS;
+	entry.yaml = yaml;
 	return topo_yaml_link(yaml, values + SETTINGS, &entry.link, error) &&
 	       topo_yaml_number(yaml, values[CABLES], "cables", 1, TOPO_MAX_PORTS, &entry.cables,
 				error) &&

@@ -4,6 +4,7 @@
 #include "topo/number.h"
 #include "topo/read/yaml_document.h"
 #include "topo/read/yaml_words.h"
+#include "topo/speeds.h"
 
 enum {
 	NODE_DESCRIPTION_SIZE = 64,
@@ -14,7 +15,7 @@ enum {
  * `link-layer`. */
 #define NODE_KEYS \
 	"ports", "guid", "port-guid", "lid", "lmc", "system-guid", "vendor-id", "device-id", \
-		"description"
+		"description", "speeds"
 enum {
 	PORTS,
 	GUID,
@@ -25,6 +26,7 @@ enum {
 	VENDOR_ID,
 	DEVICE_ID,
 	DESCRIPTION,
+	SPEEDS,
 	ADAPTERS,
 	LINK_LAYER = ADAPTERS,
 	KEY_COUNT,
@@ -123,6 +125,21 @@ static bool read_description(struct topo_yaml *yaml, const yaml_node_t *value,
 	return true;
 }
 
+static bool add_speed(struct topo_yaml *yaml, const char *name, void *speeds, GError **error)
+{
+	return topo_speeds_add(speeds, name, error);
+}
+
+bool topo_yaml_speeds(struct topo_yaml *yaml, const yaml_node_t *node, uint16_t *speeds,
+		      GError **error)
+{
+	if (is_list(node) && !topo_yaml_count(node)) {
+		topo_yaml_visit(yaml, node);
+		return topo_fail(error, "'speeds' is empty; list some, as in [HDR, NDR]");
+	}
+	return topo_yaml_each_name(yaml, node, add_speed, speeds, error);
+}
+
 static bool read_node(struct topo_yaml *yaml, const yaml_node_t *const *values, uint32_t index,
 		      GError **error)
 {
@@ -138,6 +155,7 @@ static bool read_node(struct topo_yaml *yaml, const yaml_node_t *const *values, 
 	node->device_id = (uint16_t)device_id;
 	return read_guid(yaml, values[GUID], &node->guid, error) &&
 	       read_guid(yaml, values[SYSTEM_GUID], &node->system_guid, error) &&
+	       topo_yaml_speeds(yaml, values[SPEEDS], &node->speeds, error) &&
 	       read_description(yaml, values[DESCRIPTION], node, error) &&
 	       read_ports(yaml, values, node, error);
 }

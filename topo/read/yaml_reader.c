@@ -23,13 +23,29 @@ enum {
 	QOS,
 	LINK_LAYER,
 	ETHERNET,
+	SUBNETS,
+	GATEWAYS,
 	SETTINGS,
 	KEY_COUNT = SETTINGS + TOPO_YAML_LINK_KEY_COUNT,
 };
 
 static const char *const keys[] = {
-	"ibemu", "from", "remove",     "switches", "hosts",	 "routers",  "aggregation-nodes",
-	"links", "sm",	 "partitions", "qos",	   "link-layer", "ethernet", TOPO_YAML_LINK_KEYS,
+	"ibemu",
+	"from",
+	"remove",
+	"switches",
+	"hosts",
+	"routers",
+	"aggregation-nodes",
+	"links",
+	"sm",
+	"partitions",
+	"qos",
+	"link-layer",
+	"ethernet",
+	"subnets",
+	"gateways",
+	TOPO_YAML_LINK_KEYS,
 	NULL,
 };
 
@@ -63,7 +79,7 @@ static bool check_supported(struct topo_yaml *yaml, const yaml_node_t *root, GEr
 	return true;
 }
 
-static bool read_from(struct topo_yaml *yaml, const yaml_node_t *node, GError **error)
+bool topo_yaml_from(struct topo_yaml *yaml, const yaml_node_t *node, GError **error)
 {
 	struct topo_builder *builder = yaml->builder;
 	const char *base = NULL;
@@ -123,7 +139,7 @@ static bool read_routing(struct topo_yaml *yaml, const yaml_node_t *node, GError
 	return true;
 }
 
-static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
+bool topo_yaml_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError **error)
 {
 	static const char *const sm_keys[] = { "host",	  "routing",  "priority",
 					       "standby", "adaptive", "congestion-control",
@@ -151,7 +167,8 @@ static bool read_sm(struct topo_yaml *yaml, const yaml_node_t *section, GError *
 static void warn_of_idle_settings(struct topo_yaml *yaml, const yaml_node_t *const *values)
 {
 	for (unsigned key = SETTINGS; key < KEY_COUNT; key++) {
-		if (!values[key] || !values[FROM] || topo_yaml_count(values[LINKS]))
+		if (!values[key] || !values[FROM] || topo_yaml_count(values[LINKS]) ||
+		    values[SUBNETS])
 			continue;
 		topo_yaml_visit(yaml, values[key]);
 		topo_warn(
@@ -172,15 +189,19 @@ static bool read_root(struct topo_yaml *yaml, const yaml_node_t *root, GError **
 		return false;
 	warn_of_idle_settings(yaml, values);
 	return topo_yaml_link(yaml, values + SETTINGS, &link, error) &&
-	       read_from(yaml, values[FROM], error) && read_removals(yaml, values[REMOVE], error) &&
+	       topo_yaml_from(yaml, values[FROM], error) &&
 	       topo_yaml_default_link_layer(yaml, values[LINK_LAYER], error) &&
 	       topo_yaml_ethernet(yaml, values[ETHERNET], error) &&
+	       topo_yaml_subnets(yaml, values[SUBNETS], link, error) &&
+	       read_removals(yaml, values[REMOVE], error) &&
 	       topo_yaml_switches(yaml, values[SWITCHES], error) &&
 	       topo_yaml_hosts(yaml, values[HOSTS], error) &&
 	       topo_yaml_end_nodes(yaml, values[ROUTERS], TOPO_ROUTER, error) &&
 	       topo_yaml_end_nodes(yaml, values[AGGREGATION_NODES], TOPO_ADAPTER, error) &&
+	       topo_yaml_subnet_members(yaml, values[SUBNETS], error) &&
+	       topo_yaml_gateways(yaml, values[GATEWAYS], error) &&
 	       topo_yaml_links(yaml, values[LINKS], link, error) &&
-	       read_sm(yaml, values[SM], error) &&
+	       topo_yaml_sm(yaml, values[SM], error) &&
 	       topo_yaml_partitions(yaml, values[PARTITIONS], error) &&
 	       topo_yaml_qos(yaml, values[QOS], error);
 }

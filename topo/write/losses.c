@@ -21,6 +21,8 @@ static const char *const detail_names[] = {
 	"QoS settings",
 	"given routes",
 	"Ethernet and its settings",
+	"named subnets and gateways",
+	"the speeds that nodes support",
 };
 
 bool topo_has_usual_description(const struct topo *topo, uint32_t index)
@@ -48,6 +50,8 @@ static unsigned details_of_node(const struct topo *topo, uint32_t index)
 		details |= TOPO_HAS_DESCRIPTIONS;
 	if (node->guid != topo_guid_from_name(topo, index) || node->system_guid != node->guid)
 		details |= TOPO_HAS_GUIDS;
+	if (node->speeds)
+		details |= TOPO_HAS_SPEEDS;
 	if (node->vendor_id || node->device_id)
 		details |= TOPO_HAS_DEVICE_IDS;
 	for (unsigned number = node->type != TOPO_SWITCH; number <= node->port_count; number++) {
@@ -94,6 +98,8 @@ void topo_note_losses(const struct topo *topo, const char *format_name, unsigned
 		lost |= details_of_link(&topo->cables[i].link);
 	if (topo->ethernet.given || topo_has_link_layer(topo, TOPO_ETHERNET))
 		lost |= TOPO_HAS_ETHERNET;
+	if (topo->networks->len)
+		lost |= TOPO_HAS_NETWORKS;
 	lost &= ~held;
 	for (unsigned bit = 0; bit < G_N_ELEMENTS(detail_names); bit++)
 		if (lost & 1u << bit)

@@ -18,7 +18,9 @@ enum topo_detail {
 	TOPO_HAS_QOS = 1 << 11,
 	TOPO_HAS_ROUTES = 1 << 12,
 	TOPO_HAS_ETHERNET = 1 << 13,
-	TOPO_HAS_ALL = (1 << 14) - 1,
+	TOPO_HAS_NETWORKS = 1 << 14,
+	TOPO_HAS_SPEEDS = 1 << 15,
+	TOPO_HAS_ALL = (1 << 16) - 1,
 };
 
 /* Adds one sentence that lists the topology's details, if any, that are not among `held`. */

@@ -73,6 +73,7 @@ char *topo_write_yaml(const struct topo *topo, GPtrArray *losses)
 	topo_put_links(out, links, order);
 	topo_put_nodes(out, order);
 	g_string_append(out, links->str);
+	topo_put_subnets(out, order);
 	topo_put_management(out, topo);
 	topo_note_losses(topo, "YAML", TOPO_HAS_ALL & ~TOPO_HAS_ROUTES, losses);
 	return g_string_free(out, false);

@@ -35,6 +35,11 @@ GArray *topo_find_meshes(const struct topo_order *order, bool *is_meshed);
 
 /* yaml_policy.c */
 void topo_put_management(GString *out, const struct topo *topo);
+/* The value of an `sm` key, or NULL if nothing is asked. */
+char *topo_sm_flow(const struct topo *topo, const struct topo_manager *sm);
+
+/* yaml_subnets.c */
+void topo_put_subnets(GString *out, const struct topo_order *order);
 
 /* yaml_partitions.c */
 void topo_put_partitions(GString *out, const struct topo *topo);

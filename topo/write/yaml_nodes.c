@@ -5,6 +5,7 @@
 #include "topo/draft.h"
 #include "topo/number.h"
 #include "topo/read/yaml_words.h"
+#include "topo/speeds.h"
 #include "topo/write/fold.h"
 #include "topo/write/losses.h"
 #include "topo/write/yaml.h"
@@ -22,12 +23,13 @@ enum key {
 	VENDOR_ID,
 	DEVICE_ID,
 	LINK_LAYER,
+	SPEEDS,
 	KEY_COUNT,
 };
 
 static const char *const keys[KEY_COUNT] = {
-	"description", "ports",	      "lid",	   "lmc",	"guid",
-	"port-guid",   "system-guid", "vendor-id", "device-id", "link-layer",
+	"description", "ports",	    "lid",	 "lmc",	       "guid",	 "port-guid",
+	"system-guid", "vendor-id", "device-id", "link-layer", "speeds",
 };
 
 /* NULL where the default holds. */
@@ -115,6 +117,13 @@ static void describe_ports(const struct writer *writer, const struct topo_node *
 		values[PORT_GUID] = g_strdup_printf(GUID_FORMAT, first->guid);
 }
 
+static char *speed_list(uint16_t speeds)
+{
+	g_autofree char *names = topo_speeds_text(speeds);
+
+	return g_strdup_printf("[%s]", names);
+}
+
 static struct settings describe(const struct writer *writer, uint32_t index)
 {
 	const struct topo_node *node = &writer->topo->nodes[index];
@@ -134,6 +143,8 @@ static struct settings describe(const struct writer *writer, uint32_t index)
 	if (node->type == TOPO_SWITCH && node->ports[0].link_layer != writer->topo->link_layer)
 		settings.values[LINK_LAYER] =
 			g_strdup(topo_link_layer_names[node->ports[0].link_layer]);
+	if (node->speeds)
+		settings.values[SPEEDS] = speed_list(node->speeds);
 	return settings;
 }
 

@@ -5,15 +5,14 @@
 #include "topo/write/fold.h"
 #include "topo/write/yaml.h"
 
-static void put_standbys(GString *flow, const struct topo *topo)
+static void put_standbys(GString *flow, const struct topo *topo, const GArray *standbys)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GString) priorities = g_string_new(NULL);
 	bool has_priority = false;
 
-	for (unsigned i = 0; i < topo->sm.standbys->len; i++) {
-		struct topo_standby standby =
-			g_array_index(topo->sm.standbys, struct topo_standby, i);
+	for (unsigned i = 0; i < standbys->len; i++) {
+		struct topo_standby standby = g_array_index(standbys, struct topo_standby, i);
 		g_autofree char *name = topo_quote(topo->hosts[standby.host].name);
 
 		g_ptr_array_add(names, topo->hosts[standby.host].name);
@@ -37,23 +36,34 @@ static void put_text(GString *flow, const char *key, const char *text)
 	topo_put(flow, "%s: %s", key, quoted);
 }
 
-static void put_sm(GString *out, const struct topo *topo)
+char *topo_sm_flow(const struct topo *topo, const struct topo_manager *sm)
 {
 	g_autoptr(GString) flow = g_string_new(NULL);
 
-	if (topo->sm.host != TOPO_NONE)
-		put_text(flow, "host", topo->hosts[topo->sm.host].name);
-	if (topo->sm.priority != TOPO_NONE)
-		topo_put(flow, "priority: %u", topo->sm.priority);
-	if (topo->sm.routing)
-		put_text(flow, "routing", topo->sm.routing);
-	put_standbys(flow, topo);
-	if (topo->sm.policy.adaptive)
+	if (sm->host != TOPO_NONE)
+		put_text(flow, "host", topo->hosts[sm->host].name);
+	if (sm->priority != TOPO_NONE)
+		topo_put(flow, "priority: %u", sm->priority);
+	if (sm->routing)
+		put_text(flow, "routing", sm->routing);
+	put_standbys(flow, topo, sm->standbys);
+	if (sm->adaptive)
 		topo_put(flow, "adaptive: true");
-	if (topo->sm.policy.congestion_control)
+	if (sm->congestion_control)
 		topo_put(flow, "congestion-control: true");
-	if (flow->len)
-		g_string_append_printf(out, "sm: {%s}\n", flow->str);
+	return flow->len ? g_strdup_printf("{%s}", flow->str) : NULL;
+}
+
+static void put_sm(GString *out, const struct topo *topo)
+{
+	const struct topo_manager sm = {
+		topo->sm.host,	   topo->sm.priority,	     topo->sm.routing,
+		topo->sm.standbys, topo->sm.policy.adaptive, topo->sm.policy.congestion_control,
+	};
+	g_autofree char *flow = topo_sm_flow(topo, &sm);
+
+	if (flow)
+		g_string_append_printf(out, "sm: %s\n", flow);
 }
 
 /* A mapping, or a list of them if a VL has several turns. */

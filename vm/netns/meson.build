@@ -10,6 +10,7 @@ vm_sources += files(
   'privilege.c',
   'probe.c',
   'resolver.c',
+  'routing.c',
   'setting.c',
   'sweep.c',
   'tap_port.c',

@@ -89,3 +89,11 @@ bool setting_apply_to_host(GError **error)
 	       APPLY("ipv6/conf/default", ipv6_interface_settings, error) &&
 	       allow_ping_sockets(error);
 }
+
+bool setting_forward(bool is_on, GError **error)
+{
+	const struct setting forwarding[] = { { "forwarding", is_on ? "1" : "0" } };
+
+	return APPLY("ipv4/conf/all", forwarding, error) &&
+	       APPLY("ipv6/conf/all", forwarding, error);
+}

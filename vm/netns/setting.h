@@ -11,3 +11,6 @@ long setting_number(const char *path);
 
 /* For a new network namespace, the calling thread's, before it has interfaces. */
 bool setting_apply_to_host(GError **error);
+
+/* Whether the calling thread's network namespace forwards IPv4 and IPv6. */
+bool setting_forward(bool is_on, GError **error);

@@ -18,15 +18,29 @@ mount_share() {
 		fail "cannot mount the machine's files; the kernel needs VIRTIO_PCI, NET_9P_VIRTIO and 9P_FS"
 }
 
-# DEVICE NAME IPV4 IPV6 LINK_LOCAL
+# DEVICE NAME IPV4 IPV6 LINK_LOCAL [SUBNET GATEWAY]...
 interface() {
 	ip link set "$1" name "$2" || fail "there is no interface; the kernel needs VIRTIO_NET"
 	ip link set "$2" qlen 32767 up
 	ip address add "$3" dev "$2"
 	ip route add 224.0.0.0/4 dev "$2" metric "${1#eth}"
-	[ -d "/proc/sys/net/ipv6/conf/$2" ] || return 0
-	ip address add "$4" dev "$2"
-	ip address add "$5" dev "$2"
+	if [ -d "/proc/sys/net/ipv6/conf/$2" ]; then
+		ip address add "$4" dev "$2"
+		ip address add "$5" dev "$2"
+	fi
+	device=$2
+	shift 5
+	while [ $# -gt 0 ]; do
+		# A kernel without IPv6 refuses half of them.
+		ip route add "$1" via "$2" dev "$device" || true
+		shift 2
+	done
+}
+
+forward() {
+	for setting in /proc/sys/net/ipv[46]/conf/all/forwarding; do
+		echo 1 >"$setting"
+	done
 }
 
 mkdir -p /proc /machine /scratch

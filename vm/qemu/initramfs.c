@@ -133,8 +133,11 @@ static void add_settings(GString *archive, const struct qemu_kernel *kernel,
 	for (unsigned i = 0; i < settings->interface_count; i++) {
 		const struct qemu_interface *each = &settings->interfaces[i];
 
-		g_string_append_printf(script, "interface eth%u %s %s %s %s\n", i, each->name,
-				       each->ipv4, each->ipv6, each->link_local);
+		g_string_append_printf(script, "interface eth%u %s %s %s %s %s\n", i, each->name,
+				       each->ipv4, each->ipv6, each->link_local,
+				       each->routes ?: "");
+		if (each->forwards)
+			g_string_append(script, "forward\n");
 	}
 	g_string_append(script, "}\n");
 	add_entry(archive, "settings", S_IFREG | 0644, script->str, script->len);

@@ -6,6 +6,8 @@
 /* Addresses are text, with their prefix lengths. */
 struct qemu_interface {
 	const char *name, *ipv4, *ipv6, *link_local;
+	const char *routes; /* words: a subnet and its gateway, for each */
+	bool forwards;
 };
 
 struct qemu_settings {

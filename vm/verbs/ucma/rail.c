@@ -3,10 +3,6 @@
 #include "dataplane/wire/gid_ip.h"
 #include "vm/verbs/ucma/internal.h"
 
-enum {
-	MAPPED_PREFIX_BITS = 96
-};
-
 uint16_t ucma_rail_pkey(const struct ucma_rail *rail)
 {
 	return rail->port->settings.pkeys[ipoib_config(rail->interface.ipoib)->pkey_index];
@@ -56,14 +52,6 @@ struct in6_addr ucma_rail_source(const struct ucma_rail *rail,
 	return IN6_IS_ADDR_LINKLOCAL(&host) ? config->link_local : config->ipv6;
 }
 
-static bool share_prefix(const struct in6_addr *a, const struct in6_addr *b, unsigned bits)
-{
-	for (unsigned bit = 0; bit < bits; bit++)
-		if ((a->s6_addr[bit / 8] ^ b->s6_addr[bit / 8]) & 0x80 >> bit % 8)
-			return false;
-	return true;
-}
-
 static bool reaches(const struct ucma_rail *rail, const union ucma_address *address)
 {
 	const struct ucma_interface *interface = &rail->interface;
@@ -77,10 +65,10 @@ static bool reaches(const struct ucma_rail *rail, const union ucma_address *addr
 	if (IN6_IS_ADDR_LINKLOCAL(&host))
 		return !address->ipv6.sin6_scope_id ||
 		       address->ipv6.sin6_scope_id == interface->index;
-	return share_prefix(&host, &own,
-			    IN6_IS_ADDR_V4MAPPED(&host)
-				    ? MAPPED_PREFIX_BITS + interface->ipv4_prefix_bits
-				    : interface->ipv6_prefix_bits);
+	return ip_share_prefix(&host, &own,
+			       IN6_IS_ADDR_V4MAPPED(&host)
+				       ? IP_MAPPED_PREFIX_BITS + interface->ipv4_prefix_bits
+				       : interface->ipv6_prefix_bits);
 }
 
 /* The first that reaches it, and an active one before any other. */

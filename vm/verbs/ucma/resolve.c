@@ -1,4 +1,6 @@
 /* From an address to a GID, by IPoIB; and from that to a path, by the administrator. */
+#include <arpa/inet.h>
+
 #include "dataplane/ipoib/inet.h"
 #include "dataplane/node/slowdown.h"
 #include "vm/verbs/ucma/internal.h"
@@ -120,6 +122,23 @@ static int bind_for(struct ucma_id *id, const union ucma_address *source,
 	return ucma_id_bind(id, source->family ? source : &any);
 }
 
+/* A gateway forwards only IP, so there is nobody to ask about other subnets. */
+static int refuse_other_subnet(const struct ucma *ucma, const union ucma_address *destination)
+{
+	struct in6_addr host = ucma_address_host(destination);
+	bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(&host);
+	char text[INET6_ADDRSTRLEN];
+
+	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, &host.s6_addr32[is_ipv4 ? 3 : 0], text,
+		  sizeof(text));
+	if (ucma->rail_count)
+		node_log(
+			ucma->rails[0].port->node,
+			"rdma_cm: %s is in none of this host's subnets, and RDMA does not cross a gateway",
+			text);
+	return -ENETUNREACH;
+}
+
 static int resolve(struct ucma_id *id, const union ucma_address *source,
 		   const union ucma_address *destination, uint32_t timeout_ms)
 {
@@ -130,9 +149,8 @@ static int resolve(struct ucma_id *id, const union ucma_address *source,
 		return error;
 	if (id->source.family != destination->family)
 		return -EINVAL;
-	/* Hosts have no routers, so there is nobody to ask about other subnets. */
 	if (!route)
-		return -ENETUNREACH;
+		return refuse_other_subnet(id->ucma, destination);
 	id->destination = *destination;
 	id->resolving_rail = id->rail ? id->rail : route;
 	find_peer(id, timeout_ms);

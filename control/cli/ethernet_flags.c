@@ -12,6 +12,11 @@ const struct flag flag_link_layer = {
 	.words = topo_link_layer_names,
 };
 
+const struct flag flag_compare = {
+	.name = "compare",
+	.help = "Run the workload over InfiniBand, lossless Ethernet and lossy Ethernet, and show them side by side",
+};
+
 #define SETTING(word, value, text) \
 	.name = (word), .type = FLAG_TEXT, .value_name = (value), .help = (text)
 
@@ -43,6 +48,12 @@ const struct flag ethernet_flags[] = {
 			 .help = "Ethernet: --ecn, and queue pairs slow down for CNPs; --congestion-control does the same" },
 };
 
+/* A comparison starts on InfiniBand, and goes on to Ethernet. */
+static bool runs_ethernet(const struct call *call, const struct topo *topo)
+{
+	return topo_has_link_layer(topo, TOPO_ETHERNET) || call_has(call, &flag_compare);
+}
+
 static bool use_link_layer(const char *text, struct topo *topo, GError **error)
 {
 	enum topo_link_layer layer;
@@ -59,7 +70,7 @@ static bool use_settings(const struct call *call, struct topo *topo, GError **er
 
 		if (!call_has(call, flag))
 			continue;
-		if (!topo_has_link_layer(topo, TOPO_ETHERNET))
+		if (!runs_ethernet(call, topo))
 			return error_input(
 				error, "--%s is a setting of Ethernet; add --link-layer ethernet",
 				flag->name);
@@ -90,10 +101,12 @@ static bool refuse_managers(const struct call *call, const struct topo *topo, GE
 
 bool ethernet_flags_apply(const struct call *call, struct topo *topo, GError **error)
 {
-	if (!use_link_layer(call_text(call, &flag_link_layer), topo, error) ||
-	    !use_settings(call, topo, error))
+	const char *layer = call_has(call, &flag_compare) ? topo_link_layer_names[TOPO_INFINIBAND]
+							  : call_text(call, &flag_link_layer);
+
+	if (!use_link_layer(layer, topo, error) || !use_settings(call, topo, error))
 		return false;
-	if (!topo_has_link_layer(topo, TOPO_ETHERNET))
+	if (!runs_ethernet(call, topo))
 		return true;
 	if (call_has(call, &flag_congestion_control) ||
 	    (topo->sm.policy.congestion_control && !topo_ethernet_has(&topo->ethernet, TOPO_DCQCN)))

@@ -4,7 +4,7 @@
 #include "control/cli/call.h"
 #include "topo/model.h"
 
-extern const struct flag flag_link_layer, ethernet_flags[TOPO_ETHERNET_KEYS];
+extern const struct flag flag_link_layer, flag_compare, ethernet_flags[TOPO_ETHERNET_KEYS];
 
 #define ETHERNET_FLAGS \
 	&flag_link_layer, &ethernet_flags[TOPO_PFC], &ethernet_flags[TOPO_PFC_THRESHOLD], \

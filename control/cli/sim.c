@@ -13,6 +13,7 @@
 #include "control/cli/workload_flags.h"
 #include "control/sim/acceptance.h"
 #include "control/sim/capture.h"
+#include "control/sim/compare.h"
 #include "control/sim/page.h"
 #include "control/sim/report.h"
 #include "topo/link_layers.h"
@@ -158,6 +159,21 @@ static bool check_acceptance(const struct call *call, GError **error)
 			   "all-reduce works on 32-bit integers; make --size a multiple of 4");
 }
 
+static bool check_comparison(const struct call *call, GError **error)
+{
+	const struct flag *choice =
+		first_given(call, FLAGS(&flag_link_layer, &ethernet_flags[TOPO_PFC]));
+	const struct flag *other =
+		first_given(call, FLAGS(&flag_acceptance, &flag_partition, CAPTURE_FLAGS));
+
+	if (choice)
+		return call_fail(call, error, "--compare tries each --%s itself; leave that out",
+				 choice->name);
+	return !other ||
+	       call_fail(call, error, "--compare does not go with --%s; run one fabric at a time",
+			 other->name);
+}
+
 /* What `output` writes must replace neither an input nor another output. */
 static bool check_output(const struct call *call, const struct flag *output, GError **error)
 {
@@ -181,6 +197,8 @@ static bool check_call(const struct call *call, GError **error)
 	    !check_output(call, &flag_capture, error))
 		return false;
 	if (call_has(call, &flag_html) && !output_file_check(call_text(call, &flag_html), error))
+		return false;
+	if (call_has(call, &flag_compare) && !check_comparison(call, error))
 		return false;
 	if (call_has(call, &flag_acceptance))
 		return check_acceptance(call, error);
@@ -362,7 +380,9 @@ static bool run_acceptance(struct simulation *sim, GError **error)
 	g_autoptr(json_t) report = NULL;
 
 	if (topo_has_link_layer(sim->topo, TOPO_ETHERNET))
-		return error_input(error, "--acceptance is a checklist for InfiniBand; on Ethernet, run a --workload");
+		return error_input(
+			error,
+			"--acceptance is a checklist for InfiniBand; on Ethernet, run a --workload");
 	if (bring_up(sim, error))
 		report = sim_acceptance(sim->fabric,
 					size->text ? size->integer : SIM_ACCEPTANCE_SIZE, error);
@@ -377,7 +397,8 @@ static bool run_acceptance(struct simulation *sim, GError **error)
 	return judge_checklist(report, error);
 }
 
-static void simulation_clear(struct simulation *sim)
+/* Leaves the design, for another run. */
+static void end_run(struct simulation *sim)
 {
 	progress_hide(&sim->progress);
 	end_capture(sim, NULL);
@@ -385,17 +406,68 @@ static void simulation_clear(struct simulation *sim)
 	g_clear_pointer(&sim->fabric, sim_fabric_destroy);
 	g_clear_pointer(&sim->script, g_array_unref);
 	g_clear_pointer(&sim->workload, workload_free);
-	g_clear_pointer(&sim->topo, topo_free);
+}
+
+/* Adds its report to each of the two comparisons: the one to print, and the one with plots. */
+static bool run_contender(struct simulation *sim, enum sim_contender contender, json_t *printed,
+			  json_t *plotted, GError **error)
+{
+	unsigned warnings = g_strv_length(sim->topo->warnings);
+
+	if (!sim_contender_prepare(contender, sim->topo, error))
+		return false;
+	for (char **warning = sim->topo->warnings + warnings; *warning; warning++)
+		display_notice("warning: %s", *warning);
+	if (!read_workload(sim, error) || !bring_up(sim, error) ||
+	    !(sim->result = sim_run(sim->fabric, sim->workload, sim->script, error)))
+		return false;
+	json_object_set_new(printed, sim_contenders[contender].key, make_report(sim, false));
+	json_object_set_new(plotted, sim_contenders[contender].key, make_report(sim, true));
+	return sim_fabric_may_go_on(sim->fabric, error);
+}
+
+static bool judge_comparison(const json_t *comparison, GError **error)
+{
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++) {
+		const char *key = sim_contenders[contender].key;
+		const char *failure = member_text(json_object_get(comparison, key), "failure");
+
+		if (*failure)
+			return error_failed(error, "%s: %s", key, failure);
+	}
+	return true;
+}
+
+static bool run_comparison(struct simulation *sim, GError **error)
+{
+	g_autoptr(json_t) printed = json_object(), plotted = json_object();
+
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++) {
+		if (!run_contender(sim, contender, printed, plotted, error))
+			return false;
+		end_run(sim);
+	}
+	print(sim->call, printed, sim_show_comparison);
+	if (call_has(sim->call, &flag_html) &&
+	    !write_page(sim->call, sim_comparison_page(plotted), error))
+		return false;
+	return judge_comparison(printed, error);
+}
+
+static bool run(struct simulation *sim, GError **error)
+{
+	if (call_has(sim->call, &flag_compare))
+		return run_comparison(sim, error);
+	return (call_has(sim->call, &flag_acceptance) ? run_acceptance : run_workload)(sim, error);
 }
 
 static int simulate(const struct call *call, GError **error)
 {
 	struct simulation sim = { .call = call };
-	bool succeeded =
-		check_call(call, error) && read_design(&sim, error) &&
-		(call_has(call, &flag_acceptance) ? run_acceptance : run_workload)(&sim, error);
+	bool succeeded = check_call(call, error) && read_design(&sim, error) && run(&sim, error);
 
-	simulation_clear(&sim);
+	end_run(&sim);
+	topo_free(sim.topo);
 	progress_obey_signal();
 	return exit_status(succeeded);
 }
@@ -412,13 +484,14 @@ const struct command command_sim = {
 		"fails. Ctrl-C reports on what has run so far.",
 	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M --html ring.html\n"
 		   "ibemu sim h100-10k:mini --acceptance\n"
+		   "ibemu sim --workload permutation --compare\n"
 		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"
 		   "ibemu sim --workload incast -w incast.pcapng --link h16",
-	.flags = FLAGS(WORKLOAD_FLAGS, &flag_acceptance, &flag_routing, &flag_routes,
-		       &flag_adaptive, &flag_congestion_control, ETHERNET_FLAGS, &flag_hoq_life, &flag_sm_host,
-		       &flag_standby, &flag_partitions, &flag_node_name_map, &flag_switch_latency,
-		       &flag_cable_length, &flag_at, CAPTURE_FLAGS, &flag_html, &flag_top,
-		       &flag_details, &flag_json, &flag_help),
+	.flags = FLAGS(WORKLOAD_FLAGS, &flag_acceptance, &flag_compare, &flag_routing, &flag_routes,
+		       &flag_adaptive, &flag_congestion_control, ETHERNET_FLAGS, &flag_hoq_life,
+		       &flag_sm_host, &flag_standby, &flag_partitions, &flag_node_name_map,
+		       &flag_switch_latency, &flag_cable_length, &flag_at, CAPTURE_FLAGS,
+		       &flag_html, &flag_top, &flag_details, &flag_json, &flag_help),
 	.max_operands = 1,
 	.operand_type = OPERAND_TOPOLOGY,
 	.operand_words = launch_topologies,

@@ -2,6 +2,7 @@
 
 #include "control/cli/command.h"
 #include "control/cli/display.h"
+#include "control/sim/compare.h"
 
 static void show_section(const json_t *report, const char *key, const char *title,
 			 const char *const *columns)
@@ -18,7 +19,9 @@ static void show_summary(const json_t *report)
 {
 	display_fields(WORDS("workload", "ranks", "groups", "size", "routing", "outcome", "time_us",
 			     "algbw_gbps", "busbw_gbps", "flow_gbps", "latency_us", "packets",
-			     "retries", "drops", json_object_get(report, "ethernet") ? "pause_frames" : NULL, "ecn_marks", "cnps"),
+			     "retries", "drops",
+			     json_object_get(report, "ethernet") ? "pause_frames" : NULL,
+			     "ecn_marks", "cnps"),
 		       report);
 	if (member_is_true(report, "checked") &&
 	    g_str_equal(member_text(report, "outcome"), "completed"))
@@ -44,6 +47,19 @@ void sim_show_report(const json_t *report)
 	show_section(report, "flow_list", "Flows",
 		     WORDS("src", "dst", "bytes", "start_us", "end_us", "gbps", "status"));
 	show_section(report, "link_list", "All links", link_columns);
+}
+
+void sim_show_comparison(const json_t *comparison)
+{
+	g_autoptr(json_t) figures = sim_compare_figures(comparison);
+	const char *columns[1 + SIM_CONTENDERS + 1] = { "figure" };
+
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++)
+		columns[1 + contender] = sim_contenders[contender].key;
+	display_fields(WORDS("workload", "ranks", "groups", "size"),
+		       json_object_get(comparison, sim_contenders[SIM_INFINIBAND].key));
+	putchar('\n');
+	display_table(stdout, columns, figures);
 }
 
 void sim_show_checklist(const json_t *report)

@@ -4,4 +4,5 @@
 #include <jansson.h>
 
 void sim_show_report(const json_t *report);
+void sim_show_comparison(const json_t *comparison);
 void sim_show_checklist(const json_t *report);

@@ -18,6 +18,9 @@ static const char style_sheet[] =
 	"section,dl div{background:var(--card);border:1px solid var(--rule);border-radius:9px;"
 	"padding:14px 16px;overflow-x:auto}\n"
 	".wide,main>p,dl{grid-column:1/-1}main>p{margin:0;overflow-wrap:anywhere}\n"
+	".columns{grid-column:1/-1;display:grid;grid-template-columns:repeat(auto-fit,minmax(300px,1fr));"
+	"gap:14px}.columns section{margin-top:10px}.columns .plot text{font-size:15px}\n"
+	".value{text-align:right;white-space:nowrap;width:22%}\n"
 	"dl{display:grid;grid-template-columns:repeat(auto-fit,minmax(150px,1fr));gap:14px;margin:0}\n"
 	"dt{color:var(--dim);font-size:13px;white-space:nowrap}dd{margin:0;font-size:23px;font-weight:600;white-space:nowrap}\n"
 	"dd small{font-size:13px;font-weight:400;color:var(--dim)}\n"
@@ -125,6 +128,9 @@ static void append_cell(GString *page, const struct html_column *column, const j
 	case HTML_NUMBER:
 		g_string_append(page, html_number(number).text);
 		break;
+	case HTML_VALUE:
+		markup_append(page, "%s", json_is_number(value) ? html_number(number).text : json_string_value(value) ?: "–");
+		break;
 	case HTML_PERCENT:
 		markup_append(page, "%.1f%%", 100 * number);
 		break;
@@ -148,7 +154,7 @@ static const char *cell_class(enum html_cell cell)
 	static const char *const classes[] = {
 		[HTML_TEXT] = "text",	   [HTML_NAME] = "name",   [HTML_NUMBER] = "number",
 		[HTML_PERCENT] = "number", [HTML_BAR] = "picture", [HTML_STRIP] = "picture",
-		[HTML_RESULT] = "text",
+		[HTML_RESULT] = "text",	   [HTML_VALUE] = "value",
 	};
 
 	return classes[cell];

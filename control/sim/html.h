@@ -11,6 +11,7 @@ enum html_cell {
 	HTML_TEXT,
 	HTML_NAME, /* of a port or the like */
 	HTML_NUMBER,
+	HTML_VALUE, /* a number, a word, or a dash for nothing */
 	HTML_PERCENT,
 	HTML_BAR,    /* a share, and a bar that long */
 	HTML_STRIP,  /* an array of shares */

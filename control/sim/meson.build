@@ -3,6 +3,7 @@ control_sources += files(
   'capture.c',
   'check_managers.c',
   'check_traffic.c',
+  'compare.c',
   'deadlock.c',
   'fabric.c',
   'html.c',

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "control/api/channel.h"
+#include "control/sim/compare.h"
 #include "control/sim/html.h"
 
 /* Reports count in microseconds; a page chooses what suits the run. */
@@ -286,6 +287,74 @@ char *sim_page(const json_t *report)
 	add_links(page, json_object_get(report, "stalled_links"), "Most stalled links",
 		  "Waiting for credit: the bottleneck lies further on.", "stalled");
 	add_incidents(page, report);
+	return html_end(page);
+}
+
+static const json_t *report_of(const json_t *comparison, enum sim_contender contender)
+{
+	return json_object_get(comparison, sim_contenders[contender].key);
+}
+
+static double longest_us(const json_t *comparison)
+{
+	double us = 0;
+
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++)
+		us = MAX(us, number(report_of(comparison, contender), "time_us"));
+	return us;
+}
+
+/* The columns share their axes. */
+static void add_column(GString *page, const json_t *comparison, enum sim_contender contender)
+{
+	const json_t *report = report_of(comparison, contender);
+	const json_t *plots = json_object_get(report, "plots");
+	const json_t *timeline = json_object_get(plots, "timeline");
+	struct time_unit unit = unit_for(longest_us(comparison));
+	g_autofree char *label = g_strdup_printf("time (%s)", unit.name);
+	g_autoptr(GArray) rates = steps_over_time(timeline, "gbps", 1, unit);
+	g_autoptr(GArray) stalls = steps_over_time(timeline, "stalled", 100, unit);
+	double end = longest_us(comparison) / unit.us;
+
+	markup_append(page, "<div><h2>%s</h2>\n", sim_contenders[contender].title);
+	if (text(report, "failure"))
+		markup_append(page, "<p class='bad'>%s</p>\n", text(report, "failure"));
+	add_plot(page, "Throughput", "What the average rank receives.",
+		 &(struct plot){ label, "Gb/s", "busy", end, .limit = number(plots, "port_gbps"),
+				 .limit_label = "line rate", .points = rates });
+	add_plot(page, "Back-pressure", "Ranks that flow control holds back.",
+		 &(struct plot){ label, "% of ranks", "stalled", end, 100, .points = stalls });
+	if (number(report, "messages") > 0)
+		add_flows(page, report, plots);
+	g_string_append(page, "</div>\n");
+}
+
+char *sim_comparison_page(const json_t *comparison)
+{
+	const json_t *first = report_of(comparison, SIM_INFINIBAND);
+	g_autoptr(json_t) figures = sim_compare_figures(comparison);
+	g_autofree char *title = g_strdup_printf("%s on %s, three ways", text(first, "workload"),
+						 text(first, "topology"));
+	struct html_column columns[1 + SIM_CONTENDERS + 1] = { { "", "title", HTML_TEXT } };
+	bool is_good = true;
+
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++) {
+		columns[1 + contender] =
+			(struct html_column){ sim_contenders[contender].title,
+					      sim_contenders[contender].key, HTML_VALUE };
+		is_good &= !text(report_of(comparison, contender), "failure");
+	}
+
+	GString *page = html_begin(title, is_good ? "completed" : "not all completed", is_good);
+
+	add_table(
+		page, figures, "Side by side",
+		"The same switches, cables, ranks and seed. Lossless Ethernet has PFC, and lossy Ethernet has none.",
+		columns);
+	g_string_append(page, "<div class='columns'>\n");
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++)
+		add_column(page, comparison, contender);
+	g_string_append(page, "</div>\n");
 	return html_end(page);
 }
 

@@ -12,6 +12,13 @@ from load import Repeated
 STEPS = int(os.environ.get("IBEMU_SOAK_STEPS", 60))
 SEED = int(os.environ.get("IBEMU_SOAK_SEED", 1))
 SHAPE = "ibemu: 1\nfrom: fat-tree:k=4\n"
+FAULTS = [
+    "drop --share 0.05",
+    "corrupt --share 0.05",
+    "duplicate --share 0.05",
+    "delay --by 1ms",
+    "bit-errors --rate 1e-6",
+]
 # Enough for the fabric to be in pieces now and then.
 BROKEN_MAX = 4
 
@@ -46,8 +53,12 @@ class Chaos:
         return "link", "set", port
 
     def fault(self):
-        action = self.random.choice(["drop", "corrupt", "duplicate"])
-        self.run("fault", "add", self.port(), action, "--share", 0.05)
+        """A cable with a dead end takes none."""
+        status = self.ibemu.json("status")
+        running = {node["name"] for node in status["nodes"] if node["state"] == "running"}
+        link, fault = self.random.choice(status["links"]), self.random.choice(FAULTS)
+        if all(re.match(r"\w+", link[end])[0] in running for end in "ab"):
+            self.run("fault", "add", link["a"], *fault.split())
         return "fault", "clear"
 
     def kill(self):

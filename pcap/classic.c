@@ -29,11 +29,14 @@ static pcap_dumper_t *open_dumper(pcap_t *format, GString *buffer)
 
 static bool classic_begin(struct capture_sink *sink, GError **error)
 {
-	const struct capture_wrapping *wrapping = sink->way_count ? sink->ways->wrapping : &erf_wrapping;
+	const struct capture_wrapping *wrapping =
+		sink->way_count ? sink->ways->wrapping : &erf_wrapping;
 
 	for (unsigned i = 0; i < sink->way_count; i++)
 		if (sink->ways[i].wrapping != wrapping)
-			return error_input(error, "a pcap file cannot hold both InfiniBand and Ethernet; use pcapng");
+			return error_input(
+				error,
+				"a pcap file cannot hold both InfiniBand and Ethernet; use pcapng");
 
 	pcap_t *format = pcap_open_dead_with_tstamp_precision(
 		wrapping->link_type, (int)capture_record_max(sink, wrapping),
@@ -65,7 +68,8 @@ static void classic_packet(struct capture_sink *sink, const struct capture_recor
 		.len = sizes.whole,
 	};
 
-	capture_wrapping_of(sink, record)->append(g_string_truncate(classic->record, 0), sink, record);
+	capture_wrapping_of(sink, record)
+		->append(g_string_truncate(classic->record, 0), sink, record);
 	pcap_dump((u_char *)classic->dumper, &header, (const u_char *)classic->record->str);
 }
 

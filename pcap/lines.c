@@ -59,11 +59,14 @@ static void add_route(json_t *object, const struct ib_lrh *lrh, const struct lid
 	set_number(object, "sl", lrh_sl(lrh));
 }
 
-static void add_address(json_t *object, const char *key, const struct dissection *packet, const uint8_t *address)
+static void add_address(json_t *object, const char *key, const struct dissection *packet,
+			const uint8_t *address)
 {
 	char text[INET6_ADDRSTRLEN];
 
-	set_text(object, key, inet_ntop(packet->layers & LAYER_IPV4 ? AF_INET : AF_INET6, address, text, sizeof(text)));
+	set_text(object, key,
+		 inet_ntop(packet->layers & LAYER_IPV4 ? AF_INET : AF_INET6, address, text,
+			   sizeof(text)));
 }
 
 static void add_ip_route(json_t *object, const struct dissection *packet)

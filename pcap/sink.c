@@ -52,8 +52,10 @@ static struct capture_sink *sink_new(int fd, const struct capture_options *optio
 	for (unsigned i = 0; i < options->link_count; i++) {
 		const struct capture_link *link = &options->links[i];
 
-		sink->ways[capture_way_index(i, CAPTURE_A_TO_B)] = way_new(link->a, link->b, link->is_ethernet);
-		sink->ways[capture_way_index(i, CAPTURE_B_TO_A)] = way_new(link->b, link->a, link->is_ethernet);
+		sink->ways[capture_way_index(i, CAPTURE_A_TO_B)] =
+			way_new(link->a, link->b, link->is_ethernet);
+		sink->ways[capture_way_index(i, CAPTURE_B_TO_A)] =
+			way_new(link->b, link->a, link->is_ethernet);
 	}
 	return sink;
 }

@@ -1,10 +1,10 @@
 /* Starts a fabric from the flags that `up` and `run` share. */
 #pragma once
 
+#include "control/cli/ethernet_flags.h"
 #include "control/cli/policy_flags.h"
 #include "control/cli/topology.h"
 #include "control/sm/sm.h"
-#include "control/cli/ethernet_flags.h"
 
 extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, flag_routing,
 	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_lazy, flag_capture,

@@ -27,8 +27,8 @@ json_t *shard_ecmp_groups(struct shard_call *call, GError **error)
 	json_t *groups = json_array();
 
 	for (uint16_t station = 0; station <= number_at(call->request, "last"); station++)
-		json_array_append_new(groups,
-				      shard_describe_group(router_group(sw, station)) ?: json_null());
+		json_array_append_new(groups, shard_describe_group(router_group(sw, station))
+						      ?: json_null());
 	return groups;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "control/shard/shard.h"
-#include "topo/match.h"
 #include "dataplane/switch/adaptive.h"
+#include "topo/match.h"
 
 struct shard {
 	const struct shard_plan *plan;

@@ -1,8 +1,8 @@
 /* A shard's nodes: making them, making one anew, and following a change of the topology. */
+#include "control/assembly/ethernet.h"
 #include "control/assembly/nodes.h"
 #include "control/shard/interface.h"
 #include "topo/successor.h"
-#include "control/assembly/ethernet.h"
 
 void shard_make_member(struct shard *shard, const struct shard_member *member)
 {

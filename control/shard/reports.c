@@ -1,9 +1,9 @@
 /* Calls that read a shard's ports and tables. They send no packet, so they work in a deadlock. */
 #include "control/shard/internal.h"
+#include "dataplane/ethernet/router.h"
 #include "dataplane/link/fault.h"
 #include "dataplane/switch/adaptive.h"
 #include "topo/lookup.h"
-#include "dataplane/ethernet/router.h"
 
 /* A row of [node, port, state, LID, LMC] for every port. */
 json_t *shard_ports(struct shard_call *call, GError **error)
@@ -152,8 +152,8 @@ static json_t *describe_adaptive(const struct ib_switch *sw, unsigned size)
 	for (unsigned lid = 0; lid < size; lid++)
 		numbers[lid] = adaptive_number_of(sw, (uint16_t)lid);
 	for (unsigned number = 0; number < ADAPTIVE_GROUP_COUNT; number++)
-		json_array_append_new(groups,
-				      shard_describe_group(sw->adaptive->groups[number]) ?: json_null());
+		json_array_append_new(groups, shard_describe_group(sw->adaptive->groups[number])
+						      ?: json_null());
 
 	g_autofree char *text = g_base64_encode(numbers, size);
 
@@ -183,10 +183,13 @@ json_t *shard_decide(struct shard_call *call, GError **error)
 		.sl = (uint8_t)number_at(call->request, "sl"),
 	};
 	const struct ib_switch *sw = switch_of(input->node);
-	struct hop hop = sw->router ? shard_decide_by_ip(input, (uint16_t)number_at(call->request, "slid"), &pkt)
-				    : switch_decide(sw, input, &pkt);
+	struct hop hop =
+		sw->router ? shard_decide_by_ip(input, (uint16_t)number_at(call->request, "slid"),
+						&pkt)
+			   : switch_decide(sw, input, &pkt);
 
 	return json_pack("{si si ss? so*}", "port", hop.port, "vl", hop.vl, "drop",
 			 drop_info[hop.drop].reason, "group",
-			 shard_describe_group((sw->router ? router_group : adaptive_group_of)(sw, pkt.dlid)));
+			 shard_describe_group(
+				 (sw->router ? router_group : adaptive_group_of)(sw, pkt.dlid)));
 }

@@ -1,8 +1,8 @@
 #include <poll.h>
 
 #include "control/api/state_dir.h"
-#include "control/shard/internal.h"
 #include "control/assembly/ethernet.h"
+#include "control/shard/internal.h"
 
 static const struct {
 	const char *name;

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dataplane/ethernet/pfc.h"
 #include "dataplane/link/fault.h"
 #include "dataplane/node/marks.h"
-#include "topo/lookup.h"
-#include "dataplane/ethernet/pfc.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 struct sim_capture {
 	struct sim_fabric *fabric;
@@ -148,7 +148,8 @@ static bool open_sink(struct sim_capture *capture, const struct sim_capture_opti
 
 		names[2 * i] = topo_port_name(topo, cable->ends[0]);
 		names[2 * i + 1] = topo_port_name(topo, cable->ends[1]);
-		links[i] = (struct capture_link){ names[2 * i].text, names[2 * i + 1].text, topo_is_ethernet(topo, cable->ends[0]) };
+		links[i] = (struct capture_link){ names[2 * i].text, names[2 * i + 1].text,
+						  topo_is_ethernet(topo, cable->ends[0]) };
 	}
 	capture->sink = capture_sink_open(capture->fd, &sink, error);
 	return capture->sink != NULL;
@@ -229,7 +230,8 @@ static void record_flow_control(void *context, const struct port *port, struct f
 	struct ib_flow_control packet;
 	struct pfc_frame frame;
 
-	if (!(capture->has_link_packets || port_is_ethernet(port)) || !place_record(capture, port, &record))
+	if (!(capture->has_link_packets || port_is_ethernet(port)) ||
+	    !place_record(capture, port, &record))
 		return;
 	if (port_is_ethernet(port)) {
 		frame = pfc_frame_of(port, update);

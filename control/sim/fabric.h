@@ -47,7 +47,7 @@ struct sim_fabric {
 	bool *is_pulled;	   /* by cable */
 	struct topo_cable *cables; /* the topology's, at the rates that they now have */
 	ps_t bring_up_ps;	   /* how long that took */
-	struct timer convergence; /* of Ethernet's routes */
+	struct timer convergence;  /* of Ethernet's routes */
 
 	struct sim_progress progress;
 	ps_t phase_start_ps;

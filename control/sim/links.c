@@ -51,8 +51,8 @@ void sim_tally_read(struct sim_tally *tally, struct sim_fabric *fabric)
 	*tally = (struct sim_tally){ .links = g_new(struct sim_link,
 						    2 * (size_t)topo->cable_count) };
 	for (uint32_t index = 0; index < 2 * topo->cable_count; index++)
-		tally->links[index] = read_link(
-			tally, sim_fabric_port(fabric, sim_link_sender(topo, index)));
+		tally->links[index] =
+			read_link(tally, sim_fabric_port(fabric, sim_link_sender(topo, index)));
 	for (struct topo_end end = { 0 }; end.node < topo->node_count; end.node++)
 		for (end.port = 0; end.port <= topo->nodes[end.node].port_count; end.port++)
 			add_drops(tally, end, &sim_fabric_port(fabric, end)->counters);

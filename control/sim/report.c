@@ -1,10 +1,10 @@
 #include "control/sim/report.h"
 
 #include "control/api/channel.h"
-#include "control/sim/report_links.h"
-#include "topo/lookup.h"
-#include "topo/link_layers.h"
 #include "control/assembly/ethernet_report.h"
+#include "control/sim/report_links.h"
+#include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 enum {
 	LATENCY_POINTS = 200
@@ -71,8 +71,9 @@ static void add_ethernet(json_t *report, const struct sim_result *result)
 	assembly_report_link_layer(report, topo);
 	if (topo_has_link_layer(topo, TOPO_ETHERNET))
 		json_object_update_new(report, json_pack("{sI sI sI}", "pause_frames",
-				 (json_int_t)tally->pause_frames, "ecn_marks",
-				 (json_int_t)tally->ecn_marks, "cnps", (json_int_t)tally->cnps));
+							 (json_int_t)tally->pause_frames,
+							 "ecn_marks", (json_int_t)tally->ecn_marks,
+							 "cnps", (json_int_t)tally->cnps));
 }
 
 static void add_drops(json_t *report, const struct sim_result *result)

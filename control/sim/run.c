@@ -2,8 +2,8 @@
 
 #include "control/sim/deadlock.h"
 #include "control/workload/run.h"
-#include "topo/lookup.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 enum {
 	/* Asking for the progress looks at every queue pair, so it is done this seldom for each. */
@@ -116,10 +116,15 @@ static void explain_deadlock(struct sim_result *result)
 		g_string_append_printf(loop, "%s%s", i ? " -> " : "",
 				       topo_port_name(result->workload->topo, end).text);
 	}
-	error_failed(&result->failure,
-		     "deadlock: each of %s waits for credit from the next, and the last from the "
-		     "first; %s",
-		     loop->str, topo_is_ethernet(result->workload->topo, g_array_index(result->credit_loop, struct topo_end, 0)) ? "on Ethernet that credit is the end of a pause, and --pfc off has none" : "--routing updn makes no such loop");
+	error_failed(
+		&result->failure,
+		"deadlock: each of %s waits for credit from the next, and the last from the "
+		"first; %s",
+		loop->str,
+		topo_is_ethernet(result->workload->topo,
+				 g_array_index(result->credit_loop, struct topo_end, 0))
+			? "on Ethernet that credit is the end of a pause, and --pfc off has none"
+			: "--routing updn makes no such loop");
 }
 
 static enum sim_outcome judge(struct session *session, struct sim_result *result)

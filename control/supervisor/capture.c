@@ -8,9 +8,9 @@
 #include "control/supervisor/capture_taps.h"
 #include "control/supervisor/child.h"
 #include "control/supervisor/recorder.h"
+#include "topo/link_layers.h"
 #include "topo/lookup.h"
 #include "vm/netns/inherit.h"
-#include "topo/link_layers.h"
 
 enum {
 	LAST_WRITES_MS = 5000
@@ -197,9 +197,11 @@ static struct capture_link name_link(const struct topo *topo, const struct captu
 				     unsigned index)
 {
 	if (order->monitor)
-		return (struct capture_link){ g_strconcat(order->monitor, ":near", NULL),
-					      g_strconcat(order->monitor, ":far", NULL),
-			topo_cable_is_ethernet(topo, g_array_index(order->links, uint32_t, index)) };
+		return (struct capture_link){
+			g_strconcat(order->monitor, ":near", NULL),
+			g_strconcat(order->monitor, ":far", NULL),
+			topo_cable_is_ethernet(topo, g_array_index(order->links, uint32_t, index))
+		};
 	if (order->is_guests_side) {
 		struct topo_end end = g_array_index(order->links, struct topo_end, index);
 
@@ -212,7 +214,8 @@ static struct capture_link name_link(const struct topo *topo, const struct captu
 		topo->cables[g_array_index(order->links, uint32_t, index)].ends;
 
 	return (struct capture_link){ g_strdup(topo_port_name(topo, ends[0]).text),
-				      g_strdup(topo_port_name(topo, ends[1]).text), topo_is_ethernet(topo, ends[0]) };
+				      g_strdup(topo_port_name(topo, ends[1]).text),
+				      topo_is_ethernet(topo, ends[0]) };
 }
 
 static G_NORETURN void run_recorder(const struct fabric *fabric, const struct capture_order *order,

@@ -6,8 +6,8 @@
 static bool has_router(const struct process *process)
 {
 	for (unsigned i = 0; i < process->nodes->len; i++)
-		if (topo_switch_is_ethernet(
-			    &process->fabric->topo->nodes[g_array_index(process->nodes, uint32_t, i)]))
+		if (topo_switch_is_ethernet(&process->fabric->topo->nodes[g_array_index(
+			    process->nodes, uint32_t, i)]))
 			return true;
 	return false;
 }
@@ -72,7 +72,8 @@ bool ethernet_refuse(const struct fabric *fabric, const char *what, GError **err
 {
 	return topo_has_link_layer(fabric->topo, TOPO_INFINIBAND) ||
 	       !topo_has_link_layer(fabric->topo, TOPO_ETHERNET) ||
-	       error_input(error,
-			   "%s is for InfiniBand, and this fabric is Ethernet; `ibemu routes` shows the routes that it has",
-			   what);
+	       error_input(
+		       error,
+		       "%s is for InfiniBand, and this fabric is Ethernet; `ibemu routes` shows the routes that it has",
+		       what);
 }

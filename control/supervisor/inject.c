@@ -8,8 +8,8 @@
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "dataplane/wire/mend.h"
-#include "topo/lookup.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 /* The first of `ends` is the one that sends. */
 static bool read_way(const struct api_call *call, struct topo_end ends[2], GError **error)
@@ -34,7 +34,10 @@ static bool read_way(const struct api_call *call, struct topo_end ends[2], GErro
 static bool check_layer(const struct topo *topo, struct topo_end end, GError **error)
 {
 	return !topo_is_ethernet(topo, end) ||
-	       error_input(error, "inject sends InfiniBand packets, and %s is on Ethernet; send frames from a host's interface", topo_port_name(topo, end).text);
+	       error_input(
+		       error,
+		       "inject sends InfiniBand packets, and %s is on Ethernet; send frames from a host's interface",
+		       topo_port_name(topo, end).text);
 }
 
 static bool add_packet(json_t *encoded, const json_t *text, bool mends, GError **error)
@@ -110,7 +113,8 @@ json_t *api_inject(struct api_call *call, GError **error)
 	g_autoptr(json_t) lids = NULL;
 	struct topo_end ends[2];
 
-	if (!read_way(call, ends, error) || !check_layer(call->fabric->topo, ends[0], error) || !read_packets(call, encoded, error))
+	if (!read_way(call, ends, error) || !check_layer(call->fabric->topo, ends[0], error) ||
+	    !read_packets(call, encoded, error))
 		return NULL;
 	if (filter && !(lids = look_up_names(call->fabric, filter, error)))
 		return NULL;

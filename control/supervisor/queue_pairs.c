@@ -2,8 +2,8 @@
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
-#include "topo/lookup.h"
 #include "topo/link_layers.h"
+#include "topo/lookup.h"
 
 /* The host that has a LID, in the subnet of the port `near`; NULL if none has. */
 static const char *host_with_lid(const struct fabric *fabric, struct topo_end near, unsigned lid)

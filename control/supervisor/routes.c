@@ -3,11 +3,11 @@
 #include "control/routing/groups.h"
 #include "control/routing/verify.h"
 #include "control/supervisor/calls.h"
+#include "control/supervisor/ethernet.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
 #include "control/supervisor/trace.h"
 #include "topo/lookup.h"
-#include "control/supervisor/ethernet.h"
 
 static json_t *fetch_tables(const struct fabric *fabric, uint32_t node, GError **error)
 {
@@ -77,7 +77,9 @@ static bool add_router(json_t *switches, const struct fabric *fabric, uint32_t n
 	json_t *routes = ethernet_describe_routes(fabric, node, error);
 
 	if (routes)
-		json_array_append_new(switches, json_pack("{ss si so s[]}", "name", fabric->topo->nodes[node].name, "lid", 0, "routes", routes, "multicast"));
+		json_array_append_new(switches, json_pack("{ss si so s[]}", "name",
+							  fabric->topo->nodes[node].name, "lid", 0,
+							  "routes", routes, "multicast"));
 	return routes != NULL;
 }
 
@@ -116,7 +118,8 @@ json_t *api_routes(struct api_call *call, GError **error)
 					 : node == named.node;
 
 		if (topo->nodes[node].type == TOPO_SWITCH && is_wanted &&
-		    !(topo_switch_is_ethernet(&topo->nodes[node]) ? add_router : add_switch)(switches, fabric, node, error))
+		    !(topo_switch_is_ethernet(&topo->nodes[node]) ? add_router : add_switch)(
+			    switches, fabric, node, error))
 			return NULL;
 	}
 	return json_pack("{sO so*}", "switches", switches, "silent",
@@ -274,7 +277,8 @@ json_t *api_verify(struct api_call *call, GError **error)
 	};
 
 	ports_refresh(fabric);
-	if (!ethernet_refuse(fabric, "verifying routes", error) || !processes_check_running(fabric, error))
+	if (!ethernet_refuse(fabric, "verifying routes", error) ||
+	    !processes_check_running(fabric, error))
 		return NULL;
 	for (uint32_t subnet = 0; subnet < fabric->topo->subnet_count; subnet++) {
 		if (is_ethernet(fabric->topo, subnet))

@@ -1,9 +1,9 @@
 /* The call "start": starts the managers and IPoIB, and answers when the hosts can talk. */
+#include "control/assembly/ethernet_report.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/managers.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
-#include "control/assembly/ethernet_report.h"
 
 enum {
 	POLL_MS = 4,

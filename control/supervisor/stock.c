@@ -36,7 +36,8 @@ static unsigned window_large(const struct topo *topo)
 {
 	if (!topo_has_link_layer(topo, TOPO_ETHERNET))
 		return WINDOW_LARGE;
-	return 2 * WINDOW_LARGE + topo_ethernet_value(&topo->ethernet, TOPO_PFC_THRESHOLD) / IB_MTU_MAX;
+	return 2 * WINDOW_LARGE +
+	       topo_ethernet_value(&topo->ethernet, TOPO_PFC_THRESHOLD) / IB_MTU_MAX;
 }
 
 /* Enough to fill the longest possible path, so that it is credit that stalls a sender. */

@@ -12,7 +12,10 @@ static bool check_port(const struct workload_run *run, unsigned number, const st
 		       GError **error)
 {
 	if (port_is_ethernet(port) && run->in_network)
-		return error_input(error, "%s is on Ethernet, whose switches do not reduce; use ring-all-reduce", rank_name(run, number));
+		return error_input(
+			error,
+			"%s is on Ethernet, whose switches do not reduce; use ring-all-reduce",
+			rank_name(run, number));
 	if (!port->settings.lid)
 		return error_failed(error, "%s has no LID; no subnet manager has reached it",
 				    rank_name(run, number));

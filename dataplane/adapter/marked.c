@@ -1,10 +1,10 @@
 #include "dataplane/adapter/marked.h"
 
 #include "dataplane/adapter/throttle.h"
+#include "dataplane/ethernet/dcqcn.h"
+#include "dataplane/ethernet/roce.h"
 #include "dataplane/node/slowdown.h"
 #include "dataplane/wire/packet.h"
-#include "dataplane/ethernet/roce.h"
-#include "dataplane/ethernet/dcqcn.h"
 
 enum {
 	/* A flow gets one BECN in the time of this much, so that each can show its effect first. */
@@ -23,9 +23,7 @@ bool marked_becn_is_due(const struct port *port, ps_t *next_ps)
 
 	if (now_ps < *next_ps)
 		return false;
-	*next_ps = ps_after(
-		now_ps, node_slowed_ps(port->node,
-				       becn_interval_ps(port)));
+	*next_ps = ps_after(now_ps, node_slowed_ps(port->node, becn_interval_ps(port)));
 	return true;
 }
 

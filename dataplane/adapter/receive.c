@@ -1,11 +1,11 @@
 /* From the port to the queue pair that a packet is for. */
 #include "dataplane/adapter/delivery.h"
 #include "dataplane/agent/agent.h"
+#include "dataplane/ethernet/roce.h"
 #include "dataplane/node/arrival.h"
 #include "dataplane/node/hollow.h"
 #include "dataplane/wire/cm.h"
 #include "dataplane/wire/datagram.h"
-#include "dataplane/ethernet/roce.h"
 
 /* Its bytes last only for this call, so the queue pair is done with them at once. */
 static G_GNUC_NO_INLINE enum drop deliver_filled(struct delivery *delivery, struct qp *qp,
@@ -48,7 +48,8 @@ static enum drop deliver_multicast(struct delivery *delivery, const struct frame
 			continue;
 
 		bool skip = !member.qp->hears_own_multicast && is_own(member.qp, frame);
-		enum drop outcome = skip ? DROP_NONE : delivery_hand_to(delivery, member.qp, frame, pkt);
+		enum drop outcome =
+			skip ? DROP_NONE : delivery_hand_to(delivery, member.qp, frame, pkt);
 
 		/* It counts as dropped only if nobody took it. */
 		if (drop)

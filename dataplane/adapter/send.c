@@ -1,8 +1,8 @@
 /* From queue pairs to the port: they take turns, and build packets only as the wire has room. */
 #include "dataplane/adapter/internal.h"
 #include "dataplane/adapter/limiter.h"
-#include "dataplane/wire/crc.h"
 #include "dataplane/ethernet/roce.h"
+#include "dataplane/wire/crc.h"
 
 enum {
 	LOCAL_QUEUE_MAX = 64

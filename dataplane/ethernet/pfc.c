@@ -29,8 +29,8 @@ static uint32_t threshold_blocks(const struct port *input)
 static uint64_t headroom_blocks(const struct port *input)
 {
 	uint32_t given = input->ethernet->setup.rules.headroom;
-	uint64_t loop_bytes =
-		(uint64_t)input->credit_loop_ps * link_rate_mbps(input->link.rate) / (8 * PS_PER_US);
+	uint64_t loop_bytes = (uint64_t)input->credit_loop_ps * link_rate_mbps(input->link.rate) /
+			      (8 * PS_PER_US);
 
 	if (given != ETHERNET_HEADROOM_AUTOMATIC)
 		return given / FLOW_BLOCK_SIZE;
@@ -42,33 +42,34 @@ static uint64_t headroom_blocks(const struct port *input)
 enum drop pfc_admit(struct port *input, unsigned priority, unsigned blocks)
 {
 	struct ethernet_port *ethernet = input->ethernet;
-	uint32_t held = ethernet->held_blocks[priority] + blocks;
+	uint32_t *account = &ethernet->held_blocks[priority], held = *account + blocks;
 
 	if (!ethernet->holds_frames)
 		return DROP_NONE;
 	if (unlikely(held > threshold_blocks(input))) {
 		/* Only a frame that leaves ends a pause, so one must be there. */
-		if (!(ethernet->full_priorities >> priority & 1) && ethernet->held_blocks[priority]) {
+		if (*account && !(ethernet->full_priorities >> priority & 1)) {
 			ethernet->full_priorities |= 1u << priority;
 			port_announce(input, priority);
 		}
 		if (held - threshold_blocks(input) > headroom_blocks(input))
 			return DROP_NO_HEADROOM;
 	}
-	ethernet->held_blocks[priority] = held;
+	*account = held;
 	return DROP_NONE;
 }
 
 void pfc_release(struct port *input, unsigned priority, unsigned blocks)
 {
 	struct ethernet_port *ethernet = input->ethernet;
+	uint32_t *held = &ethernet->held_blocks[priority];
 
 	if (!ethernet->holds_frames)
 		return;
-	assert(ethernet->held_blocks[priority] >= blocks);
-	ethernet->held_blocks[priority] -= blocks;
+	assert(*held >= blocks);
+	*held -= blocks;
 	if (unlikely(ethernet->full_priorities >> priority & 1) &&
-	    ethernet->held_blocks[priority] + HYSTERESIS_BLOCKS <= threshold_blocks(input)) {
+	    *held + HYSTERESIS_BLOCKS <= threshold_blocks(input)) {
 		ethernet->full_priorities &= ~(1u << priority);
 		port_announce(input, priority);
 	}

@@ -1,4 +1,5 @@
-/* An adapter's port on Ethernet: the same queue pairs, with RoCEv2's headers in place of the LRH. */
+/* An adapter's port on Ethernet: the same queue pairs, with RoCEv2's headers in place of the LRH.
+ */
 #pragma once
 
 #include "dataplane/adapter/qp.h"

@@ -1,6 +1,6 @@
 /* An interface's life, and how it follows its port. */
-#include "dataplane/ipoib/internal.h"
 #include "dataplane/ethernet/port.h"
+#include "dataplane/ipoib/internal.h"
 
 static void set_link(struct ipoib *ipoib, unsigned mtu, bool is_ready)
 {

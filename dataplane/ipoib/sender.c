@@ -75,7 +75,8 @@ static void take_own_frame(struct ipoib *ipoib)
 
 static bool may_pull(const struct ipoib *ipoib)
 {
-	return ipoib->sender.outside_has_frames && (ipoib_is_plain(ipoib) ? ipoib->is_ready : groups_can_broadcast(ipoib));
+	return ipoib->sender.outside_has_frames &&
+	       (ipoib_is_plain(ipoib) ? ipoib->is_ready : groups_can_broadcast(ipoib));
 }
 
 void sender_take_turn(struct qp *qp)

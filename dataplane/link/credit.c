@@ -1,6 +1,6 @@
 /* Credit flow control: what a port grants upstream, and what it hears from downstream. */
-#include "dataplane/link/internal.h"
 #include "dataplane/ethernet/pfc.h"
+#include "dataplane/link/internal.h"
 
 void port_announce(struct port *port, unsigned vl)
 {

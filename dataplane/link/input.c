@@ -1,7 +1,7 @@
 /* The link layer's checks on packets that come off the cable. */
+#include "dataplane/ethernet/pfc.h"
 #include "dataplane/link/internal.h"
 #include "dataplane/link/scrutiny.h"
-#include "dataplane/ethernet/pfc.h"
 
 /* Charges a run of like packets to their VL's buffer, or says why they are refused. */
 static enum drop admit(struct port *port, const struct pkt *pkt, unsigned count)

@@ -42,7 +42,7 @@ struct port_settings {
 	uint8_t data_vls;
 	bool enforce_pkeys_in, enforce_pkeys_out;
 	uint8_t vl_stall_count; /* expiries in a row that stall a VL; 0 for never */
-	bool is_ethernet; /* by ethernet_port_set_up(), and not by any manager */
+	bool is_ethernet;	/* by ethernet_port_set_up(), and not by any manager */
 	unsigned neighbor_mtu;
 	uint64_t gid_prefix;
 	ps_t hoq_life_ps, switch_life_ps; /* set by port_set_lifetimes() */
@@ -89,9 +89,9 @@ struct port {
 	_Alignas(CACHE_LINE) struct port_counters counters;
 	struct arbiter arbiter;
 	_Alignas(CACHE_LINE) struct lane lanes[PORT_LANES];
-	uint64_t *sl_to_vl_by_input;  /* in place of `sl_to_vl`, if `maps_by_input` */
+	uint64_t *sl_to_vl_by_input;	/* in place of `sl_to_vl`, if `maps_by_input` */
 	struct ethernet_port *ethernet; /* NULL on InfiniBand */
-	struct drop_note *drop_notes; /* by enum drop; NULL until there is one */
+	struct drop_note *drop_notes;	/* by enum drop; NULL until there is one */
 };
 
 static inline unsigned lane_index(unsigned vl)

@@ -1,13 +1,14 @@
 /* Where a port meets its cable: moves packets and credit between the two, past any taps. */
+#include "dataplane/ethernet/pfc.h"
 #include "dataplane/link/fault.h"
 #include "dataplane/live/internal.h"
 #include "dataplane/live/pacer.h"
 #include "dataplane/live/strand.h"
-#include "dataplane/ethernet/pfc.h"
 
 enum {
 	BURST = 256,
-	/* No credit bounds what is on an Ethernet cable, and a switch would take it for congestion. */
+	/* No credit bounds what is on an Ethernet cable, and a switch would take it for congestion.
+	 */
 	ETHERNET_FRAMES_IN_FLIGHT = 32,
 };
 

@@ -4,8 +4,8 @@
 
 #include "dataplane/base/rng.h"
 #include "dataplane/wire/crc.h"
-#include "dataplane/wire/opcode.h"
 #include "dataplane/wire/ethernet.h"
+#include "dataplane/wire/opcode.h"
 #include "dataplane/wire/rocev2.h"
 
 static uint64_t noise_word(uint64_t index)
@@ -33,13 +33,15 @@ void hollow_noise(uint8_t *bytes, size_t size, uint64_t seed)
 void hollow_fill(uint8_t *whole, const struct pkt *pkt)
 {
 	bool is_frame = ethernet_is_frame(pkt->bytes);
-	size_t bth_offset = is_frame ? ethernet_udp_payload_offset(pkt->bytes) : sizeof(struct ib_lrh);
+	size_t bth_offset =
+		is_frame ? ethernet_udp_payload_offset(pkt->bytes) : sizeof(struct ib_lrh);
 	const struct ib_bth *bth = (const struct ib_bth *)(pkt->bytes + bth_offset);
 	size_t headers_size = bth_offset + sizeof(*bth) + opcode_info[bth->opcode].extensions_size;
 	size_t trailer_size = bth_pad(bth) + IB_ICRC_SIZE + (is_frame ? 0 : IB_VCRC_SIZE);
 	uint64_t seed;
 
-	assert(pkt_is_hollow(pkt) && headers_size + sizeof(seed) <= (is_frame ? PKT_HOLLOW_FRAME_SIZE : PKT_HOLLOW_SIZE));
+	assert(pkt_is_hollow(pkt) &&
+	       headers_size + sizeof(seed) <= (is_frame ? PKT_HOLLOW_FRAME_SIZE : PKT_HOLLOW_SIZE));
 	memcpy(whole, pkt->bytes, headers_size);
 	memcpy(&seed, pkt->bytes + headers_size, sizeof(seed));
 	hollow_noise(whole + headers_size, pkt->size - headers_size - trailer_size, seed);

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "dataplane/ethernet/port.h"
 #include "dataplane/ipoib/ipoib.h"
 #include "dataplane/roce/counters.h"
-#include "dataplane/ethernet/port.h"
 
 enum {
 	/* The longest frame in either direction: a jumbo frame. */

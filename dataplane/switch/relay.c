@@ -1,9 +1,9 @@
 #include "dataplane/switch/relay.h"
 
+#include "dataplane/ethernet/router.h"
 #include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/marking.h"
-#include "dataplane/ethernet/router.h"
 
 /* On the way in, the table is the sender's: a full entry admits either kind, a limited one its own.
  */

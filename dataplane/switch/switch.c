@@ -1,9 +1,9 @@
 #include "dataplane/agent/agent.h"
+#include "dataplane/ethernet/router.h"
 #include "dataplane/reduce/reducer.h"
 #include "dataplane/switch/adaptive.h"
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/relay.h"
-#include "dataplane/ethernet/router.h"
 
 static void port_changed(struct port *port, unsigned events)
 {

@@ -1,7 +1,7 @@
 /* A queue pair's states, and the attributes that each move between them takes. */
 #include "dataplane/base/error.h"
-#include "dataplane/transport/internal.h"
 #include "dataplane/ethernet/roce.h"
+#include "dataplane/transport/internal.h"
 
 enum {
 	STATES = IBV_QPS_ERR + 1,
@@ -160,11 +160,16 @@ static bool complete_for_roce(struct ud_address *address, const struct port *por
 	bool names_gid = address->global;
 
 	if (!names_gid && !address->lid)
-		return error_input(error, "on Ethernet an address needs a GID; set is_global, with GID index %d for IPv4", ETHERNET_GID_IPV4);
+		return error_input(
+			error,
+			"on Ethernet an address needs a GID; set is_global, with GID index %d for IPv4",
+			ETHERNET_GID_IPV4);
 	roce_complete_address(port, address);
 	return !names_gid || gid_index == address->gid_index ||
-	       error_input(error, "the address has GID index %u, but its peer's GID is %s, which needs index %u",
-			   gid_index, kinds[address->gid_index], address->gid_index);
+	       error_input(
+		       error,
+		       "the address has GID index %u, but its peer's GID is %s, which needs index %u",
+		       gid_index, kinds[address->gid_index], address->gid_index);
 }
 
 bool address_from_verbs(struct ud_address *address, const struct transport *transport,
@@ -195,7 +200,8 @@ bool address_from_verbs(struct ud_address *address, const struct transport *tran
 		.flow_label = attributes->grh.flow_label & FLOW_LABEL_MASK,
 	};
 	memcpy(&address->gid, &attributes->grh.dgid, sizeof(address->gid));
-	return !port_is_ethernet(port) || complete_for_roce(address, port, attributes->grh.sgid_index, error);
+	return !port_is_ethernet(port) ||
+	       complete_for_roce(address, port, attributes->grh.sgid_index, error);
 }
 
 static void set_send_psn(struct requester *requester, uint32_t psn)

@@ -42,8 +42,9 @@ static bool may_be_hollow(const struct queue_pair *pair, const struct ud_address
 	       kind.payload_size > MAX(pair->setup.max_inline, ATOMIC_SIZE);
 }
 
-uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst, const struct ud_address *to,
-		   struct packet_kind kind, uint32_t psn, uint8_t marks)
+FLATTEN uint8_t *burst_add(struct queue_pair *pair, struct qp_burst *burst,
+			   const struct ud_address *to, struct packet_kind kind, uint32_t psn,
+			   uint8_t marks)
 {
 	struct pkt pkt = describe(to, kind);
 
@@ -68,7 +69,7 @@ bool burst_send(struct queue_pair *pair, struct qp_burst *burst, uint32_t *faile
 }
 
 /* It leaves with the completion, so a program that then quits does not strand its peer. */
-bool burst_acknowledge(struct queue_pair *pair, uint32_t psn, struct ib_aeth aeth)
+FLATTEN bool burst_acknowledge(struct queue_pair *pair, uint32_t psn, struct ib_aeth aeth)
 {
 	const struct packet_kind kind = { .opcode = IB_RC | IB_ACK };
 	struct pkt pkt = describe(&pair->peer, kind);

@@ -121,7 +121,8 @@ static enum drop admit(const struct queue_pair *pair, const struct frame *frame)
 	if (is_connected && be16toh(frame->lrh->slid) != pair->peer.lid)
 		return DROP_WRONG_PEER;
 	if (frame->grh && !lid_is_multicast(be16toh(frame->lrh->dlid)) &&
-	    be64toh(frame->grh->dgid.guid) != pair->qp.port->guid && !port_is_ethernet(pair->qp.port))
+	    be64toh(frame->grh->dgid.guid) != pair->qp.port->guid &&
+	    !port_is_ethernet(pair->qp.port))
 		return DROP_WRONG_PEER;
 	return DROP_NONE;
 }
@@ -166,7 +167,8 @@ static enum drop receive(struct qp *qp, const struct frame *frame)
 	return unlikely(drop) ? drop : queue_pair_take(pair, frame);
 }
 
-/* The BECN rides on an ACK if one is due anyway, but RoCE has only CNPs. ACKs themselves are not slowed down. */
+/* The BECN rides on an ACK if one is due anyway, but RoCE has only CNPs. ACKs themselves are not
+ * slowed down. */
 static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
 {
 	struct responder *responder = &pair->responder;

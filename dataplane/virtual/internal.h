@@ -9,7 +9,7 @@ struct wire {
 	ps_t delay_ps;
 	unsigned rate_mbps;
 	bool is_busy, leads_to_switch;
-	uint8_t side; /* its place in the cable */
+	uint8_t side;	  /* its place in the cable */
 	uint8_t overhead; /* port_wire_overhead() */
 };
 

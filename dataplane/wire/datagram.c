@@ -1,10 +1,19 @@
 #include "dataplane/wire/datagram.h"
 
-#include "dataplane/wire/packet.h"
+#include "dataplane/wire/ethernet.h"
 #include "dataplane/wire/gid_ip.h"
+#include "dataplane/wire/packet.h"
 
-uint8_t *datagram_write(uint8_t *packet, const struct ud_source *from, const struct ud_address *to,
-			unsigned payload_size)
+unsigned route_size_global(const struct ud_address *to)
+{
+	if (!to->is_roce)
+		return sizeof(struct ib_lrh) + sizeof(struct ib_grh);
+	return ETH_HLEN + (to->is_ipv4 ? sizeof(struct ipv4_header) : sizeof(struct ipv6_header)) +
+	       sizeof(struct udp_header);
+}
+
+FLATTEN uint8_t *datagram_write(uint8_t *packet, const struct ud_source *from,
+				const struct ud_address *to, unsigned payload_size)
 {
 	const struct packet_kind kind = { IB_UD | IB_SEND_ONLY, .payload_size = payload_size };
 	uint8_t *at = packet_write(packet, from, to, kind);

@@ -1,7 +1,7 @@
 /* The headers of an unreliable datagram: LRH, perhaps a GRH, BTH and DETH. */
 #pragma once
 
-#include "dataplane/wire/ethernet.h"
+#include "dataplane/base/compiler.h"
 #include "dataplane/wire/frame.h"
 
 /* The far end of a datagram, and the way there. */
@@ -26,27 +26,28 @@ struct ud_source {
 	union ib_gid gid;
 };
 
+/* Of an address with a GRH, or with RoCE's headers in its place. */
+unsigned route_size_global(const struct ud_address *to) __attribute__((pure));
+
 /* The size of all that comes before the BTH. */
 static inline unsigned route_size(const struct ud_address *to)
 {
-	if (!to->global)
-		return sizeof(struct ib_lrh);
-	if (!to->is_roce)
-		return sizeof(struct ib_lrh) + sizeof(struct ib_grh);
-	return ETH_HLEN + (to->is_ipv4 ? sizeof(struct ipv4_header) : sizeof(struct ipv6_header)) +
-	       sizeof(struct udp_header);
+	return unlikely(to->global) ? route_size_global(to) : sizeof(struct ib_lrh);
 }
 
 /* The same with the CRCs. A frame's size leaves out its FCS. */
 static inline unsigned route_overhead(const struct ud_address *to)
 {
-	return route_size(to) + IB_ICRC_SIZE + (to->global && to->is_roce ? 0 : IB_VCRC_SIZE);
+	if (likely(!to->global))
+		return sizeof(struct ib_lrh) + IB_ICRC_SIZE + IB_VCRC_SIZE;
+	return route_size_global(to) + IB_ICRC_SIZE + (to->is_roce ? 0 : IB_VCRC_SIZE);
 }
 
 /* The size of the whole packet. */
 static inline unsigned datagram_size(const struct ud_address *to, unsigned payload_size)
 {
-	return route_overhead(to) + sizeof(struct ib_bth) + sizeof(struct ib_deth) + (payload_size + 3) / 4 * 4;
+	return route_overhead(to) + sizeof(struct ib_bth) + sizeof(struct ib_deth) +
+	       (payload_size + 3) / 4 * 4;
 }
 
 /* Writes the headers and the pad, and returns where the payload goes. The CRCs come after that. */

@@ -241,7 +241,8 @@ static bool is_roce(const struct dissection *packet)
 static void describe_dissection(GString *line, const struct dissection *packet)
 {
 	if (packet->layers & LAYER_FLOW_CONTROL && packet->layers & LAYER_ETHERNET)
-		say(line, "PFC %s priority %u", packet->flow_control.fccl ? "pause" : "resume", packet->flow_control.vl);
+		say(line, "PFC %s priority %u", packet->flow_control.fccl ? "pause" : "resume",
+		    packet->flow_control.vl);
 	else if (packet->layers & LAYER_FLOW_CONTROL)
 		say(line, "flow control vl %u fctbs %u fccl %u", packet->flow_control.vl,
 		    packet->flow_control.fctbs, packet->flow_control.fccl);
@@ -264,7 +265,8 @@ static void describe_dissection(GString *line, const struct dissection *packet)
 		describe_transport(line, &packet->frame, packet->layers);
 	if (packet->layers & LAYER_BTH)
 		describe_marks(line, bth_marks(packet->frame.bth));
-	if (packet->layers & LAYER_ETHERNET && (packet->flow.traffic_class & IP_ECN_MASK) == IP_ECN_CONGESTED)
+	if (packet->layers & LAYER_ETHERNET &&
+	    (packet->flow.traffic_class & IP_ECN_MASK) == IP_ECN_CONGESTED)
 		g_string_append(line, " CE");
 }
 
@@ -298,7 +300,8 @@ void describe_packet(GString *line, const uint8_t *bytes, size_t size,
 
 		describe_address(line, "", family, packet.ip.source);
 		describe_address(line, " > ", family, packet.ip.destination);
-		say(line, " priority %u len %zu: ", packet.flow.traffic_class >> IP_PRIORITY_SHIFT, size);
+		say(line, " priority %u len %zu: ", packet.flow.traffic_class >> IP_PRIORITY_SHIFT,
+		    size);
 	}
 	describe_dissection(line, &packet);
 }

@@ -22,8 +22,8 @@ static inline const char *lid_names_find(const struct lid_names *names, uint16_t
 
 /*
  * Each appends to `line`. `bytes` runs from the LRH through the VCRC, or is a flow-control packet
- * or an Ethernet frame, and may be damaged in any way. The whole is "h1 > h16 vl 0 len 122: " and then the content, such
- * as "ICMP 198.18.0.1 > 198.18.0.16 echo request id 7 seq 1".
+ * or an Ethernet frame, and may be damaged in any way. The whole is "h1 > h16 vl 0 len 122: " and
+ * then the content, such as "ICMP 198.18.0.1 > 198.18.0.16 echo request id 7 seq 1".
  */
 void describe_packet(GString *line, const uint8_t *bytes, size_t size,
 		     const struct lid_names *names);

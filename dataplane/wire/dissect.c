@@ -254,8 +254,9 @@ static unsigned dissect_ethernet(struct dissection *packet, const uint8_t *bytes
 	if (pfc) {
 		unsigned priority = (unsigned)__builtin_ctz(be16toh(pfc->priorities) | 0x80);
 
-		packet->flow_control = (struct flow_control){
-			.vl = (uint8_t)priority, .fccl = be16toh(pfc->quanta[priority]) };
+		packet->flow_control =
+			(struct flow_control){ .vl = (uint8_t)priority,
+					       .fccl = be16toh(pfc->quanta[priority]) };
 		return LAYER_ETHERNET | LAYER_FLOW_CONTROL;
 	}
 	if (!ethernet_read_flow(&packet->flow, bytes, size))
@@ -276,7 +277,8 @@ void dissect(struct dissection *packet, const uint8_t *bytes, size_t size)
 		packet->flow_control = flow_control_decode((const struct ib_flow_control *)bytes);
 		return;
 	}
-	packet->layers = size && ethernet_is_frame(bytes) ? dissect_ethernet(packet, bytes, size) : 0;
+	packet->layers =
+		size && ethernet_is_frame(bytes) ? dissect_ethernet(packet, bytes, size) : 0;
 	if (packet->layers)
 		return;
 	packet->layers = dissect_headers(packet, bytes, size);

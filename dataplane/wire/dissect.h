@@ -1,9 +1,9 @@
 /* Finds the layers of any packet, however damaged, for the filter and for descriptions. */
 #pragma once
 
+#include "dataplane/wire/ethernet.h"
 #include "dataplane/wire/flow_control.h"
 #include "dataplane/wire/frame.h"
-#include "dataplane/wire/ethernet.h"
 
 /* A layer is present only if its fixed header lies wholly inside the packet. */
 enum layer {
@@ -29,7 +29,7 @@ enum layer {
 	LAYER_ICMPV6 = 1 << 19,
 	LAYER_TCP = 1 << 20,
 	LAYER_UDP = 1 << 21,
-	LAYER_REDUCE = 1 << 22, /* numbers, or the MADs of members */
+	LAYER_REDUCE = 1 << 22,	  /* numbers, or the MADs of members */
 	LAYER_ETHERNET = 1 << 23, /* in place of the LRH. With LAYER_FLOW_CONTROL, it is PFC */
 	LAYER_CNP = 1 << 24,
 };
@@ -59,9 +59,9 @@ struct dissection {
 	unsigned layers; /* enum layer */
 	size_t size;
 	enum frame_fault fault;
-	struct frame frame; /* `extensions` and `payload` only without a fault */
+	struct frame frame;		  /* `extensions` and `payload` only without a fault */
 	struct flow_control flow_control; /* of PFC, `fccl` is the length of the pause */
-	struct ip_flow flow; /* of Ethernet; zeroed unless it is IP */
+	struct ip_flow flow;		  /* of Ethernet; zeroed unless it is IP */
 	struct dissected_mad mad;
 	struct dissected_ip ip;
 };

@@ -5,9 +5,9 @@
  * set        = "{" member { [ "," ] member } "}"
  * member     = value [ ".." value ]
  */
-#include <arpa/inet.h>
 #include "dataplane/wire/filter_program.h"
 #include "dataplane/wire/filter_scan.h"
+#include <arpa/inet.h>
 
 struct parser {
 	struct filter_scanner scanner;

@@ -27,8 +27,9 @@ static uint32_t read_vl(const struct dissection *packet)
 {
 	if (packet->layers & LAYER_FLOW_CONTROL)
 		return packet->flow_control.vl;
-	return packet->layers & LAYER_LRH ? lrh_vl(packet->frame.lrh)
-					  : (unsigned)packet->flow.traffic_class >> IP_PRIORITY_SHIFT;
+	return packet->layers & LAYER_LRH
+		       ? lrh_vl(packet->frame.lrh)
+		       : (unsigned)packet->flow.traffic_class >> IP_PRIORITY_SHIFT;
 }
 
 READER(read_source, end_of(packet, true))
@@ -58,7 +59,8 @@ READER(read_dstport, dissect_16(packet->ip.payload + sizeof(be16_t)))
 #define FIELD(word, layer, largest, ...) \
 	.name = (word), .layers = (layer), .max = (largest), .read = { __VA_ARGS__ }
 #define LID_FIELD(word, ...) FIELD(word, LAYER_LRH, UINT16_MAX, __VA_ARGS__), .values = FILTER_LIDS
-#define END_FIELD(word, read) FIELD(word, LAYER_LRH | LAYER_ETHERNET, UINT16_MAX, read), .values = FILTER_LIDS
+#define END_FIELD(word, read) \
+	FIELD(word, LAYER_LRH | LAYER_ETHERNET, UINT16_MAX, read), .values = FILTER_LIDS
 #define PROTOCOL(word, layer) .name = (word), .layers = (layer)
 
 const struct filter_field filter_fields[] = {

@@ -46,7 +46,7 @@ static inline uint8_t *packet_write_route(uint8_t *packet, const struct ud_sourc
 {
 	uint8_t *at = packet + sizeof(struct ib_lrh);
 
-	if (to->global && to->is_roce)
+	if (unlikely(to->global) && to->is_roce)
 		return rocev2_write_frame(packet, from, to, size);
 	*(struct ib_lrh *)packet = (struct ib_lrh){
 		.vl_lver = (uint8_t)(from->vl << 4),

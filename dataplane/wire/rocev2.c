@@ -149,7 +149,8 @@ static enum rocev2_fault read_transport(struct frame *frame, const struct ib_bth
 }
 
 /* The UDP checksum is ignored, as the annex has it. */
-static enum rocev2_fault parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size, bool checks_icrc)
+static enum rocev2_fault parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size,
+			       bool checks_icrc)
 {
 	size_t offset = udp_offset(ip, size);
 	const struct after_ip *after = (const struct after_ip *)(ip + offset);

@@ -8,7 +8,7 @@ enum {
 	ROCEV2_PORT = 4791,
 	ROCEV2_SOURCE_PORT_MIN = 0xc000,
 	ROCEV2_HOP_LIMIT = 64, /* where none is given */
-	ROCEV2_CNP = 0x81, /* in place of IB_CNP. It parses as ROCEV2_BAD_OPCODE */
+	ROCEV2_CNP = 0x81,     /* in place of IB_CNP. It parses as ROCEV2_BAD_OPCODE */
 };
 
 /* An IPv4 address is in its IPv6 form, which is also its GID. */
@@ -40,7 +40,8 @@ enum rocev2_fault {
 /* The door. `ip` is an IP header, of which `size` bytes are there; padding may end them. */
 enum rocev2_fault rocev2_parse(struct rocev2_packet *packet, const uint8_t *ip, size_t size);
 /* The same, but it reads nothing after the BTH, and so leaves the ICRC unchecked. */
-enum rocev2_fault rocev2_parse_headers(struct rocev2_packet *packet, const uint8_t *ip, size_t size);
+enum rocev2_fault rocev2_parse_headers(struct rocev2_packet *packet, const uint8_t *ip,
+				       size_t size);
 
 /* From the BTH through the pad: what is the same in a native packet. */
 static inline unsigned rocev2_transport_size(const struct frame *frame)

@@ -56,7 +56,8 @@ static void bring_up_and_ask(struct lab *lab)
 static int capture(void **state)
 {
 	const struct capture_options options = { .label = "capture",
-						 .links = &(struct capture_link){ "h1", "sw1:1", false },
+						 .links = &(struct capture_link){ "h1", "sw1:1",
+										  false },
 						 .link_count = 1 };
 	int fd = g_file_open_tmp("ibemu-XXXXXX.pcapng", (char **)state, NULL);
 	struct lab *lab = lab_create_from_text(cluster);

@@ -37,7 +37,8 @@ static void record(void *context, const struct port *port, const struct pkt *pkt
 static int set_up(void **state)
 {
 	const struct capture_options options = { .label = "capture",
-						 .links = &(struct capture_link){ "core", "any", false },
+						 .links = &(struct capture_link){ "core", "any",
+										  false },
 						 .link_count = 1 };
 
 	lab = lab_create("fat-tree:k=4");

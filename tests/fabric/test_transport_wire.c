@@ -26,7 +26,8 @@ static void record(void *sink, const struct port *port, const struct pkt *pkt)
 static struct recording start(enum ibv_qp_type type, struct ibv_qp_attr attributes)
 {
 	const struct capture_options options = { .label = "capture",
-						 .links = &(struct capture_link){ "h1", "h2", false },
+						 .links = &(struct capture_link){ "h1", "h2",
+										  false },
 						 .link_count = 1 };
 	g_autofree char *tshark = g_find_program_in_path("tshark");
 	struct recording recording = { 0 };

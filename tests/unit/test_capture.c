@@ -13,7 +13,8 @@ enum {
 	ERF_SIZE = 16,
 };
 
-static const struct capture_link links[] = { { "h1/ib0:1", "leaf1:1", false }, { "leaf1:3", "spine1:1", false } };
+static const struct capture_link links[] = { { "h1/ib0:1", "leaf1:1", false },
+					     { "leaf1:3", "spine1:1", false } };
 static const enum capture_format file_formats[] = { CAPTURE_PCAPNG, CAPTURE_PCAP };
 
 static char *path;

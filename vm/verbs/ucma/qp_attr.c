@@ -1,8 +1,8 @@
 /* The attributes with which a program takes its queue pair to each state. */
 #include <infiniband/verbs.h>
 
-#include "vm/verbs/ucma/internal.h"
 #include "dataplane/ethernet/port.h"
+#include "vm/verbs/ucma/internal.h"
 
 struct ib_uverbs_ah_attr ucma_path_handle(const struct ucma_id *id)
 {

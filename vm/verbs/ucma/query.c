@@ -1,7 +1,7 @@
 /* What an id has come to know: its device, addresses, GIDs and path. */
-#include "vm/verbs/ucma/internal.h"
 #include "dataplane/ethernet/port.h"
 #include "dataplane/wire/gid_ip.h"
+#include "vm/verbs/ucma/internal.h"
 
 /* The library then finds the device by its GUID. */
 #define NO_DEVICE_INDEX UINT32_MAX

@@ -65,7 +65,8 @@ static int register_agent(struct umad_file *file, struct device_call *call,
 			  const struct ib_user_mad_reg_req2 *wanted)
 {
 	bool lacks_qp = port_is_ethernet(file->port) && wanted->qpn == IB_QPN_SMI;
-	const char *fault = lacks_qp ? "the port is on Ethernet, which has no subnet management" : find_fault(wanted);
+	const char *fault = lacks_qp ? "the port is on Ethernet, which has no subnet management"
+				     : find_fault(wanted);
 
 	if (fault)
 		return device_call_refuse(call, EINVAL, "cannot register for MAD class 0x%02x: %s",

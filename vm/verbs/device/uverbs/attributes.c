@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "dataplane/agent/agent.h"
-#include "vm/verbs/device/uverbs/commands.h"
 #include "dataplane/ethernet/port.h"
+#include "vm/verbs/device/uverbs/commands.h"
 
 enum {
 	/* As Soft-RoCE's. Given a real vendor's, programs would look for that vendor's features. */

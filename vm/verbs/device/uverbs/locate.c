@@ -4,9 +4,9 @@
  */
 #include <arpa/inet.h>
 
+#include "dataplane/ethernet/port.h"
 #include "dataplane/roce/locator.h"
 #include "vm/verbs/device/uverbs/commands.h"
-#include "dataplane/ethernet/port.h"
 
 struct uverbs_search {
 	struct roce_locator locator;

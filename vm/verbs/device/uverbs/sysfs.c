@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
+#include "dataplane/ethernet/port.h"
 #include "dataplane/wire/perf.h"
 #include "vm/verbs/device/uverbs/device.h"
-#include "dataplane/ethernet/port.h"
 
 enum {
 	PROVIDER_ABI_VERSION = 2
@@ -93,11 +93,14 @@ static void publish_roce_tables(const struct folder *folder, const struct uverbs
 		const union ib_gid *gid = &port->port->ethernet->setup.gids[i];
 
 		device_publish(folder->host, within(folder, "gids/%u", i).path, "%s:%s",
-			       groups_of(be64toh(gid->prefix)).text, groups_of(be64toh(gid->guid)).text);
+			       groups_of(be64toh(gid->prefix)).text,
+			       groups_of(be64toh(gid->guid)).text);
 		if (!port->interface)
 			continue;
-		device_publish(folder->host, within(folder, "gid_attrs/types/%u", i).path, "RoCE v2");
-		device_publish(folder->host, within(folder, "gid_attrs/ndevs/%u", i).path, "%s", port->interface);
+		device_publish(folder->host, within(folder, "gid_attrs/types/%u", i).path,
+			       "RoCE v2");
+		device_publish(folder->host, within(folder, "gid_attrs/ndevs/%u", i).path, "%s",
+			       port->interface);
 	}
 	put(folder, "pkeys/0", "0x%04x", IB_PKEY_DEFAULT);
 }

@@ -426,18 +426,6 @@ static bool run_contender(struct simulation *sim, enum sim_contender contender, 
 	return sim_fabric_may_go_on(sim->fabric, error);
 }
 
-static bool judge_comparison(const json_t *comparison, GError **error)
-{
-	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++) {
-		const char *key = sim_contenders[contender].key;
-		const char *failure = member_text(json_object_get(comparison, key), "failure");
-
-		if (*failure)
-			return error_failed(error, "%s: %s", key, failure);
-	}
-	return true;
-}
-
 static bool run_comparison(struct simulation *sim, GError **error)
 {
 	g_autoptr(json_t) printed = json_object(), plotted = json_object();
@@ -451,7 +439,7 @@ static bool run_comparison(struct simulation *sim, GError **error)
 	if (call_has(sim->call, &flag_html) &&
 	    !write_page(sim->call, sim_comparison_page(plotted), error))
 		return false;
-	return judge_comparison(printed, error);
+	return sim_compare_judge(printed, error);
 }
 
 static bool run(struct simulation *sim, GError **error)

@@ -1,5 +1,6 @@
 #include "control/sim/compare.h"
 
+#include "dataplane/base/error.h"
 #include "topo/link_layers.h"
 
 const struct sim_contender_info sim_contenders[SIM_CONTENDERS] = {
@@ -65,4 +66,17 @@ json_t *sim_compare_figures(const json_t *comparison)
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
 		json_array_append_new(rows, describe_figure(&figures[i], comparison));
 	return rows;
+}
+
+bool sim_compare_judge(const json_t *comparison, GError **error)
+{
+	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++) {
+		const char *key = sim_contenders[contender].key;
+		const json_t *failure =
+			json_object_get(json_object_get(comparison, key), "failure");
+
+		if (json_is_string(failure))
+			return error_failed(error, "%s: %s", key, json_string_value(failure));
+	}
+	return true;
 }

@@ -28,3 +28,6 @@ bool sim_contender_prepare(enum sim_contender contender, struct topo *topo, GErr
  * "title", and each contender's value, which is left out where there is none.
  */
 json_t *sim_compare_figures(const json_t *comparison);
+
+/* Fails with the first of its reports that has a failure. */
+bool sim_compare_judge(const json_t *comparison, GError **error);

@@ -119,6 +119,16 @@ static void what_is_written_reads_back_the_same(void **state)
 	assert_int_equal(interface_named(again, "far-h1")->ipv4, 0xc6128001);
 }
 
+static void hosts_back_to_back_are_a_subnet_too(void **state)
+{
+	g_autoptr(topo_t) topo =
+		load(HEAD "  pair: {hosts: {'p[1-2]': }, links: [p1 -- p2]}\n" OLD);
+	g_autofree char *text = written(topo);
+	g_autoptr(topo_t) again = load(text);
+
+	assert_string_equal(topo_network_at(again, end_named(again, "p2"))->name, "pair");
+}
+
 static void a_successor_keeps_addresses_when_an_earlier_subnet_goes(void **state)
 {
 	g_autoptr(topo_t) running = load(HEAD OLD NEW);
@@ -226,6 +236,7 @@ int main(void)
 		cmocka_unit_test(only_subnets_or_gateways_change_the_addresses_of_rails),
 		cmocka_unit_test(a_subnet_keeps_an_ip_subnet_for_each_rail),
 		cmocka_unit_test(what_is_written_reads_back_the_same),
+		cmocka_unit_test(hosts_back_to_back_are_a_subnet_too),
 		cmocka_unit_test(a_successor_keeps_addresses_when_an_earlier_subnet_goes),
 		cmocka_unit_test(a_host_that_moves_to_another_subnet_starts_anew),
 		cmocka_unit_test(ends_with_no_speed_in_common_do_not_link),

@@ -10,6 +10,23 @@ static char *quote_list(const GPtrArray *names)
 	return topo_quote(list);
 }
 
+static void list_node(GPtrArray *names, bool *is_listed, const struct topo *topo, uint32_t index,
+		      const struct topo_network *network)
+{
+	const struct topo_node *node = &topo->nodes[index];
+
+	for (struct topo_end end = { index, 0 }; end.port <= node->port_count; end.port++) {
+		const struct topo_port *port = &node->ports[end.port];
+
+		if (port->network != network || port->subnet == TOPO_NONE ||
+		    is_listed[port->subnet])
+			continue;
+		is_listed[port->subnet] = true;
+		g_ptr_array_add(names,
+				g_strdup(end.port ? topo_port_name(topo, end).text : node->name));
+	}
+}
+
 /* For each of its subnets, a switch, or a port if it has none. */
 static GPtrArray *list_members(const struct topo_order *order, const struct topo_network *network)
 {
@@ -17,24 +34,11 @@ static GPtrArray *list_members(const struct topo_order *order, const struct topo
 	g_autofree bool *is_listed = g_new0(bool, topo->subnet_count + 1);
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 
-	for (uint32_t i = 0; i < 2 * topo->node_count; i++) {
-		struct topo_end end = { order->nodes[i % topo->node_count], 0 };
-		const struct topo_node *node = &topo->nodes[end.node];
-		bool is_switch = node->type == TOPO_SWITCH;
-
-		for (; is_switch == (i < topo->node_count) && end.port <= node->port_count;
-		     end.port++) {
-			const struct topo_port *port = &node->ports[end.port];
-
-			if (port->network != network || port->subnet == TOPO_NONE ||
-			    is_listed[port->subnet])
-				continue;
-			is_listed[port->subnet] = true;
-			g_ptr_array_add(
-				names,
-				g_strdup(is_switch ? node->name : topo_port_name(topo, end).text));
-		}
-	}
+	for (uint32_t i = 0; i < topo->node_count; i++)
+		if (topo->nodes[order->nodes[i]].type == TOPO_SWITCH)
+			list_node(names, is_listed, topo, order->nodes[i], network);
+	for (uint32_t i = 0; i < topo->node_count; i++)
+		list_node(names, is_listed, topo, order->nodes[i], network);
 	return names;
 }
 

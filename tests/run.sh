@@ -56,7 +56,7 @@ lint_python_types() {
 
 # Debian's eslint finds its modules only under Debian's node, unless it is told where they are.
 lint_page() {
-	NODE_PATH=/usr/share/nodejs eslint control/web/page
+	NODE_PATH=/usr/share/nodejs eslint --format unix control/web/page
 }
 
 lint_page_types() {

@@ -81,7 +81,7 @@ static void find_heirs(struct topo_match *match)
 /* By node of `b`, its new index: first those that go on, in their order, and then the others. */
 static uint32_t *choose_order(struct topo_match *match)
 {
-	uint32_t *places = g_new(uint32_t, match->b->node_count), count = 0;
+	uint32_t *places = g_new0(uint32_t, match->b->node_count), count = 0;
 
 	for (uint32_t node = 0; node < match->b->node_count; node++)
 		places[node] = match->in_a[node] = TOPO_NONE;

@@ -164,8 +164,7 @@ static void add_rows(json_t *rows, const struct topo *topo, const struct vitals 
 {
 	const struct queued_flow *flows = (struct queued_flow *)vitals->records[VITALS_FLOWS]->data;
 
-	vitals_foreach(struct port_vitals, port, vitals, VITALS_PORTS)
-	{
+	vitals_foreach(struct port_vitals, port, vitals, VITALS_PORTS) {
 		bool is_wanted = !only;
 
 		for (unsigned i = 0; only && i < only->len; i++)

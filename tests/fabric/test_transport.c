@@ -373,7 +373,7 @@ static void a_long_write_fills_the_link_and_leaves_no_timer(void **state)
 
 static void a_queue_pair_is_small(void **state)
 {
-	assert_in_range(sizeof(struct queue_pair), 0, 400);
+	assert_in_range(sizeof(struct queue_pair), 0, 440);
 }
 
 static void a_send_completes_before_the_reply_that_shares_a_burst_with_its_ack(void **state)

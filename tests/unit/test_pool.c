@@ -97,7 +97,7 @@ static void no_buffer_has_two_owners_while_other_threads_release(void **state)
 static void a_rebuilt_pool_has_back_all_but_the_buffers_that_are_held(void **state)
 {
 	g_autoptr(GHashTable) handles = g_hash_table_new(NULL, NULL);
-	struct pkt pkts[200], again[200];
+	struct pkt pkts[200] = { 0 }, again[200];
 
 	assert_int_equal(take_all(*state, 0, pkts), 104);
 	pool_release(pkts + 100, 4);

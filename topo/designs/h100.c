@@ -84,7 +84,8 @@ static void join_cores(struct topo_site *site, const struct shape *shape, uint32
 static void place_managers(struct topo_builder *builder, unsigned standby_index)
 {
 	g_autofree char *name = g_strdup_printf("h%u", standby_index + 1);
-	struct topo_mention standby = { .name = g_string_chunk_insert(builder->strings, name), .place = builder->place };
+	struct topo_mention standby = { .name = g_string_chunk_insert(builder->strings, name),
+					.place = builder->place };
 
 	builder->sm_host = "h1";
 	builder->sm_place = builder->place;

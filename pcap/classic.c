@@ -60,7 +60,8 @@ static bool classic_begin(struct capture_sink *sink, GError **error)
 static void classic_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	struct classic *classic = sink->writer_state;
-	struct capture_sizes sizes = capture_wrapping_of(sink, record)->measure(sink, record);
+	const struct capture_wrapping *wrapping = capture_way_of(sink, record)->wrapping;
+	struct capture_sizes sizes = wrapping->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	struct pcap_pkthdr header = {
 		.ts = { (time_t)(ns / NS_PER_S), (suseconds_t)(ns % NS_PER_S) },
@@ -68,8 +69,7 @@ static void classic_packet(struct capture_sink *sink, const struct capture_recor
 		.len = sizes.whole,
 	};
 
-	capture_wrapping_of(sink, record)
-		->append(g_string_truncate(classic->record, 0), sink, record);
+	wrapping->append(g_string_truncate(classic->record, 0), sink, record);
 	pcap_dump((u_char *)classic->dumper, &header, (const u_char *)classic->record->str);
 }
 

@@ -61,10 +61,10 @@ static inline unsigned capture_way_index(unsigned link, enum capture_direction d
 	return 2 * link + direction;
 }
 
-static inline const struct capture_wrapping *
-capture_wrapping_of(const struct capture_sink *sink, const struct capture_record *record)
+static inline const struct capture_way *capture_way_of(const struct capture_sink *sink,
+						       const struct capture_record *record)
 {
-	return sink->ways[capture_way_index(record->link, record->direction)].wrapping;
+	return &sink->ways[capture_way_index(record->link, record->direction)];
 }
 
 /* The most that is kept of a packet, with its wrapping. */

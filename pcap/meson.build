@@ -3,11 +3,12 @@ capture_sources = files(
   'classic.c',
   'erf.c',
   'ethernet.c',
-  'lines.c',
+  'json.c',
   'output.c',
   'pcapng.c',
   'sink.c',
   'source.c',
+  'text.c',
 )
 
 capture_needs = [dataplane, jansson, dependency('libpcap')]

@@ -113,7 +113,8 @@ static void put_comment(GString *buffer, const struct note *note)
 static void pcapng_packet(struct capture_sink *sink, const struct capture_record *record)
 {
 	GString *buffer = sink->output.buffer;
-	struct capture_sizes sizes = capture_wrapping_of(sink, record)->measure(sink, record);
+	const struct capture_wrapping *wrapping = capture_way_of(sink, record)->wrapping;
+	struct capture_sizes sizes = wrapping->measure(sink, record);
 	uint64_t ns = capture_unix_ns(sink, record->time);
 	/* As seen from the link's first end. */
 	uint32_t flags = record->direction == CAPTURE_A_TO_B ? FLAG_OUTBOUND : FLAG_INBOUND;
@@ -121,7 +122,7 @@ static void pcapng_packet(struct capture_sink *sink, const struct capture_record
 
 	PUT(buffer, uint32_t, capture_way_index(record->link, record->direction),
 	    (uint32_t)(ns >> 32), (uint32_t)ns, sizes.kept, sizes.whole);
-	capture_wrapping_of(sink, record)->append(buffer, sink, record);
+	wrapping->append(buffer, sink, record);
 	pad_to_word(buffer);
 	put_option(buffer, PACKET_FLAGS, &flags, sizeof(flags));
 	if (!note_is_empty(&record->note))

@@ -158,13 +158,33 @@ uint32_t topo_add_switch(struct topo_builder *builder, const char *name, unsigne
 	return topo_add_node(builder, TOPO_SWITCH, name, port_count, error);
 }
 
+static char *describe_adapter(const struct topo_host *host, unsigned index)
+{
+	return g_strdup_printf("%s HCA-%u", host->name, index + 1);
+}
+
+bool topo_has_usual_description(const struct topo *topo, uint32_t index)
+{
+	const struct topo_node *node = &topo->nodes[index];
+	unsigned place = 0;
+
+	if (node->host == TOPO_NONE)
+		return strcmp(node->description, node->name) == 0;
+	while (topo->hosts[node->host].adapters[place] != index)
+		place++;
+
+	g_autofree char *usual = describe_adapter(&topo->hosts[node->host], place);
+
+	return strcmp(node->description, usual) == 0;
+}
+
 static uint32_t append_adapter(struct topo_builder *builder, uint32_t index, unsigned port_count)
 {
 	struct topo_host *host = &builder->topo->hosts[index];
 	struct topo_node node = {
 		.type = TOPO_ADAPTER,
 		.name = g_strdup_printf("%s/ib%u", host->name, host->adapter_count),
-		.description = g_strdup_printf("%s HCA-%u", host->name, host->adapter_count + 1),
+		.description = describe_adapter(host, host->adapter_count),
 		.host = index,
 		.port_count = port_count,
 	};

@@ -1,7 +1,6 @@
 /* Nodes of one topology, added to the draft of another. */
 #include "topo/draft.h"
 #include "topo/lookup.h"
-#include "topo/write/losses.h"
 
 struct copying {
 	struct topo_builder *builder;
@@ -46,8 +45,7 @@ static bool copy_node(const struct copying *copying, uint32_t index, uint32_t *c
 	to->device_id = from->device_id;
 	to->speeds = from->speeds;
 	to->ports[0].link_layer = from->ports[0].link_layer;
-	for (unsigned port = 0; port <= (from->type == TOPO_SWITCH ? 0 : from->port_count);
-	     port++) {
+	for (unsigned port = 0; port <= topo_last_end_port(from); port++) {
 		to->ports[port].guid = from->ports[port].guid;
 		to->ports[port].lid = from->ports[port].lid;
 		to->ports[port].lmc = from->ports[port].lmc;

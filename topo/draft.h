@@ -50,6 +50,12 @@ static inline struct topo_origin *topo_origin_of(const struct topo_builder *buil
 	return &g_array_index(builder->origins, struct topo_origin, node);
 }
 
+/* The last of its ports with a GUID and a LID of its own: a switch's is port 0. */
+static inline unsigned topo_last_end_port(const struct topo_node *node)
+{
+	return node->type == TOPO_SWITCH ? 0 : node->port_count;
+}
+
 /* builder.c */
 void topo_begin_file(struct topo_builder *builder, const char *name);
 void topo_warn(struct topo_builder *builder, struct topo_place place, const char *format, ...)
@@ -64,6 +70,8 @@ uint32_t topo_add_host(struct topo_builder *builder, const char *name, unsigned 
 		       GError **error);
 /* The lowest port that is neither cabled nor reserved, or 0. */
 unsigned topo_free_port(const struct topo_node *node);
+/* Whether the description is the one that a node gets unless it is given another. */
+bool topo_has_usual_description(const struct topo *topo, uint32_t index);
 
 /* remove.c */
 bool topo_remove(struct topo_builder *builder, const char *name, GError **error);
@@ -104,8 +112,7 @@ bool topo_find_target(const struct topo *topo, const char *name, struct topo_tar
 /* The cabled ports among those that `target` stands for, as struct topo_end. */
 GArray *topo_cabled_ports(const struct topo *topo, struct topo_target target);
 
-/* management.c */
-uint32_t topo_find_cabled_host(const struct topo *topo, const char *name, GError **error);
+/* members.c */
 bool topo_check_member_count(unsigned count, GError **error);
 bool topo_read_partitions(struct topo_policy *policy, const char *path, GError **error);
 
@@ -125,13 +132,15 @@ bool topo_number_stations(struct topo *topo, GError **error);
 /* subnets.c. Returns a port of each, as struct topo_end. */
 GArray *topo_number_subnets(struct topo *topo);
 
-/* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, addresses.c. */
+/* The finishing steps, in order: subnets.c, guids.c, lids.c, management.c, members.c. */
 bool topo_find_subnets(struct topo_builder *builder, GError **error);
 bool topo_assign_guids(struct topo_builder *builder, GError **error);
 bool topo_check_lids(struct topo_builder *builder, GError **error);
-bool topo_resolve_mentions(struct topo_builder *builder, GError **error);
-/* It ends by assigning the addresses. */
+bool topo_resolve_managers(struct topo_builder *builder, GError **error);
+bool topo_resolve_members(struct topo_builder *builder, GError **error);
+/* children.c. It ends by assigning the addresses. */
 bool topo_list_children(struct topo *topo, GError **error);
-/* Gives each interface of the default partition its IP subnet, and returns how many there are. */
+
+/* addresses.c. The first gives the default partition's interfaces IP subnets, and counts those. */
 unsigned topo_plan_ip_subnets(struct topo *topo);
 void topo_assign_addresses(struct topo *topo);

@@ -1,5 +1,4 @@
-/* The bytes of a file. It is alone in file.c, so that the fuzzers can put their own in its place.
- */
+/* The bytes of a file. It is alone in file.c, so that fuzzers can put their own in its place. */
 #pragma once
 
 #include <glib.h>

@@ -68,18 +68,6 @@ static void survey_nodes(struct topo_builder *builder)
 	}
 }
 
-static bool find_sm_host(struct topo_builder *builder, GError **error)
-{
-	struct topo *topo = builder->topo;
-
-	if (!builder->sm_host)
-		return true;
-	topo->sm.host = topo_find_cabled_host(topo, builder->sm_host, error);
-	if (topo->sm.host == TOPO_NONE)
-		return topo_fail_at(error, builder->sm_place.file, builder->sm_place.line);
-	return true;
-}
-
 static bool complete(struct topo_builder *builder, GError **error)
 {
 	builder->place.line = 0;
@@ -93,8 +81,8 @@ static bool complete(struct topo_builder *builder, GError **error)
 	survey_nodes(builder);
 	topo_train_links(builder->topo);
 	if (!topo_find_subnets(builder, error) || !topo_assign_guids(builder, error) ||
-	    !topo_check_lids(builder, error) || !find_sm_host(builder, error) ||
-	    !topo_resolve_mentions(builder, error))
+	    !topo_check_lids(builder, error) || !topo_resolve_managers(builder, error) ||
+	    !topo_resolve_members(builder, error))
 		return false;
 	builder->topo->warnings = g_strdupv((char **)builder->warnings->pdata);
 	return (topo_spread_link_layers(builder->topo, error) &&

@@ -32,6 +32,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(topo_graph, topo_graph_free)
 
 /* An array of TOPO_NONE. */
 uint32_t *topo_new_indices(size_t count);
+/* In disjoint sets, each index leads to another of its set, and a set's label to itself. */
+static inline uint32_t topo_find_set(uint32_t *sets, uint32_t index)
+{
+	while (sets[index] != index)
+		index = sets[index] = sets[sets[index]];
+	return index;
+}
+
 /* The index that more than half of the votes are for, or TOPO_NONE. */
 uint32_t topo_majority(const uint32_t *votes, unsigned count);
 

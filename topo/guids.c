@@ -73,8 +73,7 @@ uint64_t topo_guid_from_name(const struct topo *topo, uint32_t node)
 	       (adapter ? g_ascii_strtoull(adapter + strlen("/ib"), NULL, 10) << 8 : 0);
 }
 
-/* Stores in `guid` the first unused one from `wanted` on. Many that want one take different steps.
- */
+/* Stores in `guid` the first unused one from `wanted` on. Rivals for one take different steps. */
 static void take_unused(const struct registry *registry, GHashTable *table, uint64_t *guid,
 			uint64_t wanted)
 {

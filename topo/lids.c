@@ -26,9 +26,8 @@ static GArray *list_blocks(const struct topo *topo)
 
 	for (uint32_t i = 0; i < topo->node_count; i++) {
 		const struct topo_node *node = &topo->nodes[i];
-		unsigned last = node->type == TOPO_SWITCH ? 0 : node->port_count;
 
-		for (unsigned number = 0; number <= last; number++) {
+		for (unsigned number = 0; number <= topo_last_end_port(node); number++) {
 			const struct topo_port *port = &node->ports[number];
 			struct block block = {
 				{ i, number }, port->subnet, port->lid, 1u << port->lmc

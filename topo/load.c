@@ -123,19 +123,27 @@ bool topo_read(struct topo_builder *builder, const char *spec_or_path, const cha
 	return read_text(builder, text, path, error);
 }
 
+static struct topo *conclude(struct topo_builder *builder, bool is_read, GError **error)
+{
+	if (is_read)
+		return topo_builder_finish(builder, error);
+	topo_builder_free(builder);
+	return NULL;
+}
+
 struct topo *topo_load_named(const char *spec_or_path, const char *map_path, GError **error)
 {
 	struct topo_builder *builder = topo_builder_new();
 
 	if (strcmp(spec_or_path, "-") == 0)
 		spec_or_path = "/dev/stdin";
-	if ((!map_path || topo_name_map_read(builder, map_path, error)) &&
-	    topo_read(builder, spec_or_path, NULL, error)) {
+
+	bool is_read = (!map_path || topo_name_map_read(builder, map_path, error)) &&
+		       topo_read(builder, spec_or_path, NULL, error);
+
+	if (is_read)
 		topo_name_map_warn_if_idle(builder);
-		return topo_builder_finish(builder, error);
-	}
-	topo_builder_free(builder);
-	return NULL;
+	return conclude(builder, is_read, error);
 }
 
 struct topo *topo_load(const char *spec_or_path, GError **error)
@@ -148,10 +156,7 @@ static struct topo *load_text(struct topo_builder *builder, const char *text, co
 {
 	g_autofree char *plain = topo_decode_input(text, strlen(text), error);
 
-	if (read_text(builder, plain, name, error))
-		return topo_builder_finish(builder, error);
-	topo_builder_free(builder);
-	return NULL;
+	return conclude(builder, read_text(builder, plain, name, error), error);
 }
 
 struct topo *topo_load_text(const char *text, const char *name, GError **error)
@@ -168,8 +173,5 @@ struct topo *topo_load_sealed(const char *spec_or_text, const char *name, GError
 	builder->is_sealed = true;
 	if (!*spec || strpbrk(spec, " \t\r\n{"))
 		return load_text(builder, spec_or_text, name, error);
-	if (topo_generate(builder, spec, error))
-		return topo_builder_finish(builder, error);
-	topo_builder_free(builder);
-	return NULL;
+	return conclude(builder, topo_generate(builder, spec, error), error);
 }

@@ -48,10 +48,9 @@ void topo_index_guids(struct topo *topo)
 	topo->guids = g_array_new(false, false, sizeof(struct guid_owner));
 	for (uint32_t i = 0; i < topo->node_count; i++) {
 		const struct topo_node *node = &topo->nodes[i];
-		unsigned last = node->type == TOPO_SWITCH ? 0 : node->port_count;
 
 		add_owner(topo, (struct guid_owner){ node->guid, false, { i, 0 } });
-		for (unsigned port = 0; node->name && port <= last; port++)
+		for (unsigned port = 0; node->name && port <= topo_last_end_port(node); port++)
 			add_owner(topo,
 				  (struct guid_owner){ node->ports[port].guid, true, { i, port } });
 	}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "topo/draft.h"
 #include "topo/lookup.h"
 #include "topo/number.h"
 
@@ -52,9 +53,8 @@ struct topo_route_lids *topo_route_lids_new(struct topo *topo)
 	};
 	for (uint32_t i = 0; i < topo->node_count; i++) {
 		struct topo_node *node = &topo->nodes[i];
-		unsigned last = node->type == TOPO_SWITCH ? 0 : node->port_count;
 
-		for (unsigned number = 0; number <= last; number++)
+		for (unsigned number = 0; number <= topo_last_end_port(node); number++)
 			if (node->ports[number].subnet != TOPO_NONE)
 				add_owner(lids, (struct topo_end){ i, number },
 					  &node->ports[number]);

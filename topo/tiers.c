@@ -2,18 +2,11 @@
 
 #include "topo/graph.h"
 
-/* Disjoint sets of switches. TOPO_NONE marks a node that is in none. */
-static uint32_t find_set(uint32_t *sets, uint32_t sw)
-{
-	while (sets[sw] != sw)
-		sw = sets[sw] = sets[sets[sw]];
-	return sw;
-}
-
+/* The sets are of switches. TOPO_NONE marks a node that is in none. */
 static void unite(uint32_t *sets, uint32_t a, uint32_t b)
 {
 	if (sets[a] != TOPO_NONE && sets[b] != TOPO_NONE)
-		sets[find_set(sets, a)] = find_set(sets, b);
+		sets[topo_find_set(sets, a)] = topo_find_set(sets, b);
 }
 
 static bool is_top(const struct topo_graph *graph, const uint32_t *tier, uint32_t sw)
@@ -32,6 +25,9 @@ static uint32_t join_host(const struct topo *topo, const struct topo_host *host,
 	for (unsigned rail = 0; rail < host->interface_count; rail++) {
 		uint32_t sw = topo_peer(topo, host->interfaces[rail].end).node;
 
+		/* In a running fabric, an interface outlasts its cable. */
+		if (sw == TOPO_NONE)
+			continue;
 		if (first != TOPO_NONE)
 			unite(sets, first, sw);
 		else if (sets[sw] != TOPO_NONE)
@@ -60,7 +56,7 @@ static uint32_t number_pod(struct topo_tiers *tiers, uint32_t *sets, uint32_t sw
 	if (sw == TOPO_NONE || sets[sw] == TOPO_NONE)
 		return TOPO_NONE;
 
-	uint32_t *pod = &tiers->pod[find_set(sets, sw)];
+	uint32_t *pod = &tiers->pod[topo_find_set(sets, sw)];
 
 	if (*pod == TOPO_NONE)
 		*pod = tiers->pod_count++;

@@ -3,8 +3,7 @@
 
 #include "control/routing/graph.h"
 
-/* One for each port id: the output ports, at the far end of its cable, that its packets go on to.
- */
+/* By port id: the output ports, at the far end of its cable, that its packets go on to. */
 struct route_waits {
 	uint64_t ports[4];
 };

@@ -1,25 +1,22 @@
 #include "control/routing/shape.h"
 
+#include "topo/graph.h"
+
 #include <stdlib.h>
 
 /* Beyond any destination number that matters, and far from overflow. */
 #define MAX_STRIDE (1u << 20)
 
-/* Disjoint sets of switches. ROUTE_FAR marks a switch that is in no set yet. */
-static uint32_t find_set(uint32_t *sets, uint32_t sw)
-{
-	while (sets[sw] != sw)
-		sw = sets[sw] = sets[sets[sw]];
-	return sw;
-}
-
-/* Unites `sw` with its neighbours in other tiers, and makes it the label of their set. */
+/*
+ * Unites `sw` with its neighbours in other tiers, and makes it the label of their set. ROUTE_FAR
+ * marks a switch that is in no set yet.
+ */
 static void join_set(const struct route_net *net, uint32_t *sets, uint32_t sw)
 {
 	sets[sw] = sw;
 	route_foreach_link(link, &net->nodes[sw])
 		if (sets[link->to] != ROUTE_FAR && net->nodes[link->to].tier != net->nodes[sw].tier)
-			sets[find_set(sets, link->to)] = sw;
+			sets[topo_find_set(sets, link->to)] = sw;
 }
 
 /* Joins the tier that starts at `order[first]`, and returns where the next one starts. */
@@ -35,8 +32,8 @@ static uint32_t join_tier(const struct route_net *net, uint32_t *sets, const uin
 
 static int compare_sets(const void *a, const void *b, void *sets)
 {
-	return (int)find_set(sets, *(const uint32_t *)a) -
-	       (int)find_set(sets, *(const uint32_t *)b);
+	return (int)topo_find_set(sets, *(const uint32_t *)a) -
+	       (int)topo_find_set(sets, *(const uint32_t *)b);
 }
 
 /* Sets `pod`, and returns the leaves with those of each pod, at every tier, next to each other. */
@@ -49,7 +46,7 @@ static GArray *find_pods(struct route_net *net, const uint32_t *upwards)
 	for (uint32_t first = 0, end; first < net->count; first = end) {
 		end = join_tier(net, sets, upwards, first);
 		for (uint32_t i = first; i < end; i++)
-			net->nodes[upwards[i]].pod = find_set(sets, upwards[i]);
+			net->nodes[upwards[i]].pod = topo_find_set(sets, upwards[i]);
 		if (first == 0)
 			g_array_append_vals(leaves, upwards, end);
 		/* The sort is stable, so smaller pods stay together within larger ones. */
@@ -71,7 +68,7 @@ static uint32_t *find_planes(const struct route_net *net, const uint32_t *upward
 	for (uint32_t first = 0, end; first < net->count; first = end) {
 		end = join_tier(net, sets, downwards, first);
 		for (uint32_t i = first; i < end; i++)
-			planes[downwards[i]] = find_set(sets, downwards[i]);
+			planes[downwards[i]] = topo_find_set(sets, downwards[i]);
 	}
 	return planes;
 }

@@ -109,7 +109,7 @@ void sm_set_adaptive(struct sm *sm)
 		set_groups(sm, node, &map);
 		set_numbers(sm, node, &map);
 	}
-	for (unsigned i = 0; i < ends->len - groups->switch_count; i++)
+	for (unsigned i = 0; i < sm_adapter_port_count(sm->subnet); i++)
 		if (sm_port_needs_policy(ends->pdata[i]))
 			sm_set(sm, ends->pdata[i], ADAPTIVE_ATTR_INFO, 0, &info, sizeof(info),
 			       NULL);

@@ -159,7 +159,7 @@ static void visit_adapters(struct sm *sm, void (*visit)(struct sm *sm, struct sm
 {
 	const GPtrArray *ports = sm->subnet->end_ports;
 
-	for (unsigned i = 0; i < ports->len - sm->subnet->switch_count; i++)
+	for (unsigned i = 0; i < sm_adapter_port_count(sm->subnet); i++)
 		visit(sm, ports->pdata[i]);
 }
 

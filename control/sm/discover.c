@@ -103,7 +103,7 @@ static void explore(struct sm *sm, struct sm_port *end, const struct sm_port *th
 }
 
 /* True if that is the first way to the far end port. */
-static bool join(struct sm *sm, struct sm_port *from, struct sm_port *port)
+static bool join(struct sm_port *from, struct sm_port *port)
 {
 	from->peer = port;
 	port->peer = from;
@@ -133,7 +133,7 @@ static void follow_trusted_cables(struct sm *sm)
 
 		if (!node)
 			node = sm_subnet_add_node(sm->found, &old->node->node_info);
-		if (join(sm, from, &node->ports[old->number]))
+		if (join(from, &node->ports[old->number]))
 			explore(sm, sm_end_port(from->peer), from, sm_end_port(old)->guid,
 				old->node->is_suspect ? NULL : old->node);
 	}
@@ -210,7 +210,7 @@ static void on_node_info(struct sm *sm, struct sm_port *from, const void *data)
 
 	if (!from)
 		sm->found->own_port = port;
-	if (!from || join(sm, from, port))
+	if (!from || join(from, port))
 		explore(sm, sm_end_port(port), from, be64toh(info->port_guid), NULL);
 	else if (node->is_recalled)
 		read_port(sm, port);

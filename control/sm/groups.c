@@ -1,19 +1,5 @@
 #include "control/sm/internal.h"
-
-static guint hash_mgid(const void *key)
-{
-	const uint8_t *mgid = key;
-	guint hash = 0;
-
-	for (unsigned i = 0; i < sizeof(union ib_gid); i++)
-		hash = hash * 257 + mgid[i];
-	return hash;
-}
-
-static gboolean mgids_equal(const void *a, const void *b)
-{
-	return gids_equal(a, b);
-}
+#include "dataplane/wire/gid_table.h"
 
 static void free_group(void *data)
 {
@@ -27,7 +13,7 @@ void sm_groups_init(struct sm_groups *groups)
 {
 	*groups = (struct sm_groups){
 		.by_mlid = g_ptr_array_new_with_free_func(free_group),
-		.by_mgid = g_hash_table_new(hash_mgid, mgids_equal),
+		.by_mgid = g_hash_table_new(gid_key_hash, gid_keys_equal),
 		.stale = g_ptr_array_new(),
 	};
 }

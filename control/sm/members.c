@@ -127,8 +127,7 @@ static uint16_t check_member(const struct admin_call *call, const member_record 
 	return sm_can_hold_answer(call->sm) ? UMAD_STATUS_SUCCESS : SA_STATUS(NO_RESOURCES);
 }
 
-/* Left to itself, a group gets what every link can carry. Its creator may ask for its own limits.
- */
+/* A group gets what every link can carry, unless its creator asks for limits of its own. */
 static member_record new_record(const struct admin_call *call, const member_record *asked)
 {
 	const struct sm_port *port = named_port(call, asked);

@@ -130,8 +130,7 @@ static bool add_paths(struct admin_call *call, struct path_end from, struct path
 	return true;
 }
 
-/* By GID, by LID, or by both; NULL stands for one that was not given. False if there is no match.
- */
+/* By GID, by LID, or by both; NULL stands for one that was not given. False if none matches. */
 static bool find_end(const struct sm_subnet *subnet, const union ib_gid *gid, const uint16_t *lid,
 		     struct path_end *end)
 {

@@ -1,8 +1,5 @@
-/* Records of the tables that the manager keeps no copy of. They are read when they are asked for.
- */
+/* Records of the tables that the manager keeps no copy of. They are read on demand. */
 #include "control/sm/admin.h"
-
-#define SMP_TIMEOUT_PS (200 * PS_PER_MS)
 
 enum {
 	READINGS_MAX = 8,
@@ -153,7 +150,7 @@ bool admin_start_reading(struct admin_call *call)
 	for (unsigned i = 0; i < MIN(SMPS_IN_FLIGHT, call->wanted->len); i++) {
 		reading->readers[i] = (struct reader){
 			.reading = reading,
-			.request = { .timeout_ps = SMP_TIMEOUT_PS,
+			.request = { .timeout_ps = SM_SMP_TIMEOUT_PS,
 				     .retries = SMP_RETRIES,
 				     .done = on_response },
 		};

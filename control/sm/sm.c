@@ -290,7 +290,7 @@ struct sm_status sm_status(const struct sm *sm)
 		.engine = subnet ? subnet->plan->engine : sm->options.engine,
 		.notice = sm->notice,
 		.switches = subnet ? subnet->switch_count : 0,
-		.end_ports = subnet ? subnet->end_ports->len - subnet->switch_count : 0,
+		.end_ports = subnet ? sm_adapter_port_count(subnet) : 0,
 		.silent_ports = subnet ? subnet->silent_ports : 0,
 		.groups = g_hash_table_size(sm->groups.by_mgid),
 		.gets = sm->window.gets,

@@ -90,6 +90,12 @@ static inline struct sm_node *sm_routed_switch(const struct sm_subnet *subnet, u
 	return subnet->routed[index]->node;
 }
 
+/* How many of `end_ports` are the adapters'. */
+static inline unsigned sm_adapter_port_count(const struct sm_subnet *subnet)
+{
+	return subnet->end_ports->len - subnet->switch_count;
+}
+
 /* The end port by which SMPs about `port` reach its node. */
 static inline struct sm_port *sm_end_port(const struct sm_port *port)
 {

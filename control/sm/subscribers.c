@@ -1,5 +1,4 @@
-/* Subscriptions to notices (InformInfo), and the Reports that take each notice to those who asked.
- */
+/* Subscriptions to notices (InformInfo), and the Reports that take notices to subscribers. */
 #include "control/sm/admin.h"
 
 #define REPORT_TIMEOUT_PS PS_PER_S

@@ -1,7 +1,5 @@
 #include "control/sm/internal.h"
 
-#define SMP_TIMEOUT_PS (200 * PS_PER_MS)
-
 enum {
 	SMP_RETRIES = 7,
 	RIVAL_RETRIES = 3,
@@ -59,7 +57,7 @@ static void send_smp(struct sm *sm, struct sm_smp *smp)
 
 	slot->smp = smp;
 	write_message(&slot->request.message, smp);
-	slot->request.timeout_ps = smp->is_for_rival ? sm_rival_timeout_ps(sm) : SMP_TIMEOUT_PS;
+	slot->request.timeout_ps = smp->is_for_rival ? sm_rival_timeout_ps(sm) : SM_SMP_TIMEOUT_PS;
 	slot->request.retries = retries_for(sm, smp);
 	mad_client_stamp(&sm->client, mad);
 	mad->header.attr_mod = htobe32(smp->modifier);
@@ -135,12 +133,16 @@ static void on_response(struct mad_request *request, const struct mad_message *r
 	sm_advance(sm);
 }
 
+/* Takes over `smp`. */
+static void enqueue(struct sm *sm, struct sm_smp *smp)
+{
+	STAILQ_INSERT_TAIL(&sm->window.queue, smp, link);
+	fill_window(sm);
+}
+
 static void submit(struct sm *sm, const struct sm_smp *smp)
 {
-	struct sm_smp *copy = g_memdup2(smp, sizeof(*smp));
-
-	STAILQ_INSERT_TAIL(&sm->window.queue, copy, link);
-	fill_window(sm);
+	enqueue(sm, g_memdup2(smp, sizeof(*smp)));
 }
 
 void sm_get(struct sm *sm, struct sm_port *port, uint16_t attribute, uint32_t modifier,
@@ -182,8 +184,7 @@ void sm_set_congestion(struct sm *sm, struct sm_port *port, uint16_t attribute, 
 		.congestion_size = size,
 	};
 	memcpy(smp->congestion_data, data, size);
-	STAILQ_INSERT_TAIL(&sm->window.queue, smp, link);
-	fill_window(sm);
+	enqueue(sm, smp);
 }
 
 void sm_probe(struct sm *sm, struct sm_port *port, sm_handler *handler)

@@ -11,6 +11,8 @@ enum {
 	SM_WINDOW = 64
 };
 
+#define SM_SMP_TIMEOUT_PS (200 * PS_PER_MS)
+
 /* `data` is the attribute as answered. */
 typedef void sm_handler(struct sm *sm, struct sm_port *port, const void *data);
 

@@ -4,7 +4,7 @@
 #include "dataplane/adapter/adapter.h"
 #include "dataplane/agent/internal.h"
 
-static uint16_t info(const struct agent_call *call)
+uint16_t sma_adaptive_info(const struct agent_call *call)
 {
 	struct adapter_port *end = adapter_port_of(call->arrival);
 	const struct adaptive_info *set = call->set;
@@ -15,7 +15,7 @@ static uint16_t info(const struct agent_call *call)
 	return AGENT_OK;
 }
 
-static uint16_t groups(const struct agent_call *call)
+uint16_t sma_adaptive_groups(const struct agent_call *call)
 {
 	struct ib_switch *sw = switch_of(call->node);
 	const struct adaptive_group_block *set = call->set;
@@ -33,7 +33,7 @@ static uint16_t groups(const struct agent_call *call)
 	return AGENT_OK;
 }
 
-static uint16_t lids(const struct agent_call *call)
+uint16_t sma_adaptive_lids(const struct agent_call *call)
 {
 	struct ib_switch *sw = switch_of(call->node);
 	uint16_t first_lid = (uint16_t)(call->modifier * SMP_LFT_BLOCK);
@@ -46,13 +46,4 @@ static uint16_t lids(const struct agent_call *call)
 	for (unsigned i = 0; i < SMP_LFT_BLOCK; i++)
 		answer[i] = adaptive_number_of(sw, (uint16_t)(first_lid + i));
 	return AGENT_OK;
-}
-
-uint16_t sma_adaptive(const struct agent_call *call, uint16_t attribute)
-{
-	if (call_is_to_switch(call) == (attribute == ADAPTIVE_ATTR_INFO))
-		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
-	if (attribute == ADAPTIVE_ATTR_INFO)
-		return info(call);
-	return attribute == ADAPTIVE_ATTR_GROUPS ? groups(call) : lids(call);
 }

@@ -43,6 +43,21 @@ struct agent_port *call_kept(const struct agent_call *call, const struct port *p
 	return kept;
 }
 
+uint16_t call_attribute(const struct agent_call *call, const struct agent_attribute *table,
+			uint16_t id)
+{
+	const struct agent_attribute *row = table;
+
+	while (row->id && row->id != id)
+		row++;
+
+	agent_handler *handle = call_is_to_switch(call) ? row->of_switch : row->of_adapter;
+
+	if (!handle || (row->is_read_only && call->set))
+		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
+	return handle(call);
+}
+
 enum drop agent_unpack(union mad *mad, const struct frame *frame)
 {
 	if (frame->payload_size != MAD_SIZE)

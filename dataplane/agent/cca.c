@@ -160,39 +160,22 @@ static uint16_t table(const struct agent_call *call)
 	return AGENT_OK;
 }
 
-static const struct attribute {
-	uint16_t (*of_switch)(const struct agent_call *call);
-	uint16_t (*of_adapter)(const struct agent_call *call);
-	bool is_read_only;
-} attributes[] = {
-	[UMAD_ATTR_CLASS_PORT_INFO] = { class_port_info, class_port_info, true },
-	[CC_ATTR_INFO] = { info, info, true },
-	[CC_ATTR_KEY_INFO] = { key_info, key_info, false },
-	[CC_ATTR_LOG] = { switch_log, ca_log, true },
-	[CC_ATTR_SWITCH_SETTING] = { switch_setting, NULL, false },
-	[CC_ATTR_SWITCH_PORT_SETTING] = { switch_port_setting, NULL, false },
-	[CC_ATTR_CA_SETTING] = { NULL, ca_setting, false },
-	[CC_ATTR_TABLE] = { NULL, table, false },
-	[CC_ATTR_TIMESTAMP] = { timestamp, timestamp, true },
+static const struct agent_attribute attributes[] = {
+	{ UMAD_ATTR_CLASS_PORT_INFO, OF_ALL(class_port_info), .is_read_only = true },
+	{ CC_ATTR_INFO, OF_ALL(info), .is_read_only = true },
+	{ CC_ATTR_KEY_INFO, OF_ALL(key_info) },
+	{ CC_ATTR_LOG, .of_switch = switch_log, .of_adapter = ca_log, .is_read_only = true },
+	{ CC_ATTR_SWITCH_SETTING, .of_switch = switch_setting },
+	{ CC_ATTR_SWITCH_PORT_SETTING, .of_switch = switch_port_setting },
+	{ CC_ATTR_CA_SETTING, .of_adapter = ca_setting },
+	{ CC_ATTR_TABLE, .of_adapter = table },
+	{ CC_ATTR_TIMESTAMP, OF_ALL(timestamp), .is_read_only = true },
+	{ 0 },
 };
-
-static uint16_t call_attribute(const struct agent_call *call, uint16_t attribute)
-{
-	if (attribute >= G_N_ELEMENTS(attributes))
-		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
-
-	const struct attribute *row = &attributes[attribute];
-	uint16_t (*handle)(const struct agent_call *) =
-		call_is_to_switch(call) ? row->of_switch : row->of_adapter;
-
-	return handle && !(row->is_read_only && call->set) ? handle(call)
-							   : UMAD_STATUS_ATTR_NOT_SUPPORTED;
-}
 
 bool cca_admits(struct agent *agent, const struct port *arrival, const union mad *mad)
 {
-	struct cc_key_info *kept =
-		&agent->ports[agent->node->type == NODE_SWITCH ? 0 : arrival->number].cc_key;
+	struct cc_key_info *kept = &agent_end_port(agent, arrival)->cc_key;
 
 	if (!kept->key || kept->key == mad->cc.key ||
 	    (mad->header.method == UMAD_METHOD_GET &&
@@ -218,5 +201,5 @@ uint16_t cca_serve(struct agent *agent, struct port *arrival, union mad *mad)
 	};
 
 	mad->cc = (struct mad_cc){ .header = request.header, .key = request.cc.key };
-	return call_attribute(&call, mad_attribute(mad));
+	return call_attribute(&call, attributes, mad_attribute(mad));
 }

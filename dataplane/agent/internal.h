@@ -80,6 +80,26 @@ static inline struct port *call_port(const struct agent_call *call, unsigned num
 
 struct agent_port *call_kept(const struct agent_call *call, const struct port *port);
 
+typedef uint16_t agent_handler(const struct agent_call *call);
+
+/* A row of an agent's table, which ends with an id of 0. NULL for a kind of node that lacks it. */
+struct agent_attribute {
+	uint16_t id;
+	agent_handler *of_switch, *of_adapter;
+	bool is_read_only;
+};
+
+#define OF_ALL(handler) .of_switch = (handler), .of_adapter = (handler)
+
+uint16_t call_attribute(const struct agent_call *call, const struct agent_attribute *table,
+			uint16_t id);
+
+/* Where the keys for a MAD that came in by `arrival` are: a switch has them on port 0. */
+static inline struct agent_port *agent_end_port(struct agent *agent, const struct port *arrival)
+{
+	return &agent->ports[agent->node->type == NODE_SWITCH ? 0 : arrival->number];
+}
+
 enum m_key_verdict {
 	M_KEY_ADMIT,
 	M_KEY_HIDE, /* answer, but with 0 for the key */
@@ -109,14 +129,10 @@ void sma_get_link(struct ib_port_info *info, const struct port *port,
 		  const struct agent_port *kept);
 bool sma_link_is_valid(const struct port *port, const struct ib_port_info *info);
 void sma_set_link(struct port *port, struct agent_port *kept, const struct ib_port_info *info);
-uint16_t sma_mellanox_port_info(const struct agent_call *call);
 
 uint32_t sma_capabilities(const struct port *port, const struct agent_port *kept);
-uint16_t sma_port_info(const struct agent_call *call);
-uint16_t sma_pkey_table(const struct agent_call *call);
-uint16_t sma_sl_to_vl_table(const struct agent_call *call);
-uint16_t sma_vl_arbitration_table(const struct agent_call *call);
-uint16_t sma_linear_table(const struct agent_call *call);
-uint16_t sma_multicast_table(const struct agent_call *call);
-uint16_t sma_reduction_tree(const struct agent_call *call);
-uint16_t sma_adaptive(const struct agent_call *call, uint16_t attribute);
+
+agent_handler sma_port_info, sma_mellanox_port_info;
+agent_handler sma_pkey_table, sma_sl_to_vl_table, sma_vl_arbitration_table;
+agent_handler sma_linear_table, sma_multicast_table, sma_reduction_tree;
+agent_handler sma_adaptive_info, sma_adaptive_groups, sma_adaptive_lids;

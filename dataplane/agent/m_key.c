@@ -44,8 +44,7 @@ static void note_violation(struct agent_port *kept)
 enum m_key_verdict m_key_check(struct agent *agent, struct port *arrival, const union mad *mad,
 			       uint16_t source_lid)
 {
-	struct agent_port *kept =
-		&agent->ports[agent->node->type == NODE_SWITCH ? 0 : arrival->number];
+	struct agent_port *kept = agent_end_port(agent, arrival);
 
 	if (node_now(agent->node) >= kept->lease_end_ps) {
 		kept->m_key_protect = PROTECT_NOTHING_MORE;

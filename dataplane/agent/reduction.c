@@ -7,10 +7,6 @@ uint16_t sma_reduction_tree(const struct agent_call *call)
 {
 	unsigned entry = call->modifier >> REDUCE_ENTRY_SHIFT;
 	unsigned block = call->modifier % (1u << REDUCE_ENTRY_SHIFT);
-
-	if (!call_is_to_switch(call))
-		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
-
 	struct ib_switch *sw = switch_of(call->node);
 
 	if (!sw->reducer)

@@ -97,35 +97,26 @@ static uint16_t guid_info(const struct agent_call *call)
 	return AGENT_OK;
 }
 
-static const struct attribute {
-	uint16_t (*handle)(const struct agent_call *call);
-	bool is_read_only, is_for_switches;
-} attributes[] = {
-	[UMAD_SM_ATTR_NODE_DESC] = { node_description, .is_read_only = true },
-	[UMAD_SM_ATTR_NODE_INFO] = { node_info, .is_read_only = true },
-	[UMAD_SM_ATTR_SWITCH_INFO] = { switch_info, .is_for_switches = true },
-	[UMAD_SM_ATTR_GUID_INFO] = { .handle = guid_info },
-	[UMAD_SM_ATTR_PORT_INFO] = { .handle = sma_port_info },
-	[UMAD_SM_ATTR_PKEY_TABLE] = { .handle = sma_pkey_table },
-	[UMAD_SM_ATTR_SLVL_TABLE] = { .handle = sma_sl_to_vl_table },
-	[UMAD_SM_ATTR_VL_ARB_TABLE] = { .handle = sma_vl_arbitration_table },
-	[UMAD_SM_ATTR_LINEAR_FT] = { sma_linear_table, .is_for_switches = true },
-	[UMAD_SM_ATTR_MCAST_FT] = { sma_multicast_table, .is_for_switches = true },
+static const struct agent_attribute attributes[] = {
+	{ UMAD_SM_ATTR_NODE_DESC, OF_ALL(node_description), .is_read_only = true },
+	{ UMAD_SM_ATTR_NODE_INFO, OF_ALL(node_info), .is_read_only = true },
+	{ UMAD_SM_ATTR_SWITCH_INFO, .of_switch = switch_info },
+	{ UMAD_SM_ATTR_GUID_INFO, OF_ALL(guid_info) },
+	{ UMAD_SM_ATTR_PORT_INFO, OF_ALL(sma_port_info) },
+	{ UMAD_SM_ATTR_PKEY_TABLE, OF_ALL(sma_pkey_table) },
+	{ UMAD_SM_ATTR_SLVL_TABLE, OF_ALL(sma_sl_to_vl_table) },
+	{ UMAD_SM_ATTR_VL_ARB_TABLE, OF_ALL(sma_vl_arbitration_table) },
+	{ UMAD_SM_ATTR_LINEAR_FT, .of_switch = sma_linear_table },
+	{ UMAD_SM_ATTR_MCAST_FT, .of_switch = sma_multicast_table },
+	{ UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, OF_ALL(sma_mellanox_port_info) },
+	{ SMP_ATTR_REDUCTION_TREE, .of_switch = sma_reduction_tree },
+	{ ADAPTIVE_ATTR_INFO, .of_adapter = sma_adaptive_info },
+	{ ADAPTIVE_ATTR_GROUPS, .of_switch = sma_adaptive_groups },
+	{ ADAPTIVE_ATTR_LIDS, .of_switch = sma_adaptive_lids },
+	{ 0 },
 };
 
 uint16_t sma_call(const struct agent_call *call, uint16_t attribute)
 {
-	const struct attribute *row =
-		attribute < G_N_ELEMENTS(attributes) ? &attributes[attribute] : NULL;
-
-	if (attribute == UMAD_SM_ATTR_MLNX_EXT_PORT_INFO)
-		return sma_mellanox_port_info(call);
-	if (attribute == SMP_ATTR_REDUCTION_TREE)
-		return sma_reduction_tree(call);
-	if (attribute >= ADAPTIVE_ATTR_INFO && attribute <= ADAPTIVE_ATTR_LIDS)
-		return sma_adaptive(call, attribute);
-	if (!row || !row->handle || (row->is_read_only && call->set) ||
-	    (row->is_for_switches && !call_is_to_switch(call)))
-		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
-	return row->handle(call);
+	return call_attribute(call, attributes, attribute);
 }

@@ -1,5 +1,4 @@
-/* The addresses inside connection management's messages: IP outside, GIDs and LIDs in the fabric.
- */
+/* The addresses in connection management's messages: IP outside, GIDs and LIDs in the fabric. */
 #include "dataplane/roce/internal.h"
 
 /* Annex A11: such a service ID ends with a protocol's byte and a port's two. */

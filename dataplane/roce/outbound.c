@@ -92,8 +92,7 @@ enum roce_counter roce_outbound_accept(struct roce *roce, bool has_waited)
 	return proxy_answer(roce) || has_waited ? ROCE_NO_DROP : leave_to_interface(sender);
 }
 
-/* An adapter is sent the two ports' GIDs. Another RoCE port is sent the addresses it must restore.
- */
+/* An adapter is sent the two ports' GIDs, and another RoCE port the addresses to restore. */
 static uint8_t *write_route(const struct roce *roce, const struct pkt *pkt)
 {
 	const struct roce_sender *sender = &roce->sender;

@@ -1,5 +1,6 @@
 /* The paths to other ports, and the frames that wait for them while others go by. */
 #include "dataplane/roce/internal.h"
+#include "dataplane/wire/gid_table.h"
 
 enum {
 	/* With this many frames waiting, the outside is held back. */
@@ -115,19 +116,9 @@ void peers_reset(struct roce *roce, bool keep_using)
 	}
 }
 
-static unsigned hash_gid(const void *key)
-{
-	return (unsigned)be64toh(((const union ib_gid *)key)->guid);
-}
-
-static int same_gid(const void *a, const void *b)
-{
-	return gids_equal(a, b);
-}
-
 void peers_init(struct roce *roce)
 {
-	roce->peers.by_gid = g_hash_table_new_full(hash_gid, same_gid, NULL, g_free);
+	roce->peers.by_gid = g_hash_table_new_full(gid_key_hash, gid_keys_equal, NULL, g_free);
 	TAILQ_INIT(&roce->peers.all);
 }
 

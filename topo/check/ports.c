@@ -63,8 +63,7 @@ static void add_to_tier(struct check_tier *tier, const struct tally *tally)
 					     (double)down_mbps / (double)tally->mbps[CHECK_UP]);
 }
 
-/* Every host sends upwards at its full rate, and a switch spreads that over its uplinks by theirs.
- */
+/* Every host sends up at its full rate, and a switch spreads that over its uplinks by theirs. */
 static void pass_load_up(struct survey *survey, uint32_t sw, const struct tally *tally,
 			 double *load_mbps)
 {

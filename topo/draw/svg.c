@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "topo/draw/layout.h"
+#include "topo/lookup.h"
 #include "topo/write/fold.h"
 #include "topo/write/order.h"
 #include "topo/write/text.h"
@@ -150,7 +151,7 @@ static void put_bundle(const struct picture *picture, const struct topo_bundle *
 	g_autofree char *title = g_strdup_printf(
 		"%s – %s: %s × %s", (char *)topo_box_at(layout, bundle->boxes[0])->texts->pdata[0],
 		(char *)topo_box_at(layout, bundle->boxes[1])->texts->pdata[0],
-		topo_count_text(bundle->cable_count).text, topo_rate_text(&bundle->link).text);
+		topo_count_text(bundle->cable_count).text, topo_link_name(&bundle->link).text);
 
 	open_group(picture->out, "bundle", title);
 	g_string_append_printf(
@@ -280,7 +281,7 @@ static void put_legend_entry(const struct picture *picture, const struct rate *r
 {
 	g_autofree char *text = g_strdup_printf(
 		"%s × %s, %.4g Gb/s", topo_count_text(rate->cable_count).text,
-		topo_rate_text(&rate->link).text, topo_link_data_mbps(&rate->link) / 1000.0);
+		topo_link_name(&rate->link).text, topo_link_data_mbps(&rate->link) / 1000.0);
 
 	g_string_append_printf(picture->out,
 			       "<path d=\"M%.1f %.1fh20\" stroke=\"%s\" stroke-width=\"3\"/>\n",

@@ -65,7 +65,7 @@ static void put_edge(GString *out, const struct topo *topo, const struct topo_ca
 			       topo_owner_name(topo, cable->ends[1].node),
 			       topo_port_name(topo, cable->ends[0]).text,
 			       topo_port_name(topo, cable->ends[1]).text,
-			       topo_rate_text(&cable->link).text);
+			       topo_link_name(&cable->link).text);
 }
 
 char *topo_write_dot(const struct topo *topo, GPtrArray *losses)

@@ -25,20 +25,6 @@ static const char *const detail_names[] = {
 	"the speeds that nodes support",
 };
 
-bool topo_has_usual_description(const struct topo *topo, uint32_t index)
-{
-	const struct topo_node *node = &topo->nodes[index];
-	g_autofree char *usual = NULL;
-	unsigned number = 0;
-
-	if (node->host == TOPO_NONE)
-		return strcmp(node->description, node->name) == 0;
-	while (topo->hosts[node->host].adapters[number] != index)
-		number++;
-	usual = g_strdup_printf("%s HCA-%u", topo->hosts[node->host].name, number + 1);
-	return strcmp(node->description, usual) == 0;
-}
-
 static unsigned details_of_node(const struct topo *topo, uint32_t index)
 {
 	const struct topo_node *node = &topo->nodes[index];

@@ -41,6 +41,3 @@ static inline void topo_loss_add(struct topo_loss *loss, const char *name)
 
 /* Adds `sentence`, with the first name and how many more there are, unless there are none. */
 void topo_loss_note(const struct topo_loss *loss, const char *sentence, GPtrArray *losses);
-
-/* Whether the description is the one that a node gets unless it is given another. */
-bool topo_has_usual_description(const struct topo *topo, uint32_t node);

@@ -14,15 +14,6 @@ struct topo_short_text topo_metres_text(uint32_t length_mm)
 	return metres;
 }
 
-struct topo_short_text topo_rate_text(const struct topo_link *link)
-{
-	struct topo_short_text rate;
-
-	g_snprintf(rate.text, sizeof(rate.text), "%uX %s", link->width,
-		   topo_speed_name(link->speed));
-	return rate;
-}
-
 struct topo_short_text topo_count_text(unsigned count)
 {
 	struct topo_short_text grouped;

@@ -7,9 +7,8 @@ struct topo_short_text {
 	char text[24];
 };
 
-/* By value: "2.5" for 2,500 mm, and "4X NDR". */
+/* By value: "2.5" for 2,500 mm. */
 struct topo_short_text topo_metres_text(uint32_t length_mm);
-struct topo_short_text topo_rate_text(const struct topo_link *link);
 /* "10,240", by value; and "1 cable" or "10,240 cables". */
 struct topo_short_text topo_count_text(unsigned count);
 char *topo_count_things(unsigned count, const char *one, const char *several);

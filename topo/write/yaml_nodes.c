@@ -273,10 +273,10 @@ static void index_guids(const struct writer *writer)
 {
 	for (uint32_t i = 0; i < writer->topo->node_count; i++) {
 		struct topo_node *node = &writer->topo->nodes[i];
-		unsigned last = node->type == TOPO_SWITCH ? 0 : node->port_count;
 
 		g_hash_table_add(writer->node_guids, &node->guid);
-		for (unsigned number = first_port(node); number <= last; number++)
+		for (unsigned number = first_port(node); number <= topo_last_end_port(node);
+		     number++)
 			g_hash_table_add(writer->port_guids, &node->ports[number].guid);
 	}
 }

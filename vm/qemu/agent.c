@@ -11,10 +11,8 @@
 #include "vm/qemu/pump.h"
 
 enum {
-	STREAMS = 3,
 	EXIT_CANNOT_START = 125,
-	/* The driver learns of its ports, and then of their names, some time after it has loaded.
-	 */
+	/* The driver learns of its ports, and then of their names, some time after loading. */
 	PORT_TRIES = 1000,
 	PORT_RETRY_US = 10000,
 };
@@ -31,7 +29,7 @@ struct session {
 	uint32_t number;
 	pid_t pid;  /* also of its process group */
 	int status; /* -1 while it runs */
-	struct pump *pumps[STREAMS];
+	struct pump *pumps[MESSAGE_STREAMS];
 };
 
 static void send_exit(const struct agent *agent, uint32_t session, int status)
@@ -51,7 +49,7 @@ static void finish_if_done(void *context)
 		return;
 	send_exit(session->agent, session->number, session->status);
 	g_hash_table_remove(session->agent->sessions, GUINT_TO_POINTER(session->number));
-	for (unsigned stream = 0; stream < STREAMS; stream++)
+	for (unsigned stream = 0; stream < MESSAGE_STREAMS; stream++)
 		pump_free(session->pumps[stream]);
 	g_free(session);
 }
@@ -107,7 +105,7 @@ static G_NORETURN void become_command(const struct agent *agent, GVariant *comma
 	g_variant_get(command, MESSAGE_RUN_TYPE, &folder, &words, &variables);
 	setsid();
 	signal(SIGPIPE, SIG_DFL);
-	for (int stream = 0; stream < STREAMS; stream++)
+	for (int stream = 0; stream < MESSAGE_STREAMS; stream++)
 		dup2(stream_fds[stream], stream);
 	environ = adapt_environment(variables);
 	if (words[0])
@@ -138,12 +136,12 @@ static int open_stream(struct session *session, uint16_t stream)
 
 static bool launch(struct session *session, GVariant *command)
 {
-	int fds[STREAMS];
+	int fds[MESSAGE_STREAMS];
 	uint16_t opened = 0;
 
-	while (opened < STREAMS && (fds[opened] = open_stream(session, opened)) >= 0)
+	while (opened < MESSAGE_STREAMS && (fds[opened] = open_stream(session, opened)) >= 0)
 		opened++;
-	session->pid = opened == STREAMS ? fork() : -1;
+	session->pid = opened == MESSAGE_STREAMS ? fork() : -1;
 	if (session->pid == 0)
 		become_command(session->agent, command, fds);
 
@@ -166,7 +164,7 @@ static void refuse(const struct agent *agent, uint32_t number)
 	struct message message = { number, MESSAGE_DATA, STDERR_FILENO, 0, (uint32_t)strlen(text) };
 
 	conduit_send(agent->conduit, message, text);
-	for (unsigned stream = STDOUT_FILENO; stream < STREAMS; stream++)
+	for (unsigned stream = STDOUT_FILENO; stream < MESSAGE_STREAMS; stream++)
 		conduit_send(agent->conduit, (struct message){ number, MESSAGE_END, stream, 0, 0 },
 			     NULL);
 	send_exit(agent, number, EXIT_CANNOT_START);

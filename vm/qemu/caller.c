@@ -7,13 +7,9 @@
 
 #include "vm/qemu/pump.h"
 
-enum {
-	STREAMS = 3
-};
-
 struct caller {
 	struct conduit *conduit;
-	struct pump *pumps[STREAMS];
+	struct pump *pumps[MESSAGE_STREAMS];
 	int status; /* -1 until it is known */
 	bool is_cut_off;
 };
@@ -39,7 +35,7 @@ static void closed(void *context)
 	struct caller *caller = context;
 
 	caller->is_cut_off = true;
-	for (unsigned stream = STDOUT_FILENO; stream < STREAMS; stream++)
+	for (unsigned stream = STDOUT_FILENO; stream < MESSAGE_STREAMS; stream++)
 		pump_receive(caller->pumps[stream], &(struct message){ .kind = MESSAGE_END }, NULL);
 }
 
@@ -99,16 +95,16 @@ int qemu_caller_run(int fd, const char *const *words)
 	signal(SIGTTIN, SIG_IGN);
 	pass_signals(&caller);
 	send_command(caller.conduit, words);
-	for (unsigned stream = 0; stream < STREAMS; stream++)
+	for (unsigned stream = 0; stream < MESSAGE_STREAMS; stream++)
 		caller.pumps[stream] = pump_new(&(struct pump_setup){
 			.conduit = caller.conduit,
 			.stream = stream,
 			.direction = stream == STDIN_FILENO ? PUMP_READS : PUMP_WRITES,
-			.fd = fcntl(stream, F_DUPFD_CLOEXEC, STREAMS),
+			.fd = fcntl(stream, F_DUPFD_CLOEXEC, MESSAGE_STREAMS),
 		});
 	while (!is_done(&caller))
 		g_main_context_iteration(NULL, true);
-	for (unsigned stream = 0; stream < STREAMS; stream++)
+	for (unsigned stream = 0; stream < MESSAGE_STREAMS; stream++)
 		pump_free(caller.pumps[stream]);
 	conduit_free(caller.conduit);
 	return caller.status;

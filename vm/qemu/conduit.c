@@ -52,7 +52,7 @@ static bool pass_messages(struct conduit *conduit)
 
 	while (conduit->fd >= 0 && input->len - at >= sizeof(message)) {
 		memcpy(&message, input->data + at, sizeof(message));
-		if (message.kind > MESSAGE_REFUSED || message.stream > STDERR_FILENO ||
+		if (message.kind > MESSAGE_REFUSED || message.stream >= MESSAGE_STREAMS ||
 		    message.size > MESSAGE_SIZE_MAX)
 			return false;
 		if (input->len - at - sizeof(message) < message.size)

@@ -24,6 +24,7 @@ enum message_kind {
 #define MESSAGE_RUN_TYPE "(^ay^aay^aay)"
 
 enum {
+	MESSAGE_STREAMS = 3,
 	/* Room for the longest command line that Linux takes by default. */
 	MESSAGE_SIZE_MAX = 4 << 20,
 };

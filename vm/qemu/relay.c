@@ -3,8 +3,7 @@
 #include "vm/qemu/conduit.h"
 
 enum {
-	/* The streams' windows keep a caller's backlog far below this, unless the agent is broken.
-	 */
+	/* The streams' windows keep a backlog far below this, unless the agent is broken. */
 	BACKLOG_MAX_BYTES = 16 << 20
 };
 

@@ -1,5 +1,4 @@
-/* The calls on a host's reduction device, between libibemu and device.c. An open file is a member.
- */
+/* The calls on a host's reduction device, from libibemu to device.c. An open file is a member. */
 #pragma once
 
 #include <stdint.h>

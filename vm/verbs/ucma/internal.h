@@ -121,7 +121,10 @@ typedef int ucma_handler(struct ucma_id *id, struct ucma_request *request);
 /* As much as the program has room for. Returns 0. */
 int ucma_respond(struct ucma_request *request, uint64_t address, const void *bytes, size_t size);
 
-/* ucma.c */
+/* handles.c */
+struct ucma_handles ucma_handles_new(void);
+/* It must be empty. */
+void ucma_handles_clear(struct ucma_handles *handles);
 /* False if there are too many. */
 bool ucma_handle_add(struct ucma_handles *handles, void *object, uint32_t *handle);
 void *ucma_handle_find(const struct ucma_handles *handles, uint32_t handle);

@@ -5,6 +5,7 @@ vm_sources += files(
   'connect.c',
   'device.c',
   'events.c',
+  'handles.c',
   'id.c',
   'incoming.c',
   'multicast.c',

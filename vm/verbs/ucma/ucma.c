@@ -1,50 +1,5 @@
-/* A host's rails and tables. */
+/* A host's rdma_cm as a whole: its rails, connection managers and tables. */
 #include "vm/verbs/ucma/internal.h"
-
-enum {
-	HANDLES_MAX = 1 << 18
-};
-
-bool ucma_handle_add(struct ucma_handles *handles, void *object, uint32_t *handle)
-{
-	GArray *unused = handles->unused;
-
-	if (unused->len) {
-		*handle = g_array_index(unused, uint32_t, unused->len - 1);
-		g_array_set_size(unused, unused->len - 1);
-		handles->objects->pdata[*handle] = object;
-		return true;
-	}
-	if (handles->objects->len == HANDLES_MAX)
-		return false;
-	*handle = handles->objects->len;
-	g_ptr_array_add(handles->objects, object);
-	return true;
-}
-
-void *ucma_handle_find(const struct ucma_handles *handles, uint32_t handle)
-{
-	return handle < handles->objects->len ? handles->objects->pdata[handle] : NULL;
-}
-
-void ucma_handle_remove(struct ucma_handles *handles, uint32_t handle)
-{
-	handles->objects->pdata[handle] = NULL;
-	g_array_append_val(handles->unused, handle);
-}
-
-static struct ucma_handles make_handles(void)
-{
-	return (struct ucma_handles){ g_ptr_array_new(),
-				      g_array_new(false, false, sizeof(uint32_t)) };
-}
-
-static void clear_handles(struct ucma_handles *handles)
-{
-	assert(handles->unused->len == handles->objects->len);
-	g_ptr_array_unref(handles->objects);
-	g_array_unref(handles->unused);
-}
 
 static struct cm *manager_for(struct ucma *ucma, struct node *node)
 {
@@ -80,8 +35,8 @@ struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count
 	*ucma = (struct ucma){
 		.rails = g_new(struct ucma_rail, count),
 		.managers = g_ptr_array_new_with_free_func((GDestroyNotify)cm_destroy),
-		.ids = make_handles(),
-		.memberships = make_handles(),
+		.ids = ucma_handles_new(),
+		.memberships = ucma_handles_new(),
 		.ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
 	TAILQ_INIT(&ucma->listeners);
@@ -99,8 +54,8 @@ void ucma_destroy(struct ucma *ucma)
 	}
 	assert(!g_hash_table_size(ucma->ports));
 	g_hash_table_unref(ucma->ports);
-	clear_handles(&ucma->memberships);
-	clear_handles(&ucma->ids);
+	ucma_handles_clear(&ucma->memberships);
+	ucma_handles_clear(&ucma->ids);
 	g_ptr_array_unref(ucma->managers);
 	g_free(ucma->rails);
 	g_free(ucma);

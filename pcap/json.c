@@ -1,43 +1,9 @@
-/* A line for each packet: words for people, or JSON for programs. */
+/* A line of JSON for each packet. */
 #include <arpa/inet.h>
-#include <inttypes.h>
 #include <jansson.h>
 
 #include "dataplane/wire/dissect.h"
 #include "pcap/internal.h"
-
-static const struct capture_way *way_of(const struct capture_sink *sink,
-					const struct capture_record *record)
-{
-	return &sink->ways[capture_way_index(record->link, record->direction)];
-}
-
-static void text_losses(struct capture_sink *sink)
-{
-	if (sink->lost_untold)
-		g_string_append_printf(sink->output.buffer, "(%" PRIu64 " not captured)\n",
-				       sink->lost_untold);
-	sink->lost_untold = 0;
-}
-
-static void text_packet(struct capture_sink *sink, const struct capture_record *record)
-{
-	const struct capture_way *way = way_of(sink, record);
-	GString *buffer = sink->output.buffer;
-
-	text_losses(sink);
-	g_string_append_printf(buffer, "%" PRIu64 ".%09" PRIu64 " [%s > %s] ",
-			       record->time / PS_PER_S, record->time % PS_PER_S / PS_PER_NS,
-			       way->from, way->to);
-	describe_packet(buffer, record->bytes, record->size, sink->names);
-	if (!note_is_empty(&record->note)) {
-		g_string_append(buffer, " # ");
-		note_describe(buffer, &record->note);
-	}
-	g_string_append_c(buffer, '\n');
-}
-
-const struct capture_writer text_writer = { "text", NULL, text_packet, text_losses };
 
 static void set_number(json_t *object, const char *key, uint64_t number)
 {
@@ -133,7 +99,7 @@ static int append_to_buffer(const char *text, size_t size, void *buffer)
 
 static void json_packet(struct capture_sink *sink, const struct capture_record *record)
 {
-	const struct capture_way *way = way_of(sink, record);
+	const struct capture_way *way = capture_way_of(sink, record);
 	json_t *object = json_object();
 
 	set_number(object, "time_ns", record->time / PS_PER_NS);

@@ -1,6 +1,8 @@
 #include "dataplane/base/rng.h"
 #include "tests/unit/topo_check.h"
+#include "topo/draw/layout.h"
 #include "topo/successor.h"
+#include "topo/tiers.h"
 #include "topo/write/write.h"
 
 enum {
@@ -105,16 +107,22 @@ static void a_new_pod_leaves_every_index_and_cable_as_it_is(void **state)
 		assert_int_not_equal(topo_cable_in_b(grown, cable), TOPO_NONE);
 }
 
-static void a_host_keeps_an_interface_that_loses_its_cable(void **state)
+static struct topo_match *unplug(const struct topo *running, uint32_t cable)
 {
-	g_autoptr(topo_t) running = load("leaf-spine:leaves=2,hosts=1,rails=2");
 	g_autoptr(GArray) cables = g_array_new(false, false, sizeof(struct topo_cable));
 
 	g_array_append_vals(cables, running->cables, running->cable_count);
-	g_array_remove_index(cables, port_named(running, "h1/ib0")->cable);
+	g_array_remove_index(cables, cable);
 
 	g_autoptr(topo_t) wanted = topo_recable(running, cables, NULL);
-	g_autoptr(topo_succession) change = succeed(running, wanted);
+
+	return succeed(running, wanted);
+}
+
+static void a_host_keeps_an_interface_that_loses_its_cable(void **state)
+{
+	g_autoptr(topo_t) running = load("leaf-spine:leaves=2,hosts=1,rails=2");
+	g_autoptr(topo_succession) change = unplug(running, port_named(running, "h1/ib0")->cable);
 	const struct topo_interface *interfaces = change->b->hosts[0].interfaces;
 
 	assert_int_equal(change->b->hosts[0].interface_count, 2);
@@ -123,12 +131,42 @@ static void a_host_keeps_an_interface_that_loses_its_cable(void **state)
 	assert_int_equal(interfaces[1].ipv4, running->hosts[0].interfaces[1].ipv4);
 }
 
+/* The web page draws the running topology, and `--hosts pod:N` asks for its pods. */
+static void a_fabric_that_has_lost_any_one_cable_has_pods_and_a_picture(void **state)
+{
+	g_autoptr(topo_t) running = load("h200-2k:mini");
+
+	for (uint32_t lost = 0; lost < running->cable_count; lost++) {
+		g_autoptr(topo_succession) change = unplug(running, lost);
+		g_autoptr(topo_tiers) tiers = topo_tiers_new(change->b);
+		g_autoptr(topo_layout) layout = topo_layout_new_for_screen(change->b, TOPO_NONE);
+
+		assert_int_equal(layout->pod_count, 2);
+		for (uint32_t host = 0; host < running->host_count; host++)
+			assert_int_equal(tiers->host_pod[host], 2 * host / running->host_count);
+	}
+}
+
+static void a_host_that_has_lost_its_only_cable_is_in_no_pod(void **state)
+{
+	g_autoptr(topo_t) running = load("fat-tree:k=4");
+	g_autoptr(topo_succession) change = unplug(running, port_named(running, "h1")->cable);
+	g_autoptr(topo_tiers) tiers = topo_tiers_new(change->b);
+	g_autoptr(topo_layout) layout = topo_layout_new_for_screen(change->b, TOPO_NONE);
+
+	assert_int_equal(tiers->host_pod[0], TOPO_NONE);
+	assert_int_equal(tiers->host_pod[1], 0);
+	assert_int_not_equal(layout->box_of[change->b->hosts[0].adapters[0]], TOPO_NONE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_series_of_changes_gives_what_is_wanted_and_keeps_addresses),
 		cmocka_unit_test(a_new_pod_leaves_every_index_and_cable_as_it_is),
 		cmocka_unit_test(a_host_keeps_an_interface_that_loses_its_cable),
+		cmocka_unit_test(a_fabric_that_has_lost_any_one_cable_has_pods_and_a_picture),
+		cmocka_unit_test(a_host_that_has_lost_its_only_cable_is_in_no_pod),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

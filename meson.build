@@ -1,6 +1,7 @@
 project(
   'ibemu', 'c',
   version: '0.1.0',
+  license: 'BSD-3-Clause',
   meson_version: '>= 1.0',
   default_options: [
     'c_std=gnu11',
@@ -30,6 +31,7 @@ add_project_arguments(
 root = include_directories('.')
 glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')
 jansson = dependency('jansson')
+bin_folder = get_option('prefix') / get_option('bindir')
 
 # Each part uses only parts listed before it; docs/architecture.md has the rule.
 subdir('topo')
@@ -65,20 +67,21 @@ ibemu = executable(
 )
 
 # The program writes these from its tables of commands and routes.
+product = [ibemu]
 if meson.can_run_host_binaries()
-  custom_target(
+  product += custom_target(
     output: 'ibemu.1', command: [ibemu, 'manual'], capture: true,
     install: true, install_dir: get_option('mandir') / 'man1',
   )
-  custom_target(
+  product += custom_target(
     output: 'openapi.json', command: [ibemu, 'serve', '--openapi'], capture: true,
     install: true, install_dir: get_option('datadir') / 'ibemu',
   )
-  custom_target(
+  product += custom_target(
     output: 'ibemu.bash', command: [ibemu, 'completion'], capture: true,
     install: true, install_dir: get_option('datadir') / 'bash-completion/completions',
   )
-  custom_target(
+  product += custom_target(
     'wireshark-profile',
     output: ['preferences', 'colorfilters', 'dfilter_buttons'], depends: ibemu,
     command: [ibemu, 'wireshark', '--force', '--folder', '@OUTDIR@'],
@@ -86,7 +89,19 @@ if meson.can_run_host_binaries()
   )
 endif
 
+# What `meson install` needs built.
+alias_target('product', product)
+
 subdir('control/python')
+
+# Laid out as in the source, so that the manual's links work.
+doc_folder = get_option('datadir') / 'doc/ibemu'
+install_data('README.md', 'CONTRIBUTING.md', 'LICENSE', install_dir: doc_folder)
+install_subdir('docs', install_dir: doc_folder)
+install_subdir(
+  'examples', install_dir: doc_folder,
+  exclude_files: 'meson.build', exclude_directories: '__pycache__',
+)
 
 if get_option('tests').allowed()
   subdir('tests')

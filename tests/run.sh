@@ -77,7 +77,7 @@ fuzz_tests() {
 }
 
 system_tests() {
-	configure build && ninja -C build ibemu &&
+	configure build && ninja -C build product &&
 		"$PYTHON" -m pytest --junitxml=build/system-tests.xml
 }
 

@@ -18,12 +18,14 @@ char *environment_own_program(void)
 	return path ? path : g_strdup("ibemu");
 }
 
-/* Beside the program, as in a build tree, or else where it is installed. */
+/* Beside the program, as in a build tree; in its prefix, even if moved; or where it was installed.
+ */
 static char *find_shim(GError **error)
 {
 	g_autofree char *program = environment_own_program();
 	g_autofree char *folder = g_path_get_dirname(program);
-	const char *const places[] = { folder, IBEMU_SHIM_FOLDER };
+	g_autofree char *in_prefix = g_canonicalize_filename(IBEMU_SHIM_FROM_PROGRAM, folder);
+	const char *const places[] = { folder, in_prefix, IBEMU_SHIM_FOLDER };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
 		g_autofree char *path = g_build_filename(places[i], IBEMU_SHIM_NAME, NULL);
@@ -32,7 +34,7 @@ static char *find_shim(GError **error)
 			return g_steal_pointer(&path);
 	}
 	error_failed(error, "cannot find %s in %s or %s; build or install ibemu again",
-		     IBEMU_SHIM_NAME, folder, IBEMU_SHIM_FOLDER);
+		     IBEMU_SHIM_NAME, folder, in_prefix);
 	return NULL;
 }
 

@@ -1,12 +1,8 @@
 python = import('python').find_installation(required: false, pure: true)
 if python.found()
-  # Under /usr/local, Debian's Python does not look in the folder that meson would choose.
-  site = run_command(
-    python, '-c', 'import sysconfig; print(sysconfig.get_path("purelib"))', check: true,
-  ).stdout().strip()
-  if not site.startswith(get_option('prefix') / 'lib')
-    site = python.get_install_dir()
-  endif
+  # Under /usr/local and ~/.local, Debian's Python does not look in the folder that meson would choose.
+  site = run_command(python, files('site_folder.py'), get_option('prefix'), check: true)
+  site = site.stdout().strip()
   install_subdir('ibemu', install_dir: site, exclude_directories: '__pycache__')
 
   # What pip would write from pyproject.toml, and how pytest finds the fixture.

@@ -16,3 +16,8 @@ vm_sources += files(
   'tap_port.c',
   'tree.c',
 )
+
+configure_file(
+  input: 'apparmor.in', output: 'ibemu', configuration: {'PROGRAM': bin_folder / 'ibemu'},
+  install_dir: get_option('datadir') / 'ibemu/apparmor',
+)

@@ -13,8 +13,9 @@
 static const char *refusal_advice(void)
 {
 	if (setting_number("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == 1)
-		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: run as root, or "
-		       "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
+		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: install the "
+		       "package of `./dev deb`, or load share/ibemu/apparmor/ibemu of the prefix with "
+		       "`sudo apparmor_parser -r`, or run as root";
 	if (setting_number("/proc/sys/kernel/unprivileged_userns_clone") == 0)
 		return "user namespaces are turned off: run as root, or "
 		       "`sudo sysctl kernel.unprivileged_userns_clone=1`";

@@ -1,6 +1,5 @@
 dataplane_sources += files(
   'checksum.c',
-  'crc.c',
   'datagram.c',
   'describe.c',
   'dissect.c',
@@ -11,9 +10,11 @@ dataplane_sources += files(
   'filter_fields.c',
   'filter_scan.c',
   'frame.c',
+  'icrc.c',
   'mend.c',
   'opcode.c',
   'rocev2.c',
   'sa.c',
   'smp.c',
+  'vcrc.c',
 )

@@ -59,21 +59,26 @@ def agreement(name: str) -> Benchmark:
 
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
+BRIDGES_PING = "bridges", measures.bridges_ping_us
+PACKED_PING = partial(measures.fabric_ping_us, "--pack", "all")
+NO_CAPTURE = "no capture", measures.fabric_tcp_gbps
 NO_PAGE = "no page or server", classroom.unwatched_gbps
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
 
 BENCHMARKS = [
     Benchmark("tcp", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_PLAIN, at_least=2),
-    Benchmark("tcp-offloads", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_OFFLOADED),
-    Benchmark("ping", "us", measures.fabric_ping_us, "bridges", measures.bridges_ping_us),
-    traffic(4096, "Gb/s", "gbps", at_least=0.6),
-    traffic(64, "Mpps", "mpps", at_least=0.35),
-    Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=1.5),
+    Benchmark("tcp-offloads", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_OFFLOADED, at_least=1),
+    Benchmark("ping", "us", measures.fabric_ping_us, *BRIDGES_PING, at_most=3),
+    Benchmark("ping-packed", "us", PACKED_PING, *BRIDGES_PING, at_most=1.2),
+    traffic(4096, "Gb/s", "gbps", at_least=0.8),
+    traffic(64, "Mpps", "mpps", at_least=0.5),
+    Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=2.5),
+    Benchmark("capture", "Gb/s", measures.captured_tcp_gbps, *NO_CAPTURE, at_least=0.7),
     latency("send"),
     latency("write"),
     Benchmark("guests", "MB/s", guests.fabric_write_mbps, *GUESTS_DIRECT, at_least=0.7),
     *map(agreement, paced.PATTERNS),
-    Benchmark("up", "s", measures.up_seconds, at_most=1),
+    Benchmark("up", "s", measures.up_seconds, at_most=0.5),
     Benchmark("memory", "MB", measures.memory_mb, at_most=300),
     Benchmark("idle", "% core", measures.idle_percent, at_most=1),
     Benchmark("web-cost", "Gb/s", classroom.watched_gbps, *NO_PAGE, at_least=0.95),

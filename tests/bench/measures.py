@@ -5,6 +5,7 @@ import json
 import re
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -76,8 +77,15 @@ def bridges_tcp_gbps(offloads: bool) -> float:
         return iperf3_gbps(source, sink, SINK_ADDRESS)
 
 
-def fabric_ping_us() -> float:
-    with fabric():
+def captured_tcp_gbps() -> float:
+    """Every packet of h1's cable goes whole into a file."""
+    with tempfile.TemporaryDirectory(prefix="ibemu-bench-") as folder, fabric():
+        output(IBEMU, "capture", "h1", "--detach", "--lossless", "-w", Path(folder, "h1.pcapng"))
+        return iperf3_gbps(H1, H16, "h16")
+
+
+def fabric_ping_us(*arguments: str) -> float:
+    with fabric(*arguments):
         return ping_us(H1, "h16")
 
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "dataplane/base/rng.h"
 #include "dataplane/wire/crc.h"
 #include "dataplane/wire/headers.h"
 #include "tests/check.h"
@@ -57,12 +58,39 @@ static void global_icrc_also_ignores_what_routers_change(void **state)
 					    "00000000ff");
 }
 
+static uint16_t vcrc_bit_by_bit(const uint8_t *bytes, size_t size)
+{
+	unsigned remainder = 0xffff;
+
+	for (size_t bit = 0; bit < 8 * size; bit++)
+		remainder =
+			remainder >> 1 ^ ((remainder ^ bytes[bit / 8] >> bit % 8) & 1 ? 0xd008 : 0);
+	return (uint16_t)~remainder;
+}
+
+static void the_vcrc_is_right_at_every_size_and_alignment(void **state)
+{
+	uint8_t noise[IB_PACKET_MAX + 16];
+	struct rng rng = { 1 };
+
+	for (size_t i = 0; i < sizeof(noise); i++)
+		noise[i] = (uint8_t)rng_below(&rng, 256);
+	for (size_t covered = 0; covered + IB_VCRC_SIZE <= IB_PACKET_MAX; covered++) {
+		uint8_t *packet = noise + rng_below(&rng, 16);
+
+		vcrc_write(packet, covered + IB_VCRC_SIZE);
+		assert_int_equal(packet[covered] | packet[covered + 1] << 8,
+				 vcrc_bit_by_bit(packet, covered));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(both_crcs_agree_with_real_hardware),
 		cmocka_unit_test(local_icrc_ignores_only_the_vl_and_congestion_marks),
 		cmocka_unit_test(global_icrc_also_ignores_what_routers_change),
+		cmocka_unit_test(the_vcrc_is_right_at_every_size_and_alignment),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

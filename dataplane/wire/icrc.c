@@ -1,19 +1,16 @@
-#include "dataplane/wire/crc.h"
-
 #include <isa-l/crc.h>
 #include <string.h>
 
 #include "dataplane/base/compiler.h"
+#include "dataplane/wire/crc.h"
 #include "dataplane/wire/headers.h"
 
 #define ICRC_POLYNOMIAL UINT32_C(0xedb88320) /* zlib's, reflected */
-#define VCRC_POLYNOMIAL 0xd008		     /* 0x100b, reflected */
 
 enum {
 	/* The byte of the BTH that holds FECN and BECN, which the ICRC takes as all ones. */
 	BTH_VARIANT_BYTE = 4,
 	LOCAL_VARIANT_BYTE = sizeof(struct ib_lrh) + BTH_VARIANT_BYTE,
-	VCRC_STRIDE = 8,
 };
 
 /*
@@ -23,9 +20,6 @@ enum {
  */
 static uint32_t icrc_seed_for_variant_byte[256];
 
-/* vcrc_table[n][b] is the remainder of byte b followed by n zero bytes. */
-static uint16_t vcrc_table[VCRC_STRIDE][256];
-
 static uint32_t icrc_rewind(uint32_t remainder, unsigned bits)
 {
 	while (bits--)
@@ -34,18 +28,10 @@ static uint32_t icrc_rewind(uint32_t remainder, unsigned bits)
 	return remainder;
 }
 
-__attribute__((constructor)) static void fill_tables(void)
+__attribute__((constructor)) static void fill_table(void)
 {
-	for (unsigned byte = 0; byte < 256; byte++) {
-		unsigned remainder = byte;
-
+	for (unsigned byte = 0; byte < 256; byte++)
 		icrc_seed_for_variant_byte[byte] = icrc_rewind(byte ^ 0xff, 8 * LOCAL_VARIANT_BYTE);
-		for (unsigned zeros = 0; zeros < VCRC_STRIDE; zeros++) {
-			for (unsigned bit = 0; bit < 8; bit++)
-				remainder = remainder >> 1 ^ (remainder & 1 ? VCRC_POLYNOMIAL : 0);
-			vcrc_table[zeros][byte] = (uint16_t)remainder;
-		}
-	}
 }
 
 /* With a GRH, the whole LRH, the traffic class, the flow label and the hop limit count as ones. */
@@ -92,34 +78,4 @@ bool icrc_is_valid(const uint8_t *packet, size_t size)
 	uint32_t icrc = htole32(icrc_compute(packet, covered));
 
 	return memcmp(packet + covered, &icrc, sizeof(icrc)) == 0;
-}
-
-static uint16_t vcrc_compute(const uint8_t *bytes, size_t size)
-{
-	unsigned remainder = 0xffff;
-
-	for (; size >= VCRC_STRIDE; bytes += VCRC_STRIDE, size -= VCRC_STRIDE) {
-		remainder = vcrc_table[7][bytes[0] ^ (remainder & 0xff)] ^
-			    vcrc_table[6][bytes[1] ^ remainder >> 8] ^ vcrc_table[5][bytes[2]] ^
-			    vcrc_table[4][bytes[3]] ^ vcrc_table[3][bytes[4]] ^
-			    vcrc_table[2][bytes[5]] ^ vcrc_table[1][bytes[6]] ^
-			    vcrc_table[0][bytes[7]];
-	}
-	for (; size; bytes++, size--)
-		remainder = remainder >> 8 ^ vcrc_table[0][(remainder ^ *bytes) & 0xff];
-	return (uint16_t)~remainder;
-}
-
-void vcrc_write(uint8_t *packet, size_t size)
-{
-	uint16_t vcrc = htole16(vcrc_compute(packet, size - IB_VCRC_SIZE));
-
-	memcpy(packet + size - IB_VCRC_SIZE, &vcrc, sizeof(vcrc));
-}
-
-bool vcrc_is_valid(const uint8_t *packet, size_t size)
-{
-	uint16_t vcrc = htole16(vcrc_compute(packet, size - IB_VCRC_SIZE));
-
-	return memcmp(packet + size - IB_VCRC_SIZE, &vcrc, sizeof(vcrc)) == 0;
 }

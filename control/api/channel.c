@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
 #include "dataplane/base/error.h"
 
 enum {
@@ -235,6 +236,13 @@ json_t *channel_receive(struct channel *channel, struct channel_fds *fds, int ti
 	return message;
 }
 
+json_t *channel_receive_result(struct channel *channel, int timeout_ms, GError **error)
+{
+	g_autoptr(json_t) reply = channel_receive(channel, NULL, timeout_ms, error);
+
+	return reply ? channel_result(reply, error) : NULL;
+}
+
 json_t *channel_call_with_fds(struct channel *channel, json_t *request,
 			      const struct channel_fds *sent, struct channel_fds *received,
 			      int timeout_ms, GError **error)
@@ -279,13 +287,13 @@ json_t *channel_result(const json_t *reply, GError **error)
 {
 	json_t *result = json_object_get(reply, "result");
 	const json_t *failure = json_object_get(reply, "error");
-	const char *message = json_string_value(json_object_get(failure, "message"));
+	const char *message = member_optional_text(failure, "message");
 
 	if (result)
 		return json_incref(result);
 	if (!message)
 		error_failed(error, "the fabric's reply holds neither a result nor an error");
-	else if (json_integer_value(json_object_get(failure, "status")) == IBEMU_ERROR_INPUT)
+	else if (member_integer(failure, "status") == IBEMU_ERROR_INPUT)
 		error_input(error, "%s", message);
 	else
 		error_failed(error, "%s", message);

@@ -18,8 +18,7 @@ enum {
 	CHANNEL_FOREVER = -1, /* as a time limit */
 };
 
-/* Sending leaves descriptors with the sender. Received ones close on exec; the receiver owns them.
- */
+/* A sender keeps its descriptors. A receiver owns those that it gets, which close on exec. */
 struct channel_fds {
 	unsigned count;
 	int fd[CHANNEL_MAX_FDS];
@@ -57,6 +56,9 @@ enum channel_event channel_try_receive(struct channel *channel, json_t **message
 
 json_t *channel_receive(struct channel *channel, struct channel_fds *fds, int timeout_ms,
 			GError **error);
+
+/* Receives a reply, and returns its result. */
+json_t *channel_receive_result(struct channel *channel, int timeout_ms, GError **error);
 
 /* Sends `request`, which it takes over, and returns the reply's result. */
 json_t *channel_call(struct channel *channel, json_t *request, int timeout_ms, GError **error);

@@ -3,4 +3,5 @@ control_sources += files(
   'hex.c',
   'quantity.c',
   'state_dir.c',
+  'state_log.c',
 )

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "dataplane/base/time.h"
+
 /* Decimal, or hexadecimal after "0x". */
 bool quantity_parse_integer(const char *text, uint64_t *value);
 
@@ -15,3 +17,9 @@ bool quantity_parse_real(const char *text, double *value);
 
 /* "1.5" or "1.5s", or in ns, us, ms, m or h. */
 bool quantity_parse_duration(const char *text, double *seconds);
+
+/* To the nearest picosecond. */
+static inline ps_t quantity_seconds_to_ps(double seconds)
+{
+	return (ps_t)(seconds * (double)PS_PER_S + 0.5);
+}

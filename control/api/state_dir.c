@@ -9,7 +9,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "dataplane/base/error.h"
@@ -335,63 +334,4 @@ int state_dir_append_to_log(const struct state_dir *dir, GError **error)
 int state_dir_open_log(const struct state_dir *dir, GError **error)
 {
 	return open_file(dir, LOG_FILE, O_RDONLY, error);
-}
-
-void state_dir_log(int log_fd, const char *node, const char *format, ...)
-{
-	g_autoptr(GString) line = g_string_new(NULL);
-	char date[sizeof("2026-01-02T03:04:05")] = "";
-	struct timespec now;
-	struct tm local;
-	va_list args;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (localtime_r(&now.tv_sec, &local))
-		strftime(date, sizeof(date), "%FT%T", &local);
-	g_string_printf(line, "%s.%03ld %s: ", date, now.tv_nsec / 1000000, node);
-	va_start(args, format);
-	g_string_append_vprintf(line, format, args);
-	va_end(args);
-	g_strdelimit(line->str, "\n", ' ');
-	g_string_append_c(line, '\n');
-	/* A full disk must not stop the fabric, and there is nowhere else to report it. */
-	while (write(log_fd, line->str, line->len) < 0 && errno == EINTR)
-		continue;
-}
-
-/* From "TIME NODE: text". */
-static json_t *parse_event(char *line)
-{
-	char *node = strchr(g_strchomp(line), ' ');
-	char *text = node ? strstr(node, ": ") : NULL;
-
-	if (!text)
-		return json_pack("{s:s, s:s, s:o}", "time", "", "node", "", "text",
-				 channel_text(line));
-	*node = *text = '\0';
-	return json_pack("{s:o, s:o, s:o}", "time", channel_text(line), "node",
-			 channel_text(node + 1), "text", channel_text(text + 2));
-}
-
-json_t *state_dir_read_log(FILE *log)
-{
-	json_t *events = json_array();
-	char *line = NULL;
-	size_t capacity = 0;
-
-	clearerr(log);
-	while (getline(&line, &capacity, log) > 0)
-		json_array_append_new(events, parse_event(line));
-	free(line);
-	return events;
-}
-
-bool state_dir_is_news(const json_t *event)
-{
-	const char *text = json_string_value(json_object_get(event, "text"));
-
-	if (g_str_equal(json_string_value(json_object_get(event, "node")), "supervisor"))
-		return !g_str_has_prefix(text, "capture ");
-	return g_ascii_isdigit(*json_string_value(json_object_get(event, "time"))) &&
-	       (g_str_has_prefix(text, "subnet ") || g_str_has_prefix(text, "the link on port "));
 }

@@ -1,5 +1,7 @@
 #include "control/assembly/cable_fault.h"
 
+#include "control/api/member.h"
+#include "control/api/quantity.h"
 #include "control/assembly/filter_names.h"
 #include "topo/lookup.h"
 
@@ -17,24 +19,9 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 		       topo_port_name(topo, ends[0]).text);
 }
 
-static const char *text_of(const struct cable_fault *fault, const char *key)
-{
-	return json_string_value(json_object_get(fault->settings, key));
-}
-
-static uint64_t integer_of(const struct cable_fault *fault, const char *key)
-{
-	return (uint64_t)json_integer_value(json_object_get(fault->settings, key));
-}
-
-static double real_of(const struct cable_fault *fault, const char *key)
-{
-	return json_number_value(json_object_get(fault->settings, key));
-}
-
 bool cable_fault_resolve(struct cable_fault *fault, const struct lid_names *names, GError **error)
 {
-	const char *filter = text_of(fault, "filter");
+	const char *filter = member_optional_text(fault->settings, "filter");
 
 	fault->lids = filter ? filter_names_look_up(filter, names, error) : json_object();
 	return fault->lids != NULL;
@@ -49,7 +36,7 @@ void cable_fault_clear(void *fault)
 /* A stall acts where packets come in, and the others where they leave. */
 static bool acts_at(const struct cable_fault *fault, enum fault_action action, unsigned side)
 {
-	const char *direction = text_of(fault, "direction");
+	const char *direction = member_text(fault->settings, "direction");
 	bool sends = g_str_equal(direction, side ? "in" : "out");
 
 	return g_str_equal(direction, "both") || sends != (action == FAULT_STALL);
@@ -57,32 +44,34 @@ static bool acts_at(const struct cable_fault *fault, enum fault_action action, u
 
 static uint8_t stalled_vls(const struct cable_fault *fault)
 {
-	return json_object_get(fault->settings, "vl") ? (uint8_t)(1u << integer_of(fault, "vl"))
-						      : UINT8_MAX;
+	return json_object_get(fault->settings, "vl")
+		       ? (uint8_t)(1u << member_integer(fault->settings, "vl"))
+		       : UINT8_MAX;
 }
 
 /* The two directions draw from different streams. */
 void cable_fault_put(const struct cable_fault *fault, unsigned side, struct port *port)
 {
-	enum fault_action action = fault_action_named(text_of(fault, "action"));
-	const char *text = text_of(fault, "filter");
+	enum fault_action action = fault_action_named(member_text(fault->settings, "action"));
+	const char *text = member_optional_text(fault->settings, "filter");
 
 	if (!acts_at(fault, action, side))
 		return;
 
 	struct filter *filter = text ? filter_names_compile(text, fault->lids) : NULL;
+	uint64_t seed = member_integer(fault->settings, "seed");
 	const struct fault end = {
 		.id = fault->id,
 		.action = action,
-		.share = real_of(fault, "share"),
-		.rng.state = side ? ~integer_of(fault, "seed") : integer_of(fault, "seed"),
+		.share = member_real(fault->settings, "share"),
+		.rng.state = side ? ~seed : seed,
 		.filter = filter,
-		.strikes_vl15 = json_is_true(json_object_get(fault->settings, "management")) ||
+		.strikes_vl15 = member_is_true(fault->settings, "management") ||
 				(filter && filter_names_management(filter)),
-		.skip = MAX(integer_of(fault, "nth"), 1) - 1,
-		.limit = integer_of(fault, "count"),
-		.delay_ps = (ps_t)(real_of(fault, "delay_s") * (double)PS_PER_S + 0.5),
-		.bit_error_rate = real_of(fault, "rate"),
+		.skip = MAX(member_integer(fault->settings, "nth"), 1) - 1,
+		.limit = member_integer(fault->settings, "count"),
+		.delay_ps = quantity_seconds_to_ps(member_real(fault->settings, "delay_s")),
+		.bit_error_rate = member_real(fault->settings, "rate"),
 		.stalled_vls = action == FAULT_STALL ? stalled_vls(fault) : 0,
 	};
 

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "control/api/member.h"
 #include "control/assembly/cable_fault.h"
 
 enum {
@@ -77,7 +78,7 @@ static void set_default(json_t *read, const char *key, json_t *value)
 static bool check_direction(const json_t *read, GError **error)
 {
 	static const char *const directions[] = { "in", "out", "both", NULL };
-	const char *direction = json_string_value(json_object_get(read, "direction"));
+	const char *direction = member_text(read, "direction");
 
 	return g_strv_contains(directions, direction) ||
 	       error_input(error, "no direction '%s'; choose in, out or both", direction);
@@ -85,7 +86,7 @@ static bool check_direction(const json_t *read, GError **error)
 
 bool cable_fault_read(struct cable_fault *fault, const json_t *request, GError **error)
 {
-	const char *name = json_string_value(json_object_get(request, "action"));
+	const char *name = member_optional_text(request, "action");
 
 	if (!name)
 		return error_input(error, "the call needs \"action\", as a string");

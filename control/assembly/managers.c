@@ -71,6 +71,12 @@ GArray *assembly_managers(const struct topo *topo)
 	return places;
 }
 
+bool assembly_choose_engine(const char *routing, enum route_engine *engine, GError **error)
+{
+	*engine = ROUTE_FTREE;
+	return !routing || route_engine_parse(routing, engine, error);
+}
+
 enum route_engine assembly_engine(const struct topo *topo, struct topo_end end,
 				  enum route_engine usual)
 {

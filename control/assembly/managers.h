@@ -15,6 +15,8 @@ GArray *assembly_managers(const struct topo *topo);
 
 bool assembly_host_is_cabled(const struct topo_host *host);
 
+/* The engine of that name, or for NULL the default one. */
+bool assembly_choose_engine(const char *routing, enum route_engine *engine, GError **error);
 /* That of the network at `end`, or `usual` if it asks for none that is built in. */
 enum route_engine assembly_engine(const struct topo *topo, struct topo_end end,
 				  enum route_engine usual);

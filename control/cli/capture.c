@@ -165,7 +165,6 @@ static json_t *wait_for_end(const struct call *call, struct channel *channel, js
 			    GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{s:s, s:O}", "call", "capture-wait", "id", id);
-	g_autoptr(json_t) reply = NULL;
 
 	if (!channel_send(channel, request, NULL, CLIENT_TIMEOUT_MS, error))
 		return NULL;
@@ -173,8 +172,7 @@ static json_t *wait_for_end(const struct call *call, struct channel *channel, js
 		json_decref(client_call(call,
 					json_pack("{s:s, s:O}", "call", "capture-stop", "id", id),
 					CHANNEL_FOREVER, NULL));
-	reply = channel_receive(channel, NULL, CHANNEL_FOREVER, error);
-	return reply ? channel_result(reply, error) : NULL;
+	return channel_receive_result(channel, CHANNEL_FOREVER, error);
 }
 
 static bool packets_go_to_stdout(const struct call *call)

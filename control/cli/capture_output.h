@@ -1,5 +1,4 @@
-/* Arms a capture: gives the supervisor's "capture" request, which stays the caller's, its output.
- */
+/* Arms a capture: gives a "capture" request, which stays the caller's, its output. */
 #pragma once
 
 #include "control/api/channel.h"

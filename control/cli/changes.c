@@ -39,11 +39,8 @@ const struct flag flag_link_width = {
 json_t *changes_request(const struct call *call, const char *const *keys)
 {
 	g_autofree char *name = g_strdelimit(g_strdup(call->command->name), " ", '-');
-	json_t *request = call_request(call, name);
 
-	for (unsigned i = 0; keys && keys[i]; i++)
-		client_add_operand(request, keys[i], call, i);
-	return request;
+	return client_request(call, name, keys);
 }
 
 static bool has_waited_in_vain(const struct call *call, const json_t *report)

@@ -3,11 +3,6 @@
 
 #include "control/cli/call.h"
 
-extern const struct command command_link_down, command_link_up, command_link_set, command_link_flap,
-	command_node_kill, command_node_start, command_audit, command_apply, command_patch_list,
-	command_patch_connect, command_patch_disconnect, command_patch_swap, command_patch_mirror,
-	command_patch_unmirror, command_patch_save, command_patch_load;
-
 extern const struct flag flag_no_wait, flag_dry_run, flag_link_speed, flag_link_width;
 
 /* The supervisor's call of the command's own name, with each operand under one of `keys`. */

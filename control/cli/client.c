@@ -76,6 +76,15 @@ void client_add_operand(json_t *request, const char *key, const struct call *cal
 		json_object_set_new(request, key, channel_text(call->operands[index]));
 }
 
+json_t *client_request(const struct call *call, const char *name, const char *const *keys)
+{
+	json_t *request = call_request(call, name);
+
+	for (unsigned i = 0; keys && keys[i]; i++)
+		client_add_operand(request, keys[i], call, i);
+	return request;
+}
+
 void client_note_pause(const json_t *result)
 {
 	if (member_is_true(result, "paused"))
@@ -97,4 +106,14 @@ void client_report(const struct call *call, const json_t *report,
 	}
 	client_note_pause(report);
 	show(report);
+}
+
+int client_show(const struct call *call, json_t *request, void (*show)(const json_t *report),
+		GError **error)
+{
+	g_autoptr(json_t) report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
+
+	if (report)
+		client_report(call, report, show);
+	return exit_status(report);
 }

@@ -27,6 +27,9 @@ json_t *client_call(const struct call *call, json_t *request, int timeout_ms, GE
 /* Adds the operand, if there is one, as the request's member `key`. */
 void client_add_operand(json_t *request, const char *key, const struct call *call, unsigned index);
 
+/* The request `name`, with the given flags, and with each operand under the next of `keys`. */
+json_t *client_request(const struct call *call, const char *name, const char *const *keys);
+
 /* Tells the user if a call's result says that the fabric is paused. */
 void client_note_pause(const json_t *result);
 
@@ -36,3 +39,7 @@ void client_note_pause(const json_t *result);
  */
 void client_report(const struct call *call, const json_t *report,
 		   void (*show)(const json_t *report));
+
+/* client_call(), and then client_report() of its result. Returns the exit status. */
+int client_show(const struct call *call, json_t *request, void (*show)(const json_t *report),
+		GError **error);

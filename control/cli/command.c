@@ -1,12 +1,6 @@
 #include "control/cli/command.h"
 
-#include "control/cli/changes.h"
 #include "control/cli/debugging.h"
-#include "control/cli/fault.h"
-#include "control/cli/serve.h"
-#include "control/cli/sim.h"
-#include "control/cli/topo_check.h"
-#include "control/cli/topo_write.h"
 #include "topo/names.h"
 
 const struct command *const commands[] = {

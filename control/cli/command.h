@@ -71,14 +71,19 @@ struct command {
 	int (*run)(const struct call *call, GError **error);
 };
 
+/* Each is defined beside the code that runs it. */
 extern const struct command command_up, command_down, command_list, command_logs, command_run,
 	command_exec, command_shell, command_mpirun, command_mpirun_agent, command_status,
 	command_trace, command_routes, command_counters, command_qps, command_capture,
-	command_traffic, command_fault, command_doctor, command_help, command_completion,
-	command_complete, command_manual;
-extern const struct command command_sm_start, command_sm_stop;
-extern const struct command command_vm_start, command_vm_exec, command_vm_stop, command_vm_attach,
-	command_guest_agent, command_guest_service;
+	command_traffic, command_link_down, command_link_up, command_link_set, command_link_flap,
+	command_node_kill, command_node_start, command_fault, command_inject, command_patch_list,
+	command_patch_connect, command_patch_disconnect, command_patch_swap, command_patch_mirror,
+	command_patch_unmirror, command_patch_save, command_patch_load, command_apply,
+	command_audit, command_events, command_serve, command_web, command_sm_start,
+	command_sm_stop, command_vm_start, command_vm_exec, command_vm_stop, command_vm_attach,
+	command_guest_agent, command_guest_service, command_topo_check, command_topo_diff,
+	command_topo_convert, command_topo_draw, command_topo_cables, command_sim, command_doctor,
+	command_help, command_completion, command_complete, command_manual;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];

@@ -186,6 +186,17 @@ void display_table(FILE *out, const char *const *keys, const json_t *rows)
 	}
 }
 
+bool display_has_column(const json_t *rows, const char *key)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row)
+		if (json_object_get(row, key))
+			return true;
+	return false;
+}
+
 void display_fields(const char *const *keys, const json_t *object)
 {
 	size_t width = 0;
@@ -215,23 +226,6 @@ json_t *display_flatten(const json_t *parents, const char *key, const char *name
 		}
 	}
 	return rows;
-}
-
-const char *member_text(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
-long long member_integer(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
-bool member_is_true(const json_t *object, const char *key)
-{
-	return json_is_true(json_object_get(object, key));
 }
 
 const char *display_plural(long long count)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "control/api/channel.h"
+#include "control/api/member.h"
 
 /*
  * Appends `text` with each byte that could steer a terminal, or is not UTF-8, as \xNN. Names and
@@ -25,6 +26,9 @@ void display_json(FILE *out, const json_t *value);
  */
 void display_table(FILE *out, const char *const *keys, const json_t *rows);
 
+/* Whether any row has that member. */
+bool display_has_column(const json_t *rows, const char *key);
+
 /* Prints a line for each of `keys`: its name and its value in `object`. */
 void display_fields(const char *const *keys, const json_t *object);
 
@@ -33,11 +37,6 @@ void display_fields(const char *const *keys, const json_t *object);
  * parent's name as `name_key`.
  */
 json_t *display_flatten(const json_t *parents, const char *key, const char *name_key);
-
-/* Members of a report; one that is missing reads as "", 0 or false. */
-const char *member_text(const json_t *object, const char *key);
-long long member_integer(const json_t *object, const char *key);
-bool member_is_true(const json_t *object, const char *key);
 
 /* "s" unless `count` is 1. */
 const char *display_plural(long long count);

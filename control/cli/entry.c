@@ -8,7 +8,7 @@
 static bool move_in(const char *folder, const json_t *host, const struct channel_fds *fds,
 		    GError **error)
 {
-	const char *addresses_path = json_string_value(json_object_get(host, "addresses"));
+	const char *addresses_path = member_optional_text(host, "addresses");
 	bool entered = addresses_path
 			       ? netns_enter_marked(member_integer(host, "mark"), fds->fd[0], error)
 			       : netns_enter(fds->fd, fds->count, error);

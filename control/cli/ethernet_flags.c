@@ -1,7 +1,7 @@
 #include "control/cli/ethernet_flags.h"
 
 #include "control/cli/display.h"
-#include "control/cli/launch.h"
+#include "control/cli/launch_flags.h"
 #include "topo/link_layers.h"
 
 const struct flag flag_link_layer = {

@@ -1,7 +1,6 @@
 /* The events command. */
 #include "control/cli/client.h"
 #include "control/cli/display.h"
-#include "control/cli/serve.h"
 
 static char *describe(const json_t *event)
 {
@@ -13,12 +12,10 @@ static char *describe(const json_t *event)
 	if (g_str_equal(type, "node"))
 		return g_strdup_printf("node %s: %s", member_text(event, "node"), state);
 	if (g_str_equal(type, "sweep"))
-		return g_strdup_printf("sweep %lld by %s: %s%s",
-				       (long long)member_integer(event, "sweeps"),
+		return g_strdup_printf("sweep %lld by %s: %s%s", member_integer(event, "sweeps"),
 				       member_text(event, "host"), state,
 				       member_is_true(event, "up") ? ", subnet up" : "");
-	return g_strdup_printf("fault %lld, %s on %s: %s",
-			       (long long)member_integer(event, "fault"),
+	return g_strdup_printf("fault %lld, %s on %s: %s", member_integer(event, "fault"),
 			       member_text(event, "action"), member_text(event, "port"), state);
 }
 
@@ -30,7 +27,7 @@ static void show(const struct call *call, const json_t *event)
 		return;
 	}
 
-	double time_s = json_number_value(json_object_get(event, "time"));
+	double time_s = member_real(event, "time");
 	g_autoptr(GDateTime) second = g_date_time_new_from_unix_local((int64_t)time_s);
 	g_autofree char *clock = g_date_time_format(second, "%T"), *text = describe(event);
 

@@ -13,15 +13,6 @@ static const struct flag flag_detach = {
 	.help = "Leave CMD running and print its process id. Its output goes to `ibemu logs HOST`",
 };
 
-static const struct flag flag_ready = {
-	.name = "ready",
-	.type = FLAG_INTEGER,
-	.value_name = "PORT",
-	.help = "With -d, return once CMD listens on this TCP, UDP or rdma_cm port",
-	.min = 1,
-	.max = UINT16_MAX,
-};
-
 static int run_attached(const struct call *call, char *const *words, GError **error)
 {
 	g_autofree char *host = entry_enter(call, call->operands[0], error);

@@ -145,14 +145,6 @@ static bool check_operands(const struct call *call, GError **error)
 	return true;
 }
 
-static bool has_column(const json_t *rows, const char *key)
-{
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		if (json_object_get(json_array_get(rows, i), key))
-			return true;
-	return false;
-}
-
 /* A real in a table has few digits, and rates and delays may be tiny. */
 static void spell_out(json_t *row, const char *key)
 {
@@ -176,7 +168,7 @@ static void show_faults(const json_t *report)
 		spell_out(json_array_get(rows, i), "rate");
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		if (has_column(rows, keys[i]))
+		if (display_has_column(rows, keys[i]))
 			columns[count++] = keys[i];
 	display_table(stdout, columns, rows);
 }
@@ -197,12 +189,8 @@ json_t *fault_request(const struct call *call, GError **error)
 static int fault(const struct call *call, GError **error)
 {
 	json_t *request = fault_request(call, error);
-	g_autoptr(json_t) report =
-		request ? client_call(call, request, CLIENT_TIMEOUT_MS, error) : NULL;
 
-	if (report)
-		client_report(call, report, show_faults);
-	return exit_status(report);
+	return request ? client_show(call, request, show_faults, error) : exit_status(false);
 }
 
 const struct command command_fault = {

@@ -5,5 +5,3 @@
 
 /* From a call of `command_fault` to the request "fault-add", "fault-list" or "fault-clear". */
 json_t *fault_request(const struct call *call, GError **error);
-
-extern const struct command command_inject;

@@ -3,7 +3,6 @@
 #include "control/assembly/filter_names.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
-#include "control/cli/fault.h"
 #include "control/cli/inject_packets.h"
 
 enum {

@@ -1,30 +1,7 @@
-/* Starts a fabric from the flags that `up` and `run` share. */
+/* Starts a fabric, for `up` and `run`. */
 #pragma once
 
-#include "control/cli/ethernet_flags.h"
-#include "control/cli/policy_flags.h"
-#include "control/cli/topology.h"
-#include "control/sm/sm.h"
-
-extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, flag_routing,
-	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_lazy, flag_capture,
-	flag_no_netns, flag_sm_args;
-
-#define LAUNCH_FLAGS \
-	&flag_sm, &flag_sm_host, &flag_standby, &flag_partitions, &flag_routing, &flag_routes, \
-		&flag_hoq_life, &flag_slowdown, &flag_pack, &flag_lazy, &flag_capture, \
-		&flag_no_netns, ETHERNET_FLAGS, &flag_adaptive, &flag_congestion_control, \
-		&flag_sm_args, &flag_node_name_map
-
-/* Generators, to complete. */
-extern const char *const launch_topologies[];
-
-/* What only OpenSM can do chooses it, unless --sm says otherwise. */
-bool launch_wants_opensm(const struct call *call);
-
-/* For a command that has only the built-in manager: the topology as the flags change it. */
-struct topo *launch_load_for_builtin(const struct call *call, const char *source,
-				     struct sm_options *manager, GError **error);
+#include "control/cli/launch_flags.h"
 
 /*
  * Returns when the hosts can talk, with the supervisor's report. The fabric ends when the channel

@@ -37,17 +37,10 @@ static bool is_settled(const json_t *report)
 	return true;
 }
 
-static json_t *call_for_host(const struct call *call, const char *name, GError **error)
-{
-	json_t *request = call_request(call, name);
-
-	client_add_operand(request, "host", call, 0);
-	return client_call(call, request, CLIENT_TIMEOUT_MS, error);
-}
-
 static int start(const struct call *call, GError **error)
 {
-	g_autoptr(json_t) report = call_for_host(call, "sm-start", error);
+	json_t *request = client_request(call, "sm-start", WORDS("host"));
+	g_autoptr(json_t) report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
 
 	/* One report can catch a handover between its two managers, so two in a row must agree. */
 	for (unsigned polls = 0, settled = 0; report && settled < 2 && polls < POLLS_MAX; polls++) {
@@ -64,11 +57,8 @@ static int start(const struct call *call, GError **error)
 
 static int stop(const struct call *call, GError **error)
 {
-	g_autoptr(json_t) report = call_for_host(call, "sm-stop", error);
-
-	if (report)
-		client_report(call, report, show_managers);
-	return exit_status(report);
+	return client_show(call, client_request(call, "sm-stop", WORDS("host")), show_managers,
+			   error);
 }
 
 const struct command command_sm_start = {

@@ -1,5 +1,4 @@
-/* What makes Open MPI run one rank on each host and talk over verbs, unless the user says
- * otherwise. */
+/* Defaults with which Open MPI runs one rank on each host, and talks over verbs. */
 #pragma once
 
 #include "dataplane/base/error.h"

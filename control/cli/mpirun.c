@@ -39,7 +39,7 @@ static const char *obstacle(const json_t *status, const json_t *host)
 		return "a guest has taken its place";
 	if (has_member(json_object_get(host, "ports"), "state", "active"))
 		return NULL;
-	return json_array_size(json_object_get(status, "sm"))
+	return member_length(status, "sm")
 		       ? "it has no active port (see `ibemu status`)"
 		       : "no subnet manager has activated it (see `ibemu up --sm`)";
 }

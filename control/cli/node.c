@@ -1,6 +1,5 @@
-/* The commands that kill and start a node, and the one that shows that nothing went with it. */
+/* The commands that kill and start a node. */
 #include "control/cli/changes.h"
-#include "control/cli/client.h"
 #include "control/cli/display.h"
 
 static void show_node(const json_t *report)
@@ -11,21 +10,6 @@ static void show_node(const json_t *report)
 static int change_node(const struct call *call, GError **error)
 {
 	return changes_make(call, changes_request(call, WORDS("node")), show_node, error);
-}
-
-static void show_audit(const json_t *report)
-{
-	display_fields(WORDS("packets", "spent_credit_blocks", "lost_buffers"), report);
-}
-
-static int audit(const struct call *call, GError **error)
-{
-	g_autoptr(json_t) report =
-		client_call(call, changes_request(call, NULL), CLIENT_TIMEOUT_MS, error);
-
-	if (report)
-		client_report(call, report, show_audit);
-	return exit_status(report && !member_integer(report, "lost_buffers"));
 }
 
 const struct command command_node_kill = {
@@ -55,15 +39,4 @@ const struct command command_node_start = {
 	.max_operands = 1,
 	.operand_type = OPERAND_NODE,
 	.run = change_node,
-};
-
-const struct command command_audit = {
-	.name = "audit",
-	.operands = "",
-	.summary = "Account for every buffer and credit",
-	.description =
-		"Stops all nodes for a moment, and counts the packets in the fabric, the blocks of credit that are spent and not yet back, and the buffers that are neither free nor in use. In an idle fabric all three are 0. It fails if a buffer is lost.",
-	.example = "ibemu audit",
-	.flags = FLAGS(&flag_name, &flag_json, &flag_help),
-	.run = audit,
 };

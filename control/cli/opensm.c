@@ -137,8 +137,7 @@ static json_t *start_instance(const struct instance *instance, GError **error)
 		be_starter(instance, child.fd);
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
-	g_autoptr(json_t) reply = channel_receive(channel, NULL, CHANNEL_FOREVER, error);
-	json_t *manager = reply ? channel_result(reply, error) : NULL;
+	json_t *manager = channel_receive_result(channel, CHANNEL_FOREVER, error);
 	g_autofree char *log = g_build_filename(instance->folder, OPENSM_LOG_FILE, NULL);
 
 	g_free(child_reap(child.pid));
@@ -189,7 +188,7 @@ void opensm_amend_report(const struct supervisor_options *options, const json_t 
 	const char *log = member_text(json_array_get(managers, 0), "log");
 	const char *routing = member_text(json_array_get(managers, 0), "routing");
 	g_auto(GStrv) asked = g_strsplit(routing, ",", 0);
-	g_autofree char *engine = g_strdup(json_string_value(json_object_get(report, "routing")));
+	g_autofree char *engine = g_strdup(member_optional_text(report, "routing"));
 
 	json_object_set_new(report, "opensm_log", channel_text(log));
 	json_object_set_new(report, "routing", channel_text(engine ?: "OpenSM's"));

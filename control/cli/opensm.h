@@ -6,8 +6,7 @@
 /* For g_strv_contains() and completion. */
 extern const char *const opensm_engines[];
 
-/* `routing` may be NULL, or a list with commas; `arguments` is NULL, or as a shell would take it.
- */
+/* `routing` is a list with commas, and `arguments` is as a shell takes it. Either may be NULL. */
 bool opensm_check(const char *routing, const char *arguments, GError **error);
 
 /* One for each subnet. Returns what the supervisor's call "start" needs to wait for them. */

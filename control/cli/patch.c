@@ -20,7 +20,7 @@ static void show_list(const json_t *report)
 	size_t i;
 
 	display_table(stdout, WORDS("a", "b", "speed"), json_object_get(report, "cables"));
-	if (json_array_size(json_object_get(report, "monitors")))
+	if (member_length(report, "monitors"))
 		putchar('\n');
 	show_monitors(report);
 	json_array_foreach(json_object_get(report, "saved"), i, name)

@@ -34,14 +34,7 @@ static void show_qps(const json_t *report)
 
 static int qps(const struct call *call, GError **error)
 {
-	json_t *request = call_request(call, "qps");
-	g_autoptr(json_t) report = NULL;
-
-	client_add_operand(request, "host", call, 0);
-	report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
-	if (report)
-		client_report(call, report, show_qps);
-	return 0;
+	return client_show(call, client_request(call, "qps", WORDS("host")), show_qps, error);
 }
 
 const struct command command_qps = {

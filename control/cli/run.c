@@ -40,8 +40,7 @@ static bool copy_file(int from, const char *path, mode_t mode)
 	return close(to) == 0 && copied == 0;
 }
 
-/* An artifact that cannot be saved is reported, and does not hide the program's status. Closes
- * `from`. */
+/* Closes `from`. A failure is reported, and does not hide the program's status. */
 static void save_file(int from, const char *folder, const char *name, mode_t mode)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);

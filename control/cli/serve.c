@@ -74,9 +74,8 @@ static json_t *start_detached(const struct state_dir *dir, struct http_place pla
 		run_detached(dir, place, child.fd);
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
-	g_autoptr(json_t) reply = channel_receive(channel, NULL, CHANNEL_FOREVER, error);
 
-	return reply ? channel_result(reply, error) : NULL;
+	return channel_receive_result(channel, CHANNEL_FOREVER, error);
 }
 
 static json_t *ask(const struct call *call, const char *name, GError **error)
@@ -160,7 +159,7 @@ static bool stop(const struct call *call, GError **error)
 
 	if (stopped && server.fd >= 0 && poll(&server, 1, CLIENT_TIMEOUT_MS) == 0)
 		error_failed(error, "the server, process %lld, has not ended",
-			     (long long)member_integer(record, "pid"));
+			     member_integer(record, "pid"));
 	if (server.fd >= 0)
 		close(server.fd);
 	return !*error;

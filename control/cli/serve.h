@@ -1,9 +1,8 @@
-/* The commands that serve programs, and the parts of `serve` for commands that build on it. */
+/* The parts of `serve`, for commands that build on it. */
 #pragma once
 
 #include "control/cli/call.h"
 
-extern const struct command command_serve, command_web, command_events;
 extern const struct flag flag_serve_port, flag_serve_share, flag_serve_detach;
 
 /*

@@ -20,6 +20,15 @@ enum {
 	LOG_LINE_BYTES = 4096
 };
 
+const struct flag flag_ready = {
+	.name = "ready",
+	.type = FLAG_INTEGER,
+	.value_name = "PORT",
+	.help = "With -d, return once CMD listens on this TCP, UDP or rdma_cm port",
+	.min = 1,
+	.max = UINT16_MAX,
+};
+
 /* A row of /proc/net/tcp starts "N: LOCAL_ADDRESS:PORT PEER_ADDRESS:PORT STATE". */
 static unsigned count_sockets(const char *table, unsigned port, const char *state)
 {

@@ -3,7 +3,9 @@
 
 #include <sys/types.h>
 
-#include "dataplane/base/error.h"
+#include "control/cli/call.h"
+
+extern const struct flag flag_ready;
 
 struct service {
 	char *const *words;

@@ -1,16 +1,13 @@
-#include "control/cli/sim.h"
-
+/* The sim command: a workload, the acceptance checklist or a comparison, in virtual time. */
 #include <signal.h>
 
-#include "control/cli/capture.h"
+#include "control/api/quantity.h"
 #include "control/cli/display.h"
-#include "control/cli/launch.h"
 #include "control/cli/output_file.h"
 #include "control/cli/progress.h"
 #include "control/cli/sim_changes.h"
+#include "control/cli/sim_flags.h"
 #include "control/cli/sim_show.h"
-#include "control/cli/topology.h"
-#include "control/cli/workload_flags.h"
 #include "control/sim/acceptance.h"
 #include "control/sim/capture.h"
 #include "control/sim/compare.h"
@@ -22,79 +19,6 @@ enum {
 	DEFAULT_TOP = 5,
 	LONGEST_SWITCH_LATENCY_US = 100,
 };
-
-static const struct flag flag_acceptance = {
-	.name = "acceptance",
-	.help = "Instead of one workload, run the checklist of a GPU cluster, and pass or fail each item",
-};
-
-static const struct flag flag_html = {
-	.name = "html",
-	.type = FLAG_PATH,
-	.value_name = "FILE",
-	.help = "Also write the report, with plots, as one HTML file",
-};
-
-static const struct flag flag_switch_latency = {
-	.name = "switch-latency",
-	.type = FLAG_DURATION,
-	.value_name = "TIME",
-	.help = "From a packet's first byte entering a switch until it can leave (default: 100ns)",
-};
-
-static const struct flag flag_cable_length = {
-	.name = "cable-length",
-	.type = FLAG_TEXT,
-	.value_name = "METRES",
-	.help = "Make every cable this long (default: the topology's lengths, else 2)",
-};
-
-static const struct flag flag_at = {
-	.name = "at",
-	.type = FLAG_LIST,
-	.value_name = "'TIME COMMAND'",
-	.help = "That long into the workload, do link down|up PORT, node kill NODE, fault add ... or "
-		"fault clear. May be repeated",
-};
-
-static const struct flag flag_print = {
-	.name = "print",
-	.help = "Print a line for each packet, in place of the report",
-};
-
-static const struct flag flag_link = {
-	.name = "link",
-	.type = FLAG_LIST,
-	.value_name = "NODE[:PORT]",
-	.help = "With -w or --print, record only these links. May be repeated",
-};
-
-static const struct flag flag_packets = {
-	.name = "packets",
-	.letter = 'c',
-	.type = FLAG_INTEGER,
-	.value_name = "N",
-	.help = "With -w or --print, record only the first N packets",
-	.min = 1,
-	.max = INT64_MAX,
-};
-
-static const struct flag flag_top = {
-	.name = "top",
-	.type = FLAG_INTEGER,
-	.value_name = "N",
-	.help = "List the N hottest links, and the N most stalled (default: 5)",
-	.max = 1000,
-};
-
-static const struct flag flag_details = {
-	.name = "details",
-	.help = "Also report every flow and every link, and in JSON the data of the plots",
-};
-
-#define CAPTURE_REFINEMENTS \
-	&flag_link, &flag_filter, &flag_snaplen, &flag_packets, &flag_once, &flag_link_packets
-#define CAPTURE_FLAGS &flag_write, &flag_print, CAPTURE_REFINEMENTS, &flag_capture
 
 /* One call of the command, as far as it has got. */
 struct simulation {
@@ -110,103 +34,6 @@ struct simulation {
 	struct sim_result *result;
 };
 
-/* The first of these flags that the call has, or NULL. */
-static const struct flag *first_given(const struct call *call, const struct flag *const *flags)
-{
-	while (*flags && !call_has(call, *flags))
-		flags++;
-	return *flags;
-}
-
-static bool captures_to_stdout(const struct call *call)
-{
-	return call_has(call, &flag_print) || !g_strcmp0(call_text(call, &flag_write), "-");
-}
-
-static bool check_capture(const struct call *call, GError **error)
-{
-	const struct flag *refinement = first_given(call, FLAGS(CAPTURE_REFINEMENTS));
-	const struct flag *rival = first_given(call, FLAGS(&flag_write, &flag_capture, &flag_json));
-
-	if (call_has(call, &flag_print))
-		return !rival ||
-		       call_fail(call, error, "give --print or --%s, not both", rival->name);
-	if (refinement && !call_has(call, &flag_write))
-		return call_fail(call, error, "--%s goes with -w FILE or --print",
-				 refinement->name);
-	if (call_has(call, &flag_capture) && call_has(call, &flag_write))
-		return call_fail(call, error, "give -w or --capture, not both");
-	if (!g_strcmp0(call_text(call, &flag_capture), "-"))
-		return call_fail(call, error, "--capture needs a file; -w - writes to a pipe");
-	if (captures_to_stdout(call) && call_has(call, &flag_json))
-		return call_fail(call, error, "-w - and --json cannot share the output");
-	return true;
-}
-
-static bool check_acceptance(const struct call *call, GError **error)
-{
-	const struct flag *const *others =
-		FLAGS(WORKLOAD_FLAGS, CAPTURE_FLAGS, &flag_at, &flag_top, &flag_details);
-
-	for (; *others; others++)
-		if (*others != &flag_workload_size && call_has(call, *others))
-			return call_fail(
-				call, error,
-				"--acceptance chooses its own workloads, and does not go with --%s",
-				(*others)->name);
-	return call_value(call, &flag_workload_size)->integer % sizeof(uint32_t) == 0 ||
-	       error_input(error,
-			   "all-reduce works on 32-bit integers; make --size a multiple of 4");
-}
-
-static bool check_comparison(const struct call *call, GError **error)
-{
-	const struct flag *choice =
-		first_given(call, FLAGS(&flag_link_layer, &ethernet_flags[TOPO_PFC]));
-	const struct flag *other =
-		first_given(call, FLAGS(&flag_acceptance, &flag_partition, CAPTURE_FLAGS));
-
-	if (choice)
-		return call_fail(call, error, "--compare tries each --%s itself; leave that out",
-				 choice->name);
-	return !other ||
-	       call_fail(call, error, "--compare does not go with --%s; run one fabric at a time",
-			 other->name);
-}
-
-/* What `output` writes must replace neither an input nor another output. */
-static bool check_output(const struct call *call, const struct flag *output, GError **error)
-{
-	const char *path = call_text(call, output);
-	const struct flag *const *others =
-		FLAGS(&flag_html, &flag_flows, &flag_routes, &flag_partitions, &flag_node_name_map);
-
-	if (call->operand_count && output_file_is(path, call->operands[0]))
-		return error_input(error, "%s is the topology; give --%s another file", path,
-				   output->name);
-	for (; *others; others++)
-		if (*others != output && output_file_is(path, call_text(call, *others)))
-			return error_input(error, "%s is the file of --%s; give --%s another", path,
-					   (*others)->name, output->name);
-	return true;
-}
-
-static bool check_call(const struct call *call, GError **error)
-{
-	if (!check_output(call, &flag_html, error) || !check_output(call, &flag_write, error) ||
-	    !check_output(call, &flag_capture, error))
-		return false;
-	if (call_has(call, &flag_html) && !output_file_check(call_text(call, &flag_html), error))
-		return false;
-	if (call_has(call, &flag_compare) && !check_comparison(call, error))
-		return false;
-	if (call_has(call, &flag_acceptance))
-		return check_acceptance(call, error);
-	if (call_has(call, &flag_workload) || call_has(call, &flag_flows))
-		return check_capture(call, error);
-	return call_fail(call, error, "sim needs --workload NAME, --flows FILE or --acceptance");
-}
-
 static bool use_cable_length(struct topo *topo, const char *text, GError **error)
 {
 	struct topo_link link = { 0 };
@@ -220,9 +47,9 @@ static bool use_cable_length(struct topo *topo, const char *text, GError **error
 
 static bool read_switch_latency(const struct call *call, ps_t *latency_ps, GError **error)
 {
-	double given_ps = call_value(call, &flag_switch_latency)->real * (double)PS_PER_S;
+	const struct flag_value *given = call_value(call, &flag_switch_latency);
 
-	*latency_ps = given_ps > 0 ? (ps_t)(given_ps + 0.5) : WORLD_SWITCH_LATENCY_PS;
+	*latency_ps = given->text ? quantity_seconds_to_ps(given->real) : WORLD_SWITCH_LATENCY_PS;
 	return *latency_ps <= LONGEST_SWITCH_LATENCY_US * PS_PER_US ||
 	       error_input(error, "--switch-latency is at most %dus; give its unit, as in 130ns",
 			   LONGEST_SWITCH_LATENCY_US);
@@ -315,7 +142,7 @@ static void print(const struct call *call, const json_t *report, void (*show)(co
 {
 	if (call_has(call, &flag_json))
 		display_json(stdout, report);
-	else if (!captures_to_stdout(call))
+	else if (!sim_flags_capture_to_stdout(call))
 		show(report);
 }
 
@@ -452,7 +279,8 @@ static bool run(struct simulation *sim, GError **error)
 static int simulate(const struct call *call, GError **error)
 {
 	struct simulation sim = { .call = call };
-	bool succeeded = check_call(call, error) && read_design(&sim, error) && run(&sim, error);
+	bool succeeded =
+		sim_flags_check(call, error) && read_design(&sim, error) && run(&sim, error);
 
 	end_run(&sim);
 	topo_free(sim.topo);

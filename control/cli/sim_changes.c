@@ -48,7 +48,7 @@ static bool parse_time(const char *text, ps_t *at_ps, GError **error)
 	    (seconds > 0 && !g_ascii_isalpha(text[strlen(text) - 1])))
 		return error_input(
 			error, "'%s' is no time; start with one from 0 to 1h, such as 10us", text);
-	*at_ps = (ps_t)(seconds * (double)PS_PER_S + 0.5);
+	*at_ps = quantity_seconds_to_ps(seconds);
 	return true;
 }
 

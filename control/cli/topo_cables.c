@@ -1,6 +1,5 @@
 /* The topo cables command. */
 #include "control/cli/display.h"
-#include "control/cli/topo_write.h"
 #include "control/cli/topology.h"
 #include "topo/write/cable_list.h"
 

@@ -1,8 +1,8 @@
 /* The topo check command. */
-#include "control/cli/topo_check.h"
 #include "control/assembly/networks.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/topo_show.h"
 #include "control/cli/topology.h"
 #include "topo/check/check.h"
 #include "topo/lookup.h"

@@ -1,15 +1,11 @@
+#include "control/cli/command.h"
 #include "control/cli/display.h"
 #include "control/cli/networks.h"
-#include "control/cli/topo_check.h"
+#include "control/cli/topo_show.h"
 
 enum {
 	MAX_ROWS = 12 /* of a table that a long chain or ring would make endless */
 };
-
-static double number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
 
 /* "4:1", or "1:2" where there is more going up than coming in. */
 static json_t *ratio_text(double ratio)
@@ -57,7 +53,7 @@ static json_t *restyle_tier(const json_t *tier)
 	json_t *row = json_deep_copy(tier), *range;
 	const char *key;
 
-	json_object_set_new(row, "ratio", ratio_text(number(tier, "oversubscription")));
+	json_object_set_new(row, "ratio", ratio_text(member_real(tier, "oversubscription")));
 	json_object_foreach(json_object_get(row, "per_switch"), key, range) {
 		long long least = json_integer_value(json_array_get(range, 0));
 		long long most = json_integer_value(json_array_get(range, 1));
@@ -127,9 +123,9 @@ static void show_pods(const json_t *pods)
 
 static void show_figures(const json_t *report)
 {
-	g_autoptr(json_t) ratio = ratio_text(number(report, "oversubscription"));
-	double gbps = number(report, "bisection_gbps"),
-	       full = number(report, "full_bisection_gbps");
+	g_autoptr(json_t) ratio = ratio_text(member_real(report, "oversubscription"));
+	double gbps = member_real(report, "bisection_gbps"),
+	       full = member_real(report, "full_bisection_gbps");
 	long long hops = member_integer(report, "max_hops");
 
 	putchar('\n');
@@ -139,7 +135,7 @@ static void show_figures(const json_t *report)
 		display_line(
 			"bisection: %.10g Gb/s each way, %.3g%% of what half the hosts can send",
 			gbps, 100 * gbps / full);
-	if (json_array_size(json_object_get(report, "hops")))
+	if (member_length(report, "hops"))
 		display_line("furthest hosts: %s%lld switch%s and %lld link%s apart",
 			     member_is_true(report, "hops_sampled") ? "at least " : "", hops,
 			     hops == 1 ? "" : "es", hops + 1, display_plural(hops + 1));
@@ -186,6 +182,6 @@ void topo_check_show(const json_t *report)
 	show_figures(report);
 	show_findings("warning", json_object_get(report, "warnings"));
 	show_findings("problem", json_object_get(report, "problems"));
-	if (!json_array_size(json_object_get(report, "problems")))
+	if (!member_length(report, "problems"))
 		display_line("no problems");
 }

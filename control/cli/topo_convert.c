@@ -1,6 +1,5 @@
 /* The topo convert command. */
 #include "control/cli/display.h"
-#include "control/cli/topo_write.h"
 #include "control/cli/topology.h"
 #include "topo/end_mark.h"
 #include "topo/names.h"

@@ -1,7 +1,8 @@
 /* The topo diff command. */
+#include "control/assembly/managers.h"
 #include "control/cli/client.h"
 #include "control/cli/display.h"
-#include "control/cli/topo_check.h"
+#include "control/cli/topo_show.h"
 #include "control/cli/topology.h"
 #include "control/routing/compare.h"
 #include "topo/diff.h"
@@ -26,7 +27,7 @@ static const struct flag flag_engine = {
 	.words = WORDS("ftree", "updn", "minhop"),
 };
 
-static const char *const change_keys[TOPO_CHANGE_COUNT] = {
+const char *const topo_diff_keys[TOPO_CHANGE_COUNT] = {
 	[TOPO_MISSING] = "missing", [TOPO_EXTRA] = "extra",	  [TOPO_SWAPPED] = "swapped",
 	[TOPO_MOVED] = "moved",	    [TOPO_DEGRADED] = "degraded", [TOPO_UPGRADED] = "upgraded",
 };
@@ -92,11 +93,11 @@ static json_t *describe(const struct topo_match *match, bool ignore_ports)
 				   "extra_nodes", extra, "renamed_nodes", list_renamed(match));
 
 	for (enum topo_change change = 0; change < TOPO_CHANGE_COUNT; change++)
-		json_object_set_new(report, change_keys[change], json_array());
+		json_object_set_new(report, topo_diff_keys[change], json_array());
 	for (unsigned i = 0; i < differences->len; i++) {
 		struct topo_difference each = g_array_index(differences, struct topo_difference, i);
 
-		json_array_append_new(json_object_get(report, change_keys[each.change]),
+		json_array_append_new(json_object_get(report, topo_diff_keys[each.change]),
 				      describe_difference(match, each));
 	}
 	return report;
@@ -123,11 +124,8 @@ static json_t *describe_routes(const struct topo *topo, const struct route_summa
 static bool choose_engine(const struct call *call, const struct topo *topo,
 			  enum route_engine *engine, GError **error)
 {
-	const char *name =
-		call_has(call, &flag_engine) ? call_text(call, &flag_engine) : topo->sm.routing;
-
-	*engine = ROUTE_FTREE;
-	return !name || route_engine_parse(name, engine, error);
+	return assembly_choose_engine(call_text(call, &flag_engine) ?: topo->sm.routing, engine,
+				      error);
 }
 
 static bool add_routes(json_t *report, const struct call *call, const struct topo_match *match,
@@ -150,83 +148,6 @@ static bool add_routes(json_t *report, const struct call *call, const struct top
 					      describe_routes(match->a, &routes->a), "after",
 					      describe_routes(match->b, &routes->b)));
 	return routes != NULL;
-}
-
-static json_t *cable_text(const json_t *cable, const json_t *other)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (cable)
-		g_string_printf(text, "%s -- %s", member_text(cable, "a"), member_text(cable, "b"));
-	if (cable && other && !g_str_equal(member_text(cable, "link"), member_text(other, "link")))
-		g_string_append_printf(text, " at %s", member_text(cable, "link"));
-	if (cable && other && member_integer(cable, "mtu") != member_integer(other, "mtu"))
-		g_string_append_printf(text, ", MTU %lld", member_integer(cable, "mtu"));
-	return json_string(text->str);
-}
-
-static void add_rows(json_t *rows, const char *change, const json_t *entries, const char *column)
-{
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(entries, i, entry) {
-		const json_t *expected = json_object_get(entry, "expected");
-		const json_t *found = json_object_get(entry, "found");
-
-		json_array_append_new(rows,
-				      column ? json_pack("{ss sO}", "change", change, column, entry)
-					     : json_pack("{ss so so}", "change", change, "expected",
-							 cable_text(expected, found), "found",
-							 cable_text(found, expected)));
-	}
-}
-
-static void show_routes(const json_t *routes)
-{
-	g_autoptr(json_t) rows = json_array();
-
-	for (const char *const *side = WORDS("before", "after"); *side; side++) {
-		json_t *row = json_copy(json_object_get(routes, *side));
-
-		json_object_set_new(row, "routes", json_string(*side));
-		if (!json_array_size(json_object_get(row, "credit_loop")))
-			json_object_set_new(row, "credit_loop", json_string("none"));
-		json_array_append_new(rows, row);
-	}
-	putchar('\n');
-	display_table(stdout,
-		      WORDS("routes", "routing", "pairs", "max_link_load", "busiest", "max_hops",
-			    "credit_loop"),
-		      rows);
-	display_line("pairs of host ports: %lld lost, %lld gained, %lld on another path",
-		     member_integer(routes, "lost_pairs"), member_integer(routes, "gained_pairs"),
-		     member_integer(routes, "moved_paths"));
-}
-
-static void show(const json_t *report)
-{
-	size_t renamed = json_array_size(json_object_get(report, "renamed_nodes"));
-	g_autoptr(json_t) rows = json_array();
-	g_autoptr(GString) counts = g_string_new(NULL);
-
-	add_rows(rows, "missing", json_object_get(report, "missing_nodes"), "expected");
-	add_rows(rows, "extra", json_object_get(report, "extra_nodes"), "found");
-	for (enum topo_change change = 0; change < TOPO_CHANGE_COUNT; change++) {
-		const json_t *entries = json_object_get(report, change_keys[change]);
-
-		add_rows(rows, change_keys[change], entries, NULL);
-		if (json_array_size(entries))
-			g_string_append_printf(counts, "%s%zu %s", counts->len ? ", " : "",
-					       json_array_size(entries), change_keys[change]);
-	}
-	display_table(stdout, WORDS("change", "expected", "found"), rows);
-	display_line("cables: %s", counts->len ? counts->str : "the same");
-	if (renamed)
-		display_line("nodes that match under another name: %zu, which --json lists",
-			     renamed);
-	if (json_object_get(report, "routes"))
-		show_routes(json_object_get(report, "routes"));
 }
 
 /* A name map is for whichever is a dump, so a warning about it must hold for both. */
@@ -261,7 +182,7 @@ static int run(const struct call *call, GError **error)
 
 	if (call_has(call, &flag_compare_routes) && !add_routes(report, call, match, error))
 		return IBEMU_ERROR_INPUT;
-	client_report(call, report, show);
+	client_report(call, report, topo_diff_show);
 	return exit_status(member_is_true(report, "same"));
 }
 

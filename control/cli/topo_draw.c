@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "control/cli/output_file.h"
-#include "control/cli/topo_write.h"
 #include "control/cli/topology.h"
 #include "topo/draw/svg.h"
 

@@ -235,7 +235,8 @@ const struct command command_traffic = {
 		"in all-to-all, each to every other; in shift, each to the one N further on. These "
 		"and a pair send datagrams, unless --transport rc is given.\n"
 		"The other workloads of sim always run over RC: ring-all-reduce, tree-all-reduce, "
-		"halving-doubling-all-reduce, all-gather, bisection, and a file of flows.",
+		"halving-doubling-all-reduce, in-network-all-reduce, all-gather, bisection, and a "
+		"file of flows.",
 	.example = "ibemu traffic h1 h16 --size 64 --duration 2s\n"
 		   "ibemu traffic incast h16\n"
 		   "ibemu traffic shift --shift 2\n"

@@ -57,7 +57,7 @@ static bool add_taps(const struct call *call, struct channel *channel, json_t *r
 					      json_pack("{s:s, s:O}", "call", "guest-plan", "host",
 							json_object_get(request, "host")),
 					      CLIENT_TIMEOUT_MS, error);
-	long long count = (long long)json_array_size(json_object_get(plan, "interfaces"));
+	long long count = (long long)member_length(plan, "interfaces");
 
 	if (!plan)
 		return false;

@@ -176,7 +176,7 @@ static json_t *boot(const struct call *call, struct channel *channel, GError **e
 							channel_text(call->operands[0])),
 					      CLIENT_TIMEOUT_MS, error);
 	g_autoptr(json_t) request = plan ? make_request(call, error) : NULL;
-	const char *share = json_string_value(json_object_get(request, "share"));
+	const char *share = member_optional_text(request, "share");
 	struct channel_fds files = { 0 };
 	json_t *guest = NULL;
 
@@ -232,10 +232,7 @@ const struct command command_vm_start = {
 
 static int stop(const struct call *call, GError **error)
 {
-	json_t *request = call_request(call, "guest-stop");
-
-	client_add_operand(request, "host", call, 0);
-
+	json_t *request = client_request(call, "guest-stop", WORDS("host"));
 	g_autoptr(json_t) done = client_call(call, request, CLIENT_TIMEOUT_MS, error);
 
 	return exit_status(done);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
 #include "control/http/relay.h"
 
 enum {
@@ -16,9 +17,10 @@ struct download {
 
 static bool has_ended_well(struct download *download)
 {
-	g_autoptr(json_t) reply = channel_receive(download->channel, NULL, TOTALS_TIMEOUT_MS, NULL);
+	g_autoptr(json_t) totals =
+		channel_receive_result(download->channel, TOTALS_TIMEOUT_MS, NULL);
 
-	return json_object_get(reply, "result") != NULL;
+	return totals != NULL;
 }
 
 static ssize_t read_download(struct http_stream *stream, char *bytes, size_t room)
@@ -43,7 +45,7 @@ static void close_download(struct http_stream *stream)
 
 static const char *format_of(const struct http_call *call)
 {
-	const char *format = json_string_value(json_object_get(call->arguments, "format"));
+	const char *format = member_optional_text(call->arguments, "format");
 
 	return format ? format : "pcapng";
 }

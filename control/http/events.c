@@ -1,11 +1,11 @@
 /* The supervisor's events as a stream of server-sent events. */
 #include <string.h>
 
+#include "control/api/member.h"
 #include "control/http/relay.h"
 
 enum {
-	HEARTBEAT_MS = 15000,
-	SUPERVISOR_TIMEOUT_MS = 60000,
+	HEARTBEAT_MS = 15000
 };
 
 struct feed {
@@ -19,7 +19,7 @@ static bool ask_for_more(struct feed *feed, GError **error)
 {
 	g_autoptr(json_t) request = json_pack("{ss}", "call", "events-next");
 
-	return channel_send(feed->channel, request, NULL, SUPERVISOR_TIMEOUT_MS, error);
+	return channel_send(feed->channel, request, NULL, RELAY_TIMEOUT_MS, error);
 }
 
 static void append_event(GString *text, const json_t *event)
@@ -27,8 +27,7 @@ static void append_event(GString *text, const json_t *event)
 	g_autoptr(GBytes) line = relay_json(event);
 
 	g_string_append_printf(text, "id: %" JSON_INTEGER_FORMAT "\nevent: %s\ndata: %.*s\n",
-			       json_integer_value(json_object_get(event, "id")),
-			       json_string_value(json_object_get(event, "type")),
+			       member_integer(event, "id"), member_text(event, "type"),
 			       (int)g_bytes_get_size(line),
 			       (const char *)g_bytes_get_data(line, NULL));
 }
@@ -45,9 +44,9 @@ static bool refill(struct feed *feed)
 	if (wait != RELAY_READY)
 		return wait == RELAY_TIMED_OUT;
 
-	g_autoptr(json_t) reply = channel_receive(feed->channel, NULL, SUPERVISOR_TIMEOUT_MS, NULL);
+	g_autoptr(json_t) batch = channel_receive_result(feed->channel, RELAY_TIMEOUT_MS, NULL);
 
-	json_array_foreach(json_object_get(json_object_get(reply, "result"), "events"), i, event)
+	json_array_foreach(json_object_get(batch, "events"), i, event)
 		append_event(feed->unsent, event);
 	ask_for_more(feed, NULL);
 	return feed->unsent->len;

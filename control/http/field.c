@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "control/api/member.h"
 #include "dataplane/base/error.h"
 #include "topo/names.h"
 
@@ -105,7 +106,7 @@ bool fields_check(const struct field *fields, const json_t *object, GError **err
 void fields_convert(const struct field *fields, json_t *query)
 {
 	FOR_EACH_FIELD(field, fields) {
-		const char *text = json_string_value(json_object_get(query, field->name));
+		const char *text = member_optional_text(query, field->name);
 
 		if (!text || (field->type == FIELD_STRING && !(field->traits & FIELD_LIST)))
 			continue;

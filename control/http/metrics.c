@@ -1,14 +1,8 @@
 /* The status and the counters in Prometheus's text format. */
+#include "control/api/member.h"
 #include "control/http/relay.h"
 
 #define PREFIX "ibemu_"
-
-static const char *text_at(const json_t *row, const char *key)
-{
-	const char *text = json_string_value(json_object_get(row, key));
-
-	return text ? text : "";
-}
 
 static void begin_family(GString *page, const char *name, const char *type, const char *help)
 {
@@ -104,8 +98,8 @@ static void add_family(GString *page, const struct family *family, const json_t 
 	begin_family(page, family->name, family->state ? "gauge" : "counter", family->help);
 	json_array_foreach(json_object_get(report, family->list), i, row)
 		add_sample(page, family->name, labels_of(row, family),
-			   family->state ? g_str_equal(text_at(row, family->key), family->state)
-					 : json_integer_value(json_object_get(row, family->key)));
+			   family->state ? g_str_equal(member_text(row, family->key), family->state)
+					 : member_integer(row, family->key));
 }
 
 /* Every number in a port's row but its own is a counter. */
@@ -140,8 +134,8 @@ static void add_drops(GString *page, const json_t *counters)
 	json_array_foreach(json_object_get(counters, "ports"), i, row)
 		json_object_foreach(json_object_get(row, "drops"), reason, count)
 			add_sample(page, name,
-				   json_pack("{ss ss ss}", "node", text_at(row, "node"), "port",
-					     text_at(row, "name"), "reason", reason),
+				   json_pack("{ss ss ss}", "node", member_text(row, "node"), "port",
+					     member_text(row, "name"), "reason", reason),
 				   json_integer_value(count));
 }
 

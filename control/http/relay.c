@@ -3,10 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 
-enum {
-	SEND_TIMEOUT_MS = 60000
-};
-
 enum relay_wait relay_wait(int fd, int client_fd, int timeout_ms)
 {
 	struct pollfd watched[] = { { .fd = fd, .events = POLLIN },
@@ -34,7 +30,7 @@ json_t *relay_request(const struct http_call *call)
 json_t *relay_call(struct channel *channel, int client_fd, json_t *request,
 		   const struct channel_fds *fds, GError **error)
 {
-	bool is_sent = channel_send(channel, request, fds, SEND_TIMEOUT_MS, error);
+	bool is_sent = channel_send(channel, request, fds, RELAY_TIMEOUT_MS, error);
 
 	json_decref(request);
 	if (!is_sent)
@@ -43,10 +39,7 @@ json_t *relay_call(struct channel *channel, int client_fd, json_t *request,
 		error_failed(error, "the client closed its side of the connection");
 		return NULL;
 	}
-
-	g_autoptr(json_t) reply = channel_receive(channel, NULL, SEND_TIMEOUT_MS, error);
-
-	return reply ? channel_result(reply, error) : NULL;
+	return channel_receive_result(channel, RELAY_TIMEOUT_MS, error);
 }
 
 json_t *relay_ask(const struct http_call *call, json_t *request, GError **error)

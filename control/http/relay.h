@@ -3,6 +3,11 @@
 
 #include "control/http/route.h"
 
+/* For what the supervisor does at once. */
+enum {
+	RELAY_TIMEOUT_MS = 60000
+};
+
 enum relay_wait {
 	RELAY_READY,
 	RELAY_TIMED_OUT,

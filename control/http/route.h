@@ -1,5 +1,4 @@
-/* The route table, which drives the server and the OpenAPI file, and what its handlers work with.
- */
+/* The route table, which drives the server and the OpenAPI file, and its handlers' types. */
 #pragma once
 
 #include <stdint.h>

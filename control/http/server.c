@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 #include "control/http/exchange.h"
+#include "control/http/relay.h"
 
 enum {
 	MAX_CONNECTIONS = 128,
 	MAX_SHARED_CONNECTIONS = 512, /* a browser opens six */
 	REQUEST_TIMEOUT_S = 10,	      /* for the whole of a request, however it dribbles in */
 	READER_TIMEOUT_MS = 60000,
-	SUPERVISOR_TIMEOUT_MS = 60000,
 	LAST_REPLIES_MS = 2000,
 	CHECK_EVERY_MS = 1000,
 };
@@ -143,7 +143,7 @@ static bool claim(struct http_server *server, unsigned port, GError **error)
 		channel_call(server->claim,
 			     json_pack("{ss si si ss*}", "call", "http-start", "port", port, "pid",
 				       getpid(), "shared_host", server->shared_host),
-			     SUPERVISOR_TIMEOUT_MS, error);
+			     RELAY_TIMEOUT_MS, error);
 	return server->record &&
 	       !json_unpack(server->record, "{ss ss}", "token", &server->tokens.control,
 			    "read_token", &server->tokens.read_only);

@@ -7,8 +7,8 @@ struct http_server;
 
 struct http_place {
 	unsigned port; /* 0 for a free one */
-	const char
-		*share; /* an IPv4 address of this machine at which to serve reading too, or NULL */
+	/* NULL, or an IPv4 address of this machine at which to serve reading too. */
+	const char *share;
 };
 
 /* Listens on loopback. `dir` must outlast the server. */

@@ -15,15 +15,10 @@ struct sim_drop {
 };
 
 struct sim_tally {
-	struct sim_link *links; /* by sim_link_index() of the sending end */
+	struct sim_link *links; /* two for each cable; see sim_link_sender() */
 	struct sim_drop drops[DROP_COUNT];
 	uint64_t pause_frames, ecn_marks, cnps; /* of Ethernet; resuming is not counted */
 };
-
-static inline uint32_t sim_link_index(uint32_t cable, unsigned side)
-{
-	return 2 * cable + side;
-}
 
 /* The sending end of a link, and with `index ^ 1` the receiving one. */
 static inline struct topo_end sim_link_sender(const struct topo *topo, uint32_t index)

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "control/api/channel.h"
+#include "control/api/member.h"
 #include "control/sim/compare.h"
 #include "control/sim/html.h"
 
@@ -19,16 +20,6 @@ static struct time_unit unit_for(double us)
 			   : (struct time_unit){ "µs", 1 };
 }
 
-static double number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
-static const char *text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 static void add_size(GString *page, double bytes)
 {
 	g_autofree char *size = g_format_size_full((uint64_t)bytes, G_FORMAT_SIZE_IEC_UNITS);
@@ -39,23 +30,23 @@ static void add_size(GString *page, double bytes)
 
 static void add_settings(GString *page, const json_t *report)
 {
-	markup_append(page, "<p>%s ranks", html_number(number(report, "ranks")).text);
-	if (number(report, "groups") > 1)
-		markup_append(page, " in %s groups", html_number(number(report, "groups")).text);
-	add_size(page, number(report, "size"));
+	markup_append(page, "<p>%s ranks", html_number(member_real(report, "ranks")).text);
+	if (member_real(report, "groups") > 1)
+		markup_append(page, " in %s groups",
+			      html_number(member_real(report, "groups")).text);
+	add_size(page, member_real(report, "size"));
 	markup_append(page,
 		      " · %s switches of %g ns · %s routes%s%s · seed %" JSON_INTEGER_FORMAT
 		      "%s</p>\n",
-		      html_number(number(report, "switches")).text,
-		      number(report, "switch_latency_ns"), text(report, "routing"),
-		      json_is_true(json_object_get(report, "adaptive")) ? ", adaptive" : "",
-		      json_is_true(json_object_get(report, "congestion_control"))
-			      ? " · congestion control"
-			      : "",
-		      json_integer_value(json_object_get(report, "seed")),
-		      json_is_true(json_object_get(report, "checked")) ? " · data checked" : "");
-	if (text(report, "failure"))
-		markup_append(page, "<p class='bad'>%s</p>\n", text(report, "failure"));
+		      html_number(member_real(report, "switches")).text,
+		      member_real(report, "switch_latency_ns"), member_text(report, "routing"),
+		      member_is_true(report, "adaptive") ? ", adaptive" : "",
+		      member_is_true(report, "congestion_control") ? " · congestion control" : "",
+		      member_integer(report, "seed"),
+		      member_is_true(report, "checked") ? " · data checked" : "");
+	if (member_optional_text(report, "failure"))
+		markup_append(page, "<p class='bad'>%s</p>\n",
+			      member_optional_text(report, "failure"));
 }
 
 /* A time or a rate of 0 was not measured. */
@@ -78,13 +69,13 @@ static void add_figures(GString *page, const json_t *report)
 	const json_t *latency = json_object_get(report, "latency_us");
 
 	g_string_append(page, "<dl>\n");
-	add_time(page, text(report, "failure") ? "Ended after" : "Completion time",
-		 number(report, "time_us"));
-	add_figure(page, "Algorithm bandwidth", number(report, "algbw_gbps"), "Gb/s");
-	add_figure(page, "Bus bandwidth", number(report, "busbw_gbps"), "Gb/s");
-	add_time(page, "Latency, 99%", number(latency, "p99"));
-	add_figure(page, "Packets", number(report, "packets"), "");
-	add_figure(page, "Drops", number(report, "drops"), "");
+	add_time(page, member_optional_text(report, "failure") ? "Ended after" : "Completion time",
+		 member_real(report, "time_us"));
+	add_figure(page, "Algorithm bandwidth", member_real(report, "algbw_gbps"), "Gb/s");
+	add_figure(page, "Bus bandwidth", member_real(report, "busbw_gbps"), "Gb/s");
+	add_time(page, "Latency, 99%", member_real(latency, "p99"));
+	add_figure(page, "Packets", member_real(report, "packets"), "");
+	add_figure(page, "Drops", member_real(report, "drops"), "");
 	g_string_append(page, "</dl>\n");
 }
 
@@ -115,9 +106,9 @@ static GArray *steps_over_time(const json_t *timeline, const char *key, double s
 	size_t i;
 
 	json_array_foreach(timeline, i, sample) {
-		add_point(points, start, scale * number(sample, key));
-		start = number(sample, "time_us") / unit.us;
-		add_point(points, start, scale * number(sample, key));
+		add_point(points, start, scale * member_real(sample, key));
+		start = member_real(sample, "time_us") / unit.us;
+		add_point(points, start, scale * member_real(sample, key));
 	}
 	return points;
 }
@@ -129,8 +120,8 @@ static GArray *mark_events(const json_t *events, struct time_unit unit)
 	size_t i;
 
 	json_array_foreach(events, i, event) {
-		const struct plot_mark mark = { number(event, "time_us") / unit.us, (unsigned)i + 1,
-						text(event, "event") };
+		const struct plot_mark mark = { member_real(event, "time_us") / unit.us,
+						(unsigned)i + 1, member_text(event, "event") };
 
 		g_array_append_val(marks, mark);
 	}
@@ -140,14 +131,14 @@ static GArray *mark_events(const json_t *events, struct time_unit unit)
 static void add_timelines(GString *page, const json_t *report, const json_t *plots)
 {
 	const json_t *timeline = json_object_get(plots, "timeline");
-	struct time_unit unit = unit_for(number(report, "time_us"));
+	struct time_unit unit = unit_for(member_real(report, "time_us"));
 	g_autofree char *label = g_strdup_printf("time (%s)", unit.name);
 	g_autoptr(GArray) rates = steps_over_time(timeline, "gbps", 1, unit);
 	g_autoptr(GArray) stalls = steps_over_time(timeline, "stalled", 100, unit);
 	g_autoptr(GArray) marks = mark_events(json_object_get(report, "events"), unit);
 
 	add_plot(page, "Throughput", "What the average rank receives, headers included.",
-		 &(struct plot){ label, "Gb/s", "busy", .limit = number(plots, "port_gbps"),
+		 &(struct plot){ label, "Gb/s", "busy", .limit = member_real(plots, "port_gbps"),
 				 .limit_label = "line rate", .points = rates, .marks = marks });
 	add_plot(page, "Back-pressure", "Ranks that have data to send, and no credit for it.",
 		 &(struct plot){ label, "% of ranks", "stalled", .y_max = 100, .points = stalls,
@@ -172,15 +163,15 @@ static GArray *steps_over_percent(const json_t *values, double scale)
 static void add_latencies(GString *page, const json_t *report, const json_t *plots)
 {
 	const json_t *marks = json_object_get(report, "latency_us");
-	struct time_unit unit = unit_for(number(marks, "max"));
+	struct time_unit unit = unit_for(member_real(marks, "max"));
 	g_autoptr(GArray) points =
 		steps_over_percent(json_object_get(plots, "latency_us"), 1 / unit.us);
 	g_autofree char *note =
 		g_strdup_printf("Median %s, 90%% %s, 99.9%% %s, worst %s %s.",
-				html_number(number(marks, "p50") / unit.us).text,
-				html_number(number(marks, "p90") / unit.us).text,
-				html_number(number(marks, "p999") / unit.us).text,
-				html_number(number(marks, "max") / unit.us).text, unit.name);
+				html_number(member_real(marks, "p50") / unit.us).text,
+				html_number(member_real(marks, "p90") / unit.us).text,
+				html_number(member_real(marks, "p999") / unit.us).text,
+				html_number(member_real(marks, "max") / unit.us).text, unit.name);
 
 	add_plot(page, "Message latency, until acknowledged", note,
 		 &(struct plot){ "% of messages, quickest first", unit.name, "busy", .x_max = 100,
@@ -191,15 +182,17 @@ static void add_flows(GString *page, const json_t *report, const json_t *plots)
 {
 	const json_t *marks = json_object_get(report, "flow_gbps");
 	g_autoptr(GArray) points = steps_over_percent(json_object_get(plots, "flow_gbps"), 1);
-	g_autofree char *note = g_strdup_printf(
-		"Payload of %s flows. Slowest %s, mean %s, fastest %s Gb/s.",
-		html_number(number(report, "flows")).text, html_number(number(marks, "min")).text,
-		html_number(number(marks, "mean")).text, html_number(number(marks, "max")).text);
+	g_autofree char *note =
+		g_strdup_printf("Payload of %s flows. Slowest %s, mean %s, fastest %s Gb/s.",
+				html_number(member_real(report, "flows")).text,
+				html_number(member_real(marks, "min")).text,
+				html_number(member_real(marks, "mean")).text,
+				html_number(member_real(marks, "max")).text);
 
 	add_plot(page, "Flow rates", note,
 		 &(struct plot){ "% of flows, slowest first", "Gb/s", "busy", .x_max = 100,
-				 .limit = number(plots, "port_gbps"), .limit_label = "line rate",
-				 .points = points });
+				 .limit = member_real(plots, "port_gbps"),
+				 .limit_label = "line rate", .points = points });
 }
 
 static void add_links(GString *page, const json_t *links, const char *title, const char *note,
@@ -270,14 +263,15 @@ static void add_incidents(GString *page, const json_t *report)
 char *sim_page(const json_t *report)
 {
 	const json_t *plots = json_object_get(report, "plots");
-	g_autofree char *title =
-		g_strdup_printf("%s on %s", text(report, "workload"), text(report, "topology"));
-	GString *page = html_begin(title, text(report, "outcome"), !text(report, "failure"));
+	g_autofree char *title = g_strdup_printf("%s on %s", member_text(report, "workload"),
+						 member_text(report, "topology"));
+	GString *page = html_begin(title, member_text(report, "outcome"),
+				   !member_optional_text(report, "failure"));
 
 	add_settings(page, report);
 	add_figures(page, report);
 	add_timelines(page, report, plots);
-	if (number(report, "messages") > 0) {
+	if (member_real(report, "messages") > 0) {
 		add_latencies(page, report, plots);
 		add_flows(page, report, plots);
 	}
@@ -300,7 +294,7 @@ static double longest_us(const json_t *comparison)
 	double us = 0;
 
 	for (enum sim_contender contender = 0; contender < SIM_CONTENDERS; contender++)
-		us = MAX(us, number(report_of(comparison, contender), "time_us"));
+		us = MAX(us, member_real(report_of(comparison, contender), "time_us"));
 	return us;
 }
 
@@ -317,14 +311,16 @@ static void add_column(GString *page, const json_t *comparison, enum sim_contend
 	double end = longest_us(comparison) / unit.us;
 
 	markup_append(page, "<div><h2>%s</h2>\n", sim_contenders[contender].title);
-	if (text(report, "failure"))
-		markup_append(page, "<p class='bad'>%s</p>\n", text(report, "failure"));
+	if (member_optional_text(report, "failure"))
+		markup_append(page, "<p class='bad'>%s</p>\n",
+			      member_optional_text(report, "failure"));
 	add_plot(page, "Throughput", "What the average rank receives.",
-		 &(struct plot){ label, "Gb/s", "busy", end, .limit = number(plots, "port_gbps"),
+		 &(struct plot){ label, "Gb/s", "busy", end,
+				 .limit = member_real(plots, "port_gbps"),
 				 .limit_label = "line rate", .points = rates });
 	add_plot(page, "Back-pressure", "Ranks that flow control holds back.",
 		 &(struct plot){ label, "% of ranks", "stalled", end, 100, .points = stalls });
-	if (number(report, "messages") > 0)
+	if (member_real(report, "messages") > 0)
 		add_flows(page, report, plots);
 	g_string_append(page, "</div>\n");
 }
@@ -333,8 +329,9 @@ char *sim_comparison_page(const json_t *comparison)
 {
 	const json_t *first = report_of(comparison, SIM_INFINIBAND);
 	g_autoptr(json_t) figures = sim_compare_figures(comparison);
-	g_autofree char *title = g_strdup_printf("%s on %s, three ways", text(first, "workload"),
-						 text(first, "topology"));
+	g_autofree char *title =
+		g_strdup_printf("%s on %s, three ways", member_text(first, "workload"),
+				member_text(first, "topology"));
 	struct html_column columns[1 + SIM_CONTENDERS + 1] = { { "", "title", HTML_TEXT } };
 	bool is_good = true;
 
@@ -342,7 +339,7 @@ char *sim_comparison_page(const json_t *comparison)
 		columns[1 + contender] =
 			(struct html_column){ sim_contenders[contender].title,
 					      sim_contenders[contender].key, HTML_VALUE };
-		is_good &= !text(report_of(comparison, contender), "failure");
+		is_good &= !member_optional_text(report_of(comparison, contender), "failure");
 	}
 
 	GString *page = html_begin(title, is_good ? "completed" : "not all completed", is_good);
@@ -360,8 +357,9 @@ char *sim_comparison_page(const json_t *comparison)
 
 char *sim_checklist_page(const json_t *report)
 {
-	bool passed = json_is_true(json_object_get(report, "passed"));
-	g_autofree char *title = g_strdup_printf("Acceptance of %s", text(report, "topology"));
+	bool passed = member_is_true(report, "passed");
+	g_autofree char *title =
+		g_strdup_printf("Acceptance of %s", member_text(report, "topology"));
 	GString *page = html_begin(title, passed ? "passed" : "failed", passed);
 
 	add_table(page, json_object_get(report, "items"), "Checklist",

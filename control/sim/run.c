@@ -80,17 +80,6 @@ static void run_to_end(struct session *session, const struct workload *workload)
 	}
 }
 
-static struct workload_results *copy_results(const struct workload *workload,
-					     const struct workload_results *results)
-{
-	struct workload_results *copy = g_memdup2(results, sizeof(*results));
-
-	copy->flows = g_memdup2(results->flows, workload->flow_count * sizeof(*copy->flows));
-	copy->sent_bytes =
-		g_memdup2(results->sent_bytes, workload->rank_count * sizeof(*copy->sent_bytes));
-	return copy;
-}
-
 static void collect(struct session *session, struct sim_result *result)
 {
 	struct sim_fabric *fabric = session->fabric;
@@ -98,7 +87,7 @@ static void collect(struct session *session, struct sim_result *result)
 	sim_sampler_stop(&session->sampler);
 	sim_tally_read(&result->tally, fabric);
 	result->elapsed_ps = sim_fabric_now(fabric) - session->origin_ps;
-	result->transfers = copy_results(result->workload, run_results(session->run));
+	result->transfers = results_copy(result->workload, run_results(session->run));
 	result->packet_hops = fabric->virtual.world.packet_hops - session->first_hop;
 	result->events = sim_fabric_copy_events(fabric, session->first_event, session->origin_ps);
 	result->faults = sim_player_faults(session->player);

@@ -1,5 +1,7 @@
 #include "control/sim/script.h"
 
+#include "control/api/member.h"
+#include "control/api/quantity.h"
 #include "control/assembly/cable_rate.h"
 #include "topo/lookup.h"
 
@@ -27,7 +29,7 @@ static bool read_kind(struct sim_change *change, const json_t *request, GError *
 		[SIM_FAULT_CLEAR] = "fault-clear", [SIM_LINK_SET] = "link-set",
 		[SIM_LINK_FLAP] = "link-flap",	   [SIM_NODE_START] = "node-start",
 	};
-	const char *call = json_string_value(json_object_get(request, "call"));
+	const char *call = member_optional_text(request, "call");
 
 	for (change->kind = 0; change->kind < G_N_ELEMENTS(calls); change->kind++)
 		if (!g_strcmp0(call, calls[change->kind]))
@@ -80,7 +82,7 @@ static bool read_period(const json_t *request, const char *key, ps_t *period_ps,
 	const json_t *value = json_object_get(request, key);
 	double seconds = value ? json_number_value(value) : 1;
 
-	*period_ps = (ps_t)(MIN(seconds, PERIOD_MAX_S) * (double)PS_PER_S + 0.5);
+	*period_ps = quantity_seconds_to_ps(MIN(seconds, PERIOD_MAX_S));
 	return (*period_ps >= PS_PER_US && seconds <= PERIOD_MAX_S) ||
 	       error_input(error, "a link stays up or down for a time from 1us to 1h");
 }
@@ -95,15 +97,14 @@ static bool read_details(struct sim_change *change, const struct topo *topo, con
 		return cable_read_lower_rate(request, topo, change->fault.ends[0], &change->link,
 					     error);
 	case SIM_LINK_FLAP:
-		change->flap.count =
-			(uint64_t)json_integer_value(json_object_get(request, "count"));
+		change->flap.count = (uint64_t)member_integer(request, "count");
 		return read_period(request, "down_s", &change->flap.down_ps, error) &&
 		       read_period(request, "up_s", &change->flap.up_ps, error);
 	case SIM_FAULT_ADD:
 		return cable_fault_read(&change->fault, request, error) &&
 		       cable_fault_resolve(&change->fault, &names, error);
 	case SIM_FAULT_CLEAR:
-		change->fault.id = (unsigned)json_integer_value(json_object_get(request, "id"));
+		change->fault.id = (unsigned)member_integer(request, "id");
 		return true;
 	default:
 		return true;
@@ -114,8 +115,8 @@ bool sim_script_add(GArray *script, const struct topo *topo, ps_t at_ps, const j
 		    const char *words, GError **error)
 {
 	struct sim_change change = { .at_ps = at_ps, .cable = TOPO_NONE };
-	const char *port = json_string_value(json_object_get(request, "port"));
-	const char *node = json_string_value(json_object_get(request, "node"));
+	const char *port = member_optional_text(request, "port");
+	const char *node = member_optional_text(request, "node");
 	unsigned place = script->len;
 
 	change.fault.id = count_faults(script) + 1;

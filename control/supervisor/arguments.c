@@ -1,6 +1,7 @@
 /* Checks on the arguments of calls, which may come from any program. */
 #include <inttypes.h>
 
+#include "control/assembly/cable_fault.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
 #include "topo/lookup.h"
@@ -27,7 +28,7 @@ bool api_integer(const struct api_call *call, const char *key, uint64_t min, uin
 
 bool api_seconds(const struct api_call *call, const char *key, ps_t *value, GError **error)
 {
-	double seconds = json_number_value(json_object_get(call->request, key));
+	double seconds = member_real(call->request, key);
 
 	if (!api_has(call, key))
 		return true;
@@ -39,7 +40,7 @@ bool api_seconds(const struct api_call *call, const char *key, ps_t *value, GErr
 
 const char *api_text(const struct api_call *call, const char *key, GError **error)
 {
-	const char *text = json_string_value(json_object_get(call->request, key));
+	const char *text = api_optional_text(call, key);
 
 	if (!text)
 		error_input(error, "the call needs \"%s\", as a string", key);
@@ -70,6 +71,13 @@ bool api_port(const struct api_call *call, const char *key, struct topo_end *end
 	g_autofree char *name = api_node_name(call, key, error);
 
 	return name && topo_find_port(call->fabric->topo, name, end, error);
+}
+
+bool api_cable(const struct api_call *call, const char *key, struct topo_end ends[2],
+	       GError **error)
+{
+	return api_port(call, key, &ends[0], error) &&
+	       cable_find_peer(call->fabric->topo, ends, error);
 }
 
 GArray *api_ports(const struct api_call *call, const char *key, GError **error)

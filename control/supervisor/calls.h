@@ -1,6 +1,7 @@
 /* The API's calls, which server.c lists, and the checks on their arguments. */
 #pragma once
 
+#include "control/api/member.h"
 #include "control/supervisor/server.h"
 
 api_handler api_start, api_status, api_summary, api_enter, api_counters, api_qps;
@@ -29,7 +30,13 @@ static inline bool api_has(const struct api_call *call, const char *key)
 
 static inline bool api_flag(const struct api_call *call, const char *key)
 {
-	return json_is_true(json_object_get(call->request, key));
+	return member_is_true(call->request, key);
+}
+
+/* NULL if it is absent. */
+static inline const char *api_optional_text(const struct api_call *call, const char *key)
+{
+	return member_optional_text(call->request, key);
 }
 
 /* Each leaves `value` alone if the argument is absent. */
@@ -43,5 +50,8 @@ const char *api_text(const struct api_call *call, const char *key, GError **erro
 char *api_node_name(const struct api_call *call, const char *key, GError **error);
 bool api_host(const struct api_call *call, const char *key, uint32_t *host, GError **error);
 bool api_port(const struct api_call *call, const char *key, struct topo_end *end, GError **error);
+/* A port, and the other end of its cable. */
+bool api_cable(const struct api_call *call, const char *key, struct topo_end ends[2],
+	       GError **error);
 /* The cabled ports of a node, or one port, as struct topo_end. */
 GArray *api_ports(const struct api_call *call, const char *key, GError **error);

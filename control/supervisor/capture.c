@@ -83,8 +83,8 @@ static void answer_if_done(struct waiter *waiter)
 
 		if (capture->channel)
 			return;
-		packets += json_integer_value(json_object_get(capture->totals, "packets"));
-		lost += json_integer_value(json_object_get(capture->totals, "lost"));
+		packets += member_integer(capture->totals, "packets");
+		lost += member_integer(capture->totals, "lost");
 		error = error ? error : capture->error;
 	}
 	client_forget(waiter->client, waiter);
@@ -126,10 +126,8 @@ static void conclude(struct capture *capture)
 		fabric_log(capture->fabric,
 			   "capture %u wrote %" JSON_INTEGER_FORMAT
 			   " packets to %s, and lost %" JSON_INTEGER_FORMAT,
-			   capture->id,
-			   json_integer_value(json_object_get(capture->totals, "packets")),
-			   capture->label,
-			   json_integer_value(json_object_get(capture->totals, "lost")));
+			   capture->id, member_integer(capture->totals, "packets"), capture->label,
+			   member_integer(capture->totals, "lost"));
 	for (unsigned i = capture->waiters->len; i--;)
 		answer_if_done(capture->waiters->pdata[i]);
 }
@@ -312,8 +310,7 @@ unsigned capture_start(struct fabric *fabric, const struct capture_order *order,
 	return ((const struct capture *)g_steal_pointer(&capture))->id;
 }
 
-/* Answers the call when the capture with its "id", or else each running or unreported one, has
- * ended. */
+/* Answers when the capture with the "id", or else each running or unreported one, has ended. */
 static void await(const struct api_call *call, bool must_stop, GError **error)
 {
 	const GPtrArray *captures = call->fabric->captures;

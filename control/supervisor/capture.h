@@ -8,8 +8,8 @@ struct capture_order {
 	/* Cables, as uint32_t; or for Ethernet sides, their ports, as struct topo_end. */
 	const GArray *links;
 	bool is_guests_side;
-	const char
-		*monitor; /* NULL, or the monitor port that the one link is mirrored to for now */
+	/* NULL, or the monitor port that the one link is mirrored to for now. */
+	const char *monitor;
 	struct capture_options options; /* all but the links and the origin */
 	struct tap_options taps;	/* the flags only */
 	int output_fd;			/* stays the caller's */

@@ -121,7 +121,7 @@ static bool choose_cables(GArray *cables, const struct api_call *call, GError **
 static bool read_order(const struct api_call *call, struct capture_order *order, GError **error)
 {
 	const char *format = api_text(call, "format", error);
-	const char *label = json_string_value(json_object_get(call->request, "label"));
+	const char *label = api_optional_text(call, "label");
 	uint64_t snaplen = 0;
 
 	if (!format || !capture_format_parse(format, &order->options.format, error) ||
@@ -139,8 +139,7 @@ static bool read_order(const struct api_call *call, struct capture_order *order,
 	return true;
 }
 
-/* Without a descriptor, a call only checks its arguments, so that a mistake need not cost a file.
- */
+/* Without a descriptor, a call only checks its arguments, so that a mistake costs no file. */
 static json_t *start(struct fabric *fabric, const struct capture_order *order, GError **error)
 {
 	unsigned id = order->output_fd < 0 ? 0 : capture_start(fabric, order, error);
@@ -184,7 +183,7 @@ static bool check_ethernet(const struct api_call *call, const struct capture_ord
 		return error_input(
 			error,
 			"--filter, --once and --link-packets are about InfiniBand packets, and do not go with --ethernet");
-	return json_array_size(json_object_get(call->request, "ports")) ||
+	return member_length(call->request, "ports") ||
 	       error_input(error, "--ethernet needs the names of hosts");
 }
 
@@ -215,7 +214,7 @@ static json_t *capture_cables(struct api_call *call, GError **error)
 
 	struct topo_end first = fabric->topo->cables[g_array_index(cables, uint32_t, 0)].ends[0];
 	g_autoptr(naming) lids = naming_new(fabric, topo_port_at(fabric->topo, first)->subnet);
-	const char *text = json_string_value(json_object_get(call->request, "filter"));
+	const char *text = api_optional_text(call, "filter");
 	struct filter *filter = text ? filter_compile(text, &lids->names, error) : NULL;
 
 	if (text && !filter)

@@ -93,8 +93,7 @@ static json_t *list_links(const struct events *events, bool are_ports_fresh)
 	for (uint32_t cable = 0; cable < fabric->topo->cable_count; cable++) {
 		g_autoptr(json_t) link = status_describe_link(fabric, cable);
 		g_autofree char *key =
-			g_strjoin(" ", json_string_value(json_object_get(link, "a")),
-				  json_string_value(json_object_get(link, "b")), NULL);
+			g_strjoin(" ", member_text(link, "a"), member_text(link, "b"), NULL);
 		json_t *known = json_object_get(events->known[KIND_LINK], key);
 		bool is_out = !fabric->wires[cable]->is_plugged;
 
@@ -116,7 +115,7 @@ static json_t *list_sweeps(const struct events *events)
 
 	managers_describe(events->fabric, report);
 	json_array_foreach(json_object_get(report, "managers"), i, manager) {
-		const char *key = json_string_value(json_object_get(manager, "port"));
+		const char *key = member_text(manager, "port");
 		json_t *count = json_object_get(manager, "sweeps");
 		json_t *known = json_object_get(events->known[KIND_SWEEP], key);
 

@@ -97,6 +97,12 @@ static inline struct process *fabric_process(const struct fabric *fabric, uint32
 	return fabric->placements[node].process;
 }
 
+/* All the adapters of a host are in one process. */
+static inline struct process *fabric_host_process(const struct fabric *fabric, uint32_t host)
+{
+	return fabric_process(fabric, fabric->topo->hosts[host].adapters[0]);
+}
+
 static inline unsigned fabric_slot(const struct fabric *fabric, struct topo_end end)
 {
 	return fabric->placements[end.node].first_slot + end.port;
@@ -132,6 +138,3 @@ const struct netns_host *hosts_namespaces(const struct fabric *fabric, uint32_t 
 void hosts_remove(struct fabric *fabric, uint32_t host);
 /* Lets the hosts know each other by name, after the topology has changed. */
 bool hosts_publish_names(struct fabric *fabric, GError **error);
-
-/* The lines that the fabric adds to a guest's /etc/hosts. */
-char *hosts_names(const struct topo *topo);

@@ -20,13 +20,10 @@ static GArray *records_of(struct fabric *fabric)
 static json_t *ask_end(struct fabric *fabric, const char *name, const struct cable_fault *record,
 		       unsigned side, GError **error)
 {
-	const struct topo_end end = record->ends[side];
+	json_t *fault = json_pack("{si si sO sO}", "id", record->id, "side", side, "settings",
+				  record->settings, "lids", record->lids);
 
-	return process_call(fabric_process(fabric, end.node),
-			    json_pack("{ss si si si si sO sO}", "call", name, "node", end.node,
-				      "port", end.port, "id", record->id, "side", side, "settings",
-				      record->settings, "lids", record->lids),
-			    error);
+	return process_call_port(fabric, record->ends[side], name, fault, error);
 }
 
 /* An end whose process has died has no fault left, and no tally. */
@@ -43,16 +40,10 @@ static json_t *describe(struct fabric *fabric, const struct cable_fault *record)
 	for (unsigned side = 0; side < 2; side++) {
 		g_autoptr(json_t) tally = ask_end(fabric, "fault-tally", record, side, NULL);
 
-		packets += json_integer_value(json_object_get(tally, "packets"));
-		hits += json_integer_value(json_object_get(tally, "hits"));
+		packets += member_integer(tally, "packets");
+		hits += member_integer(tally, "hits");
 	}
 	return cable_fault_describe(record, fabric->topo, packets, hits);
-}
-
-static bool read_cable(const struct api_call *call, struct topo_end ends[2], GError **error)
-{
-	return api_port(call, "port", &ends[0], error) &&
-	       cable_find_peer(call->fabric->topo, ends, error);
 }
 
 static bool read_record(const struct api_call *call, struct cable_fault *record, GError **error)
@@ -61,7 +52,7 @@ static bool read_record(const struct api_call *call, struct cable_fault *record,
 
 	if (api_has(call, "filter"))
 		ports_refresh(call->fabric);
-	return read_cable(call, record->ends, error) &&
+	return api_cable(call, "port", record->ends, error) &&
 	       cable_fault_read(record, call->request, error) &&
 	       cable_fault_resolve(record, &names, error);
 }
@@ -90,8 +81,7 @@ json_t *api_fault_add(struct api_call *call, GError **error)
 	}
 	fabric->last_fault_id = record.id;
 	g_array_append_val(records_of(fabric), record);
-	fabric_log(fabric, "fault %u: %s on %s", record.id,
-		   json_string_value(json_object_get(record.settings, "action")),
+	fabric_log(fabric, "fault %u: %s on %s", record.id, member_text(record.settings, "action"),
 		   topo_port_name(fabric->topo, record.ends[0]).text);
 	return json_pack("{s[o]}", "faults", describe(fabric, &record));
 }
@@ -104,7 +94,7 @@ static json_t *visit(struct api_call *call, bool clears, GError **error)
 	struct topo_end ends[2] = { 0 };
 	uint64_t id = 0;
 
-	if ((api_has(call, "port") && !read_cable(call, ends, error)) ||
+	if ((api_has(call, "port") && !api_cable(call, "port", ends, error)) ||
 	    !api_integer(call, "id", 1, UINT_MAX, &id, error))
 		return NULL;
 

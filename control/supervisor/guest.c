@@ -37,15 +37,9 @@ json_t *guest_plan_interfaces(const struct topo *topo, uint32_t host)
 	return interfaces;
 }
 
-/* All the adapters of a host are in one process. */
-static struct process *process_of(const struct fabric *fabric, uint32_t host)
-{
-	return fabric_process(fabric, fabric->topo->hosts[host].adapters[0]);
-}
-
 static void give_back(const struct fabric *fabric, uint32_t host)
 {
-	json_decref(process_call(process_of(fabric, host),
+	json_decref(process_call(fabric_host_process(fabric, host),
 				 json_pack("{ss si}", "call", "guest-leave", "host", host), NULL));
 }
 
@@ -59,9 +53,9 @@ struct guest *guest_create(struct fabric *fabric, uint32_t host, enum ethernet_k
 
 	if (!waking_use_host(fabric, host, error))
 		return NULL;
-	process_ask(process_of(fabric, host), request, fds);
+	process_ask(fabric_host_process(fabric, host), request, fds);
 
-	g_autoptr(json_t) mtus = process_answer(process_of(fabric, host), error);
+	g_autoptr(json_t) mtus = process_answer(fabric_host_process(fabric, host), error);
 
 	if (!mtus) {
 		/* A process that is only late will still do as it was asked. */
@@ -123,10 +117,8 @@ static bool is_connected(const struct guest *guest)
 
 	for (unsigned rail = 0; rail < host->interface_count; rail++) {
 		struct topo_end end = host->interfaces[rail].end;
-		g_autoptr(json_t) rows = process_call(process_of(guest->fabric, guest->host),
-						      json_pack("{ss si si}", "call", "guest-ports",
-								"node", end.node, "port", end.port),
-						      NULL);
+		g_autoptr(json_t) rows =
+			process_call_port(guest->fabric, end, "guest-ports", NULL, NULL);
 
 		if (json_is_true(json_object_get(json_array_get(rows, 0), "connected")))
 			return true;

@@ -5,6 +5,7 @@
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/guest.h"
+#include "control/supervisor/host_names.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/process.h"
 #include "topo/lookup.h"
@@ -19,9 +20,8 @@ enum {
 struct joining {
 	struct fabric *fabric;
 	char host[TOPO_MAX_NAME + 1];
-	struct client *client;
 	json_t *result;
-	unsigned source, polls;
+	unsigned polls;
 };
 
 static bool has_joined(const struct fabric *fabric, const struct topo_host *host)
@@ -34,7 +34,7 @@ static bool has_joined(const struct fabric *fabric, const struct topo_host *host
 	json_array_foreach(json_object_get(progress, "waiting"), i, late)
 		for (unsigned rail = 0; rail < host->interface_count; rail++)
 			if (g_str_equal(
-				    json_string_value(json_object_get(late, "name")),
+				    member_text(late, "name"),
 				    topo_port_name(fabric->topo, host->interfaces[rail].end).text))
 				return false;
 	return true;
@@ -44,23 +44,19 @@ static void joining_free(void *data)
 {
 	g_autofree struct joining *joining = data;
 
-	g_source_remove(joining->source);
 	json_decref(joining->result);
 }
 
-static gboolean poll_joining(void *data)
+static json_t *poll_joining(void *data, GError **error)
 {
 	struct joining *joining = data;
 	const struct fabric *fabric = joining->fabric;
 	uint32_t host = topo_find_host(fabric->topo, joining->host, NULL);
 
 	if (!fabric->options.manager || ++joining->polls == JOIN_POLLS || host == TOPO_NONE ||
-	    has_joined(fabric, &fabric->topo->hosts[host])) {
-		client_forget(joining->client, joining);
-		client_finish(joining->client, g_steal_pointer(&joining->result), NULL);
-		joining_free(joining);
-	}
-	return G_SOURCE_CONTINUE;
+	    has_joined(fabric, &fabric->topo->hosts[host]))
+		return g_steal_pointer(&joining->result);
+	return NULL;
 }
 
 /* Takes over `result`. */
@@ -70,12 +66,10 @@ static json_t *answer_once_joined(const struct api_call *call, uint32_t host, js
 
 	*joining = (struct joining){
 		.fabric = call->fabric,
-		.client = call->client,
 		.result = result,
-		.source = g_timeout_add(JOIN_POLL_MS, poll_joining, joining),
 	};
 	g_strlcpy(joining->host, call->fabric->topo->hosts[host].name, sizeof(joining->host));
-	client_on_hangup(call->client, joining_free, joining);
+	client_poll(call->client, JOIN_POLL_MS, poll_joining, joining, joining_free);
 	return NULL;
 }
 
@@ -140,7 +134,7 @@ json_t *api_guest_plan(struct api_call *call, GError **error)
 	if (host == TOPO_NONE)
 		return NULL;
 
-	g_autofree char *names = hosts_names(topo);
+	g_autofree char *names = host_names_list(topo, false);
 
 	return json_pack("{ss ss so sb}", "host", topo->hosts[host].name, "names", names,
 			 "interfaces", guest_plan_interfaces(topo, host), "managed",
@@ -155,8 +149,8 @@ static bool read_order(const struct api_call *call, struct qemu_machine *order, 
 		.emulator = api_text(call, "emulator", error),
 		.may_use_kvm = api_flag(call, "kvm"),
 		.memory_bytes = QEMU_DEFAULT_MEMORY_BYTES,
-		.kernel_words = json_string_value(json_object_get(call->request, "append")),
-		.share = json_string_value(json_object_get(call->request, "share")),
+		.kernel_words = api_optional_text(call, "append"),
+		.share = api_optional_text(call, "share"),
 	};
 	if (!order->emulator ||
 	    !api_integer(call, "memory", 1, INT64_MAX, &order->memory_bytes, error) ||

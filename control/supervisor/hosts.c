@@ -2,11 +2,11 @@
 #include "control/supervisor/addresses.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/gateways.h"
+#include "control/supervisor/host_names.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/waking.h"
 #include "dataplane/ipoib/ipoib.h"
 #include "topo/lookup.h"
-#include "topo/names.h"
 #include "vm/netns/mark.h"
 #include "vm/netns/resolver.h"
 #include "vm/netns/tree.h"
@@ -28,49 +28,6 @@ static struct netns_interface_spec interface_spec(const struct topo *topo,
 	memcpy(spec.mac, ipoib_mac_for_guid(guid).bytes, sizeof(spec.mac));
 	memcpy(&spec.ipv6, interface->ipv6, sizeof(spec.ipv6));
 	return spec;
-}
-
-/* An address answers to HOST-INTERFACE, and one of the first rail to HOST or HOST-PARTITION too. */
-static void list_names(GString *text, const char *host, const struct topo_interface *interface,
-		       const char *suffix)
-{
-	if (interface->rail == 0 && !interface->partition)
-		g_string_append_printf(text, " %s%s", host, suffix);
-	else if (interface->rail == 0 && topo_check_name(interface->partition->name, NULL))
-		g_string_append_printf(text, " %s-%s%s", host, interface->partition->name, suffix);
-	g_string_append_printf(text, " %s-%s%s", host, interface->name, suffix);
-}
-
-/* Names that end in -ip6 give IPv6 alone. */
-static void list_addresses(GString *text, const char *host, const struct topo_interface *interface,
-			   bool prefers_ipv4)
-{
-	const struct address_texts addresses = interface_addresses(interface);
-
-	g_string_append(text, addresses.ipv4);
-	list_names(text, host, interface, "");
-	g_string_append_printf(text, "\n%s", addresses.ipv6);
-	if (prefers_ipv4)
-		list_names(text, host, interface, "");
-	list_names(text, host, interface, "-ip6");
-	g_string_append_c(text, '\n');
-}
-
-/* The families share their names only for a resolver that has been told to put IPv4 first. */
-static char *list_hosts(const struct topo *topo, bool prefers_ipv4)
-{
-	GString *text = g_string_new(NULL);
-
-	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
-	     host++)
-		for (unsigned i = 0; i < host->interface_count + host->child_count; i++)
-			list_addresses(text, host->name, &host->interfaces[i], prefers_ipv4);
-	return g_string_free(text, false);
-}
-
-char *hosts_names(const struct topo *topo)
-{
-	return list_hosts(topo, false);
 }
 
 /* The resolver's files with namespaces, and the shim's table without. */
@@ -146,7 +103,7 @@ bool hosts_publish_names(struct fabric *fabric, GError **error)
 	if (fabric->options.no_netns)
 		return addresses_publish(fabric->topo, fabric->address_block, path, error);
 
-	g_autofree char *names = list_hosts(fabric->topo, true);
+	g_autofree char *names = host_names_list(fabric->topo, true);
 
 	return netns_resolver_write(path, names, error);
 }
@@ -156,7 +113,7 @@ static bool start_with_namespaces(struct fabric *fabric, GError **error)
 	const struct topo *topo = fabric->topo;
 	g_autofree struct netns_host_spec *hosts = g_new(struct netns_host_spec, topo->host_count);
 	g_autoptr(GPtrArray) interfaces = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *names = list_hosts(topo, true);
+	g_autofree char *names = host_names_list(topo, true);
 
 	for (uint32_t i = 0; i < topo->host_count; i++) {
 		hosts[i] = host_spec(topo, &topo->hosts[i]);
@@ -216,11 +173,10 @@ json_t *api_enter(struct api_call *call, GError **error)
 	if (!api_host(call, "host", &host, error) || !waking_use_host(fabric, host, error))
 		return NULL;
 
-	json_t *entry = json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name,
-				  "user_namespace", fabric->user_fd >= 0, "managed",
-				  is_managed(fabric, &fabric->topo->hosts[host]));
+	json_t *entry = json_pack("{ss sb sb}", "host", fabric->topo->hosts[host].name, "managed",
+				  is_managed(fabric, &fabric->topo->hosts[host]), "has_guest",
+				  fabric->guests[host] != NULL);
 
-	json_object_set_new(entry, "has_guest", json_boolean(fabric->guests[host]));
 	if (fabric->options.no_netns)
 		describe_marked_entry(call, entry);
 	else

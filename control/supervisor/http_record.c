@@ -2,6 +2,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "control/api/hex.h"
 #include "control/supervisor/calls.h"
 
 enum {
@@ -32,12 +33,12 @@ static bool add_token(struct http_record *record, const char *name, GError **err
 	g_autofree char *path = g_build_filename(record->fabric->dir->path, name, NULL);
 	g_autofree char *file_key = g_strconcat(name, "_file", NULL);
 	uint8_t secret[TOKEN_BYTES];
-	char token[2 * TOKEN_BYTES + 1];
 
 	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
 		return error_errno(error, "cannot make a token");
-	for (size_t i = 0; i < sizeof(secret); i++)
-		g_snprintf(token + 2 * i, 3, "%02x", secret[i]);
+
+	g_autofree char *token = hex_print(secret, sizeof(secret));
+
 	json_object_set_new(record->facts, name, json_string(token));
 	json_object_set_new(record->facts, file_key, channel_text(path));
 	return state_dir_write(record->fabric->dir, name, token, error);
@@ -58,7 +59,7 @@ json_t *api_http_start(struct api_call *call, GError **error)
 	}
 
 	g_autofree char *url = g_strdup_printf("http://127.0.0.1:%u", (unsigned)port);
-	const char *shared = json_string_value(json_object_get(call->request, "shared_host"));
+	const char *shared = api_optional_text(call, "shared_host");
 	struct http_record *record = g_new(struct http_record, 1);
 
 	*record = (struct http_record){ fabric, call->client,

@@ -2,7 +2,6 @@
 #include "dataplane/link/inject.h"
 
 #include "control/api/hex.h"
-#include "control/assembly/cable_fault.h"
 #include "control/assembly/filter_names.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
@@ -17,8 +16,7 @@ static bool read_way(const struct api_call *call, struct topo_end ends[2], GErro
 	const char *direction =
 		api_has(call, "direction") ? api_text(call, "direction", error) : "in";
 
-	if (!direction || !api_port(call, "port", &ends[0], error) ||
-	    !cable_find_peer(call->fabric->topo, ends, error))
+	if (!direction || !api_cable(call, "port", ends, error))
 		return false;
 	if (g_str_equal(direction, "out"))
 		return true;
@@ -78,15 +76,12 @@ static json_t *offer(struct fabric *fabric, const struct topo_end ends[2], json_
 		     GError **error)
 {
 	const struct topo_port_name from = topo_port_name(fabric->topo, ends[0]);
-	g_autoptr(json_t) reply =
-		process_call(fabric_process(fabric, ends[0].node),
-			     json_pack("{ss si si sO}", "call", "inject", "node", ends[0].node,
-				       "port", ends[0].port, "packets", encoded),
-			     error);
+	g_autoptr(json_t) reply = process_call_port(fabric, ends[0], "inject",
+						    json_pack("{sO}", "packets", encoded), error);
 
 	if (!reply)
 		return NULL;
-	if (json_is_true(json_object_get(reply, "inactive"))) {
+	if (member_is_true(reply, "inactive")) {
 		error_failed(error,
 			     "cannot send from %s: its link is not active; see `ibemu status`",
 			     from.text);
@@ -108,7 +103,7 @@ static json_t *look_up_names(struct fabric *fabric, const char *filter, GError *
 /* With a "filter", the result has the "lids" of its names, so that the caller can apply it. */
 json_t *api_inject(struct api_call *call, GError **error)
 {
-	const char *filter = json_string_value(json_object_get(call->request, "filter"));
+	const char *filter = api_optional_text(call, "filter");
 	g_autoptr(json_t) encoded = json_array();
 	g_autoptr(json_t) lids = NULL;
 	struct topo_end ends[2];

@@ -1,6 +1,5 @@
 #include "control/supervisor/links.h"
 
-#include "control/assembly/cable_fault.h"
 #include "control/assembly/cable_rate.h"
 #include "control/supervisor/cabling.h"
 #include "control/supervisor/calls.h"
@@ -26,8 +25,7 @@ static struct wire *find_wire(const struct api_call *call, struct topo_end *end,
 	struct fabric *fabric = call->fabric;
 	struct topo_end ends[2];
 
-	if (!api_port(call, "port", &ends[0], error) ||
-	    !cable_find_peer(fabric->topo, ends, error) || !power_check_steady(fabric, error))
+	if (!api_cable(call, "port", ends, error) || !power_check_steady(fabric, error))
 		return NULL;
 	*end = ends[0];
 	return fabric->wires[topo_port_at(fabric->topo, *end)->cable];

@@ -9,23 +9,14 @@
 #include "topo/lookup.h"
 #include "topo/networks.h"
 
-static json_t *port_request(const char *call, struct topo_end end)
-{
-	return json_pack("{ss si si}", "call", call, "node", end.node, "port", end.port);
-}
-
 static bool start_at(struct fabric *fabric, struct topo_end end, unsigned priority, GError **error)
 {
 	enum route_engine engine = fabric->options.routing
 					   ? fabric->engine
 					   : assembly_engine(fabric->topo, end, fabric->engine);
-	json_t *request = port_request("sm-start", end);
-
-	json_object_update_new(request,
-			       json_pack("{si si sI}", "priority", priority, "engine", engine,
-					 "hoq_life_ps", (json_int_t)fabric->options.hoq_life_ps));
-
-	g_autoptr(json_t) reply = process_call(fabric_process(fabric, end.node), request, error);
+	json_t *settings = json_pack("{si si sI}", "priority", priority, "engine", engine,
+				     "hoq_life_ps", (json_int_t)fabric->options.hoq_life_ps);
+	g_autoptr(json_t) reply = process_call_port(fabric, end, "sm-start", settings, error);
 
 	return reply != NULL;
 }
@@ -83,7 +74,7 @@ static bool has_manager(const json_t *status, uint32_t subnet)
 	size_t i;
 
 	json_array_foreach(json_object_get(status, "managers"), i, manager)
-		if (json_integer_value(json_object_get(manager, "subnet")) == subnet)
+		if (member_integer(manager, "subnet") == subnet)
 			return true;
 	return false;
 }
@@ -153,8 +144,7 @@ json_t *api_sm_stop(struct api_call *call, GError **error)
 
 	for (unsigned rail = 0; rail < host->interface_count; rail++) {
 		struct topo_end end = host->interfaces[rail].end;
-		g_autoptr(json_t) reply = process_call(fabric_process(fabric, end.node),
-						       port_request("sm-stop", end), error);
+		g_autoptr(json_t) reply = process_call_port(fabric, end, "sm-stop", NULL, error);
 
 		if (!reply)
 			return NULL;
@@ -188,7 +178,7 @@ static void add_once(json_t *names, json_t *name)
 /* A master that is not built in is known only by the standby that watches it. */
 static void add_manager(json_t *status, json_t *manager)
 {
-	const char *state = json_string_value(json_object_get(manager, "state"));
+	const char *state = member_text(manager, "state");
 	json_t *host = json_object_get(manager, "host");
 
 	json_array_append(json_object_get(status, "managers"), manager);

@@ -1,6 +1,5 @@
 #include "control/supervisor/monitors.h"
 
-#include "control/assembly/cable_fault.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/capture.h"
 #include "topo/lookup.h"
@@ -46,8 +45,7 @@ json_t *api_patch_mirror(struct api_call *call, GError **error)
 	const char *name = api_text(call, "monitor", error);
 	struct topo_end ends[2];
 
-	if (!name || !api_port(call, "port", &ends[0], error) ||
-	    !cable_find_peer(fabric->topo, ends, error) || !topo_check_name(name, error))
+	if (!name || !api_cable(call, "port", ends, error) || !topo_check_name(name, error))
 		return NULL;
 	if (topo_find_node(fabric->topo, name, NULL) != TOPO_NONE) {
 		error_input(error,

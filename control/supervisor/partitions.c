@@ -15,9 +15,8 @@ bool partitions_argument(const struct api_call *call, uint16_t *pkey, uint64_t *
 
 uint16_t partitions_entry(const struct fabric *fabric, struct topo_end end, uint16_t pkey)
 {
-	json_t *request = json_pack("{ss si si si}", "call", "pkey", "node", end.node, "port",
-				    end.port, "pkey", pkey);
-	g_autoptr(json_t) entry = process_call(fabric_process(fabric, end.node), request, NULL);
+	g_autoptr(json_t) entry =
+		process_call_port(fabric, end, "pkey", json_pack("{si}", "pkey", pkey), NULL);
 
 	return (uint16_t)json_integer_value(entry);
 }

@@ -1,5 +1,4 @@
 /* The Layer-1 patch switch, which every cable passes: its calls only ever change cables. */
-#include "control/assembly/cable_fault.h"
 #include "control/assembly/cable_rate.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/monitors.h"
@@ -148,8 +147,7 @@ static bool read_cabled_port(const struct api_call *call, const char *key, struc
 {
 	struct topo_end ends[2];
 
-	if (!api_port(call, key, &ends[0], error) ||
-	    !cable_find_peer(call->fabric->topo, ends, error))
+	if (!api_cable(call, key, ends, error))
 		return false;
 	*end = ends[0];
 	return true;

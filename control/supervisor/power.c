@@ -98,9 +98,7 @@ static bool has_process_to_itself(const struct fabric *fabric, uint32_t node)
 
 static void tell(struct fabric *fabric, const char *call, struct topo_end end)
 {
-	json_decref(process_call(
-		fabric_process(fabric, end.node),
-		json_pack("{ss si si}", "call", call, "node", end.node, "port", end.port), NULL));
+	json_decref(process_call_port(fabric, end, call, NULL, NULL));
 }
 
 /* In a process that others need, a switch is made anew, and an adapter loses its managers. */

@@ -223,6 +223,15 @@ json_t *process_call(struct process *process, json_t *request, GError **error)
 	return process_answer(process, error);
 }
 
+json_t *process_call_port(const struct fabric *fabric, struct topo_end end, const char *name,
+			  json_t *arguments, GError **error)
+{
+	json_t *request = json_pack("{ss si si}", "call", name, "node", end.node, "port", end.port);
+
+	json_object_update_new(request, arguments);
+	return process_call(fabric_process(fabric, end.node), request, error);
+}
+
 json_t *processes_call(struct fabric *fabric, json_t *request)
 {
 	json_t *results = json_array();

@@ -20,12 +20,15 @@ bool process_has_died(const struct process *process);
 void process_ask(struct process *process, const json_t *request, const struct channel_fds *fds);
 json_t *process_answer(struct process *process, GError **error);
 
-/* Like process_ask(), but one that has stopped answering gets the request too, for when it goes on.
- */
+/* The same, but one that has stopped answering gets the request too, for when it goes on. */
 void process_tell(struct process *process, const json_t *request);
 
 /* Both steps. Takes over `request`. */
 json_t *process_call(struct process *process, json_t *request, GError **error);
+
+/* The same for a call about one port. It takes over `arguments`, which may be NULL. */
+json_t *process_call_port(const struct fabric *fabric, struct topo_end end, const char *name,
+			  json_t *arguments, GError **error);
 
 /*
  * Asks every process, and returns an array of the results, by process. One that has died or does
@@ -36,7 +39,7 @@ json_t *processes_call(struct fabric *fabric, json_t *request);
 /* Waits for the answers of all that have been asked, and fails with the first error. */
 bool processes_await(struct fabric *fabric, GError **error);
 
-/* These three go by the last call. The first fails if the process has died or did not answer. */
+/* By the last call: fails if the process has died or did not answer. */
 bool process_check(const struct process *process, GError **error);
 /* Fails if any that lives did not answer. */
 bool processes_check_running(const struct fabric *fabric, GError **error);

@@ -28,10 +28,10 @@ static const char *host_with_lid(const struct fabric *fabric, struct topo_end ne
 static json_t *with_names(const struct fabric *fabric, const struct topo_host *host, json_t *row)
 {
 	const struct topo_end near = {
-		host->adapters[json_integer_value(json_object_get(row, "adapter"))],
-		(unsigned)json_integer_value(json_object_get(row, "port")),
+		host->adapters[member_integer(row, "adapter")],
+		(unsigned)member_integer(row, "port"),
 	};
-	unsigned lid = (unsigned)json_integer_value(json_object_get(row, "peer_lid"));
+	unsigned lid = (unsigned)member_integer(row, "peer_lid");
 	json_t *named = json_pack("{ss ss?}", "host", host->name, "peer",
 				  lid ? host_with_lid(fabric, near, lid) : NULL);
 
@@ -46,7 +46,7 @@ static bool add_rows(json_t *rows, struct fabric *fabric, uint32_t index, GError
 {
 	const struct topo_host *host = &fabric->topo->hosts[index];
 	g_autoptr(json_t) found =
-		process_call(fabric_process(fabric, host->adapters[0]),
+		process_call(fabric_host_process(fabric, index),
 			     json_pack("{ss si}", "call", "qps", "host", index), error);
 	json_t *row;
 	size_t i;
@@ -69,9 +69,8 @@ json_t *api_qps(struct api_call *call, GError **error)
 	ports_refresh(fabric);
 	for (uint32_t host = 0; host < topo->host_count; host++) {
 		/* A dead process has no queue pairs, which is an error only if it was asked for. */
-		if (named != TOPO_NONE
-			    ? host != named
-			    : !fabric_process(fabric, topo->hosts[host].adapters[0])->channel)
+		if (named != TOPO_NONE ? host != named
+				       : !fabric_host_process(fabric, host)->channel)
 			continue;
 		if (!add_rows(rows, fabric, host, error))
 			return NULL;

@@ -7,8 +7,7 @@
 #include "dataplane/base/compiler.h"
 
 enum {
-	/* Unless the rings are filling fast, let records gather, so that writers need not wake us.
-	 */
+	/* Unless the rings fill fast, let records gather, so that writers need not wake us. */
 	BUSY_BYTES = 256 << 10,
 	GATHER_MS = 2,
 	LAST_WRITES_S = 2,

@@ -1,5 +1,4 @@
-/* The process that reads one capture's rings and writes its output, so that nodes never wait for
- * it. */
+/* The process that writes one capture's rings to its output, so that no node waits for that. */
 #pragma once
 
 #include "control/api/channel.h"

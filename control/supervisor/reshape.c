@@ -148,7 +148,7 @@ json_t *api_apply(struct api_call *call, GError **error)
 {
 	struct fabric *fabric = call->fabric;
 	const char *text = api_text(call, "topology", error);
-	const char *source = json_string_value(json_object_get(call->request, "source"));
+	const char *source = api_optional_text(call, "source");
 	g_autoptr(topo_t) before = topo_ref(fabric->topo);
 	json_t *result = text ? reshape_to(call, text, error) : NULL;
 

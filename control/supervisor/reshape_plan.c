@@ -1,5 +1,6 @@
 #include "control/supervisor/reshape_plan.h"
 
+#include "control/api/member.h"
 #include "control/assembly/managers.h"
 #include "control/supervisor/opensms.h"
 #include "control/supervisor/stock.h"
@@ -76,7 +77,7 @@ static json_t *select_names(json_t *names, const json_t *others, bool are_in_oth
 	const char *name;
 
 	json_object_foreach(names, name, value)
-		if (json_is_true(json_object_get(others, name)) == are_in_others)
+		if (member_is_true(others, name) == are_in_others)
 			json_array_append_new(list, json_string(name));
 	return list;
 }
@@ -116,13 +117,12 @@ json_t *reshape_describe(const struct topo_match *change)
 
 void reshape_log(const struct fabric *fabric, const json_t *plan)
 {
-	size_t added = json_array_size(json_object_get(plan, "added"));
-	size_t removed = json_array_size(json_object_get(plan, "removed"));
-	size_t replaced = json_array_size(json_object_get(plan, "replaced"));
+	size_t added = member_length(plan, "added");
+	size_t removed = member_length(plan, "removed");
+	size_t replaced = member_length(plan, "replaced");
 
 	fabric_log(fabric,
 		   "recabling: %zu cables out and %zu in; %zu switches and hosts out and %zu in",
-		   json_array_size(json_object_get(plan, "disconnected")),
-		   json_array_size(json_object_get(plan, "connected")), removed + replaced,
-		   added + replaced);
+		   member_length(plan, "disconnected"), member_length(plan, "connected"),
+		   removed + replaced, added + replaced);
 }

@@ -6,8 +6,7 @@
 
 bool reshape_check(const struct fabric *fabric, const struct topo_match *change, GError **error);
 
-/* The names that are "added", "removed" and "replaced"; the cables "connected" and "disconnected".
- */
+/* The names "added", "removed" and "replaced", and the cables "connected" and "disconnected". */
 json_t *reshape_describe(const struct topo_match *change);
 void reshape_log(const struct fabric *fabric, const json_t *plan);
 

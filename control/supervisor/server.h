@@ -22,6 +22,13 @@ void server_start(struct fabric *fabric, int listen_fd, struct channel *founder)
 /* Takes over `result`, which is NULL if there is an error. */
 void client_finish(struct client *client, json_t *result, const GError *error);
 
+/* Returns as a handler does. With NULL alone, it is asked again. */
+typedef json_t *api_poller(void *data, GError **error);
+
+/* Answers with what `poller` returns. `done` follows that, or the client's hanging up. */
+void client_poll(struct client *client, unsigned period_ms, api_poller *poller, void *data,
+		 GDestroyNotify done);
+
 /* Has `gone` called if the client hangs up, until client_forget() with the same `data`. */
 void client_on_hangup(struct client *client, GDestroyNotify gone, void *data);
 void client_forget(struct client *client, const void *data);

@@ -16,10 +16,9 @@ enum {
 
 struct settling {
 	struct fabric *fabric;
-	struct client *client;
 	json_t *result;
 	int64_t deadline_us;
-	unsigned source, calm_polls;
+	unsigned calm_polls;
 };
 
 /* All the ports of a switch are one place. */
@@ -62,10 +61,9 @@ static bool flood_from_managers(const struct fabric *fabric, const json_t *manag
 	size_t i;
 
 	json_array_foreach(managers, i, manager) {
-		if (json_is_true(json_object_get(manager, "sweeping")))
+		if (member_is_true(manager, "sweeping"))
 			return false;
-		if (topo_find_port(fabric->topo,
-				   json_string_value(json_object_get(manager, "port")), &end, NULL))
+		if (topo_find_port(fabric->topo, member_text(manager, "port"), &end, NULL))
 			flood(fabric, end, reached);
 	}
 	return true;
@@ -134,7 +132,7 @@ static json_t *describe_links(struct fabric *fabric, const char *port)
 
 static json_t *complete(struct fabric *fabric, json_t *result, bool is_settled)
 {
-	const char *port = json_string_value(json_object_get(result, "links"));
+	const char *port = member_optional_text(result, "links");
 
 	if (port)
 		json_object_set_new(result, "links", describe_links(fabric, port));
@@ -142,15 +140,14 @@ static json_t *complete(struct fabric *fabric, json_t *result, bool is_settled)
 	return result;
 }
 
-static void give_up(void *data)
+static void settling_free(void *data)
 {
 	g_autofree struct settling *settling = data;
 
-	g_source_remove(settling->source);
 	json_decref(settling->result);
 }
 
-static gboolean poll_managers(void *data)
+static json_t *poll_managers(void *data, GError **error)
 {
 	struct settling *settling = data;
 
@@ -160,12 +157,8 @@ static gboolean poll_managers(void *data)
 
 	if (!is_settled && !fabric_is_paused(settling->fabric) &&
 	    g_get_monotonic_time() < settling->deadline_us)
-		return G_SOURCE_CONTINUE;
-	client_forget(settling->client, settling);
-	client_finish(settling->client, complete(settling->fabric, settling->result, is_settled),
-		      NULL);
-	g_free(settling);
-	return G_SOURCE_REMOVE;
+		return NULL;
+	return complete(settling->fabric, g_steal_pointer(&settling->result), is_settled);
 }
 
 json_t *settling_answer(struct api_call *call, json_t *result)
@@ -181,11 +174,9 @@ json_t *settling_answer(struct api_call *call, json_t *result)
 
 	*settling = (struct settling){
 		.fabric = fabric,
-		.client = call->client,
 		.result = result,
 		.deadline_us = g_get_monotonic_time() + PATIENCE_MS * G_TIME_SPAN_MILLISECOND,
-		.source = g_timeout_add(poll_ms, poll_managers, settling),
 	};
-	client_on_hangup(call->client, give_up, settling);
+	client_poll(call->client, poll_ms, poll_managers, settling, settling_free);
 	return NULL;
 }

@@ -6,6 +6,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
+#include "control/assembly/managers.h"
 #include "control/supervisor/cabling.h"
 #include "control/supervisor/capture.h"
 #include "control/supervisor/child.h"
@@ -196,7 +198,7 @@ static struct channel *fork_supervisor(struct fabric *fabric, GError **error)
 
 	g_autoptr(channel_t) channel = channel_new(child.fd);
 	g_autoptr(json_t) result = await_start(channel, child.pid, "the supervisor", error);
-	const char *refusal = json_string_value(json_object_get(result, "refusal"));
+	const char *refusal = member_optional_text(result, "refusal");
 
 	if (!refusal)
 		return result ? g_steal_pointer(&channel) : NULL;
@@ -223,9 +225,8 @@ static bool check_options(struct fabric *fabric, GError **error)
 	const char *routing =
 		fabric->options.routing ? fabric->options.routing : fabric->topo->sm.routing;
 
-	fabric->engine = ROUTE_FTREE;
-	return (!routing || fabric->options.opensm ||
-		route_engine_parse(routing, &fabric->engine, error)) &&
+	return assembly_choose_engine(fabric->options.opensm ? NULL : routing, &fabric->engine,
+				      error) &&
 	       topo_check_addresses(fabric->topo, error);
 }
 

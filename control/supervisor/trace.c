@@ -40,12 +40,10 @@ static json_t *describe_group(const struct ib_port_mask *group)
 static bool decide(const struct fabric *fabric, struct topo_end input, uint16_t slid,
 		   const struct pkt *pkt, struct trace_hop *hop, GError **error)
 {
-	json_t *request = json_pack("{ss si si si si si si}", "call", "decide", "node", input.node,
-				    "port", input.port, "slid", slid, "dlid", pkt->dlid, "sl",
-				    pkt->sl, "pkey", pkt->pkey);
-	g_autoptr(json_t) decision =
-		process_call(fabric_process(fabric, input.node), request, error);
-	const char *drop = json_string_value(json_object_get(decision, "drop"));
+	json_t *packet = json_pack("{si si si si}", "slid", slid, "dlid", pkt->dlid, "sl", pkt->sl,
+				   "pkey", pkt->pkey);
+	g_autoptr(json_t) decision = process_call_port(fabric, input, "decide", packet, error);
+	const char *drop = member_optional_text(decision, "drop");
 
 	if (!decision)
 		return false;
@@ -164,7 +162,7 @@ static json_t *describe_hops(const struct topo *topo, const GArray *hops)
 /* The trace, with what became of its probe. */
 static json_t *add_confirmation(json_t *trace, const json_t *outcome)
 {
-	bool arrived = json_integer_value(json_object_get(outcome, "received")) == 1;
+	bool arrived = member_integer(outcome, "received") == 1;
 
 	json_object_set_new(trace, "confirmed", json_boolean(arrived));
 	if (!arrived) {

@@ -19,9 +19,8 @@ enum {
 
 struct run {
 	struct fabric *fabric;
-	struct client *client;
 	struct traffic_order order;
-	unsigned id, source, flow_count;
+	unsigned id, flow_count;
 	GPtrArray *processes; /* that take part */
 
 	struct traffic_tally tally;
@@ -43,8 +42,6 @@ static void run_free(void *data)
 	for (unsigned i = 0; i < run->processes->len; i++)
 		process_tell(run->processes->pdata[i], request);
 	processes_await(run->fabric, NULL);
-	if (run->source)
-		g_source_remove(run->source);
 	g_ptr_array_unref(run->processes);
 	json_decref(run->order.context);
 }
@@ -144,25 +141,14 @@ static json_t *judge(struct run *run, GError **error)
 	return describe_outcome(run, true);
 }
 
-static gboolean poll_run(void *data)
+static json_t *poll_run(void *data, GError **error)
 {
 	struct run *run = data;
-	g_autoptr(GError) error = NULL;
-	g_autoptr(json_t) outcome = judge(run, &error);
+	g_autoptr(json_t) outcome = judge(run, error);
 
-	if (!outcome && !error)
-		return G_SOURCE_CONTINUE;
-
-	const struct traffic_order *order = &run->order;
-
-	client_forget(run->client, run);
-	client_finish(run->client,
-		      outcome && order->reword ? order->reword(order->context, outcome)
-					       : json_incref(outcome),
-		      error);
-	run->source = 0;
-	run_free(run);
-	return G_SOURCE_REMOVE;
+	if (outcome && run->order.reword)
+		return run->order.reword(run->order.context, outcome);
+	return g_steal_pointer(&outcome);
 }
 
 /* Finds the processes that take part, and returns a list of the ranks in each. */
@@ -306,7 +292,6 @@ bool traffic_run(const struct api_call *call, const struct traffic_order *order,
 
 	*run = (struct run){
 		.fabric = call->fabric,
-		.client = call->client,
 		.order = *order,
 		.id = ++call->fabric->last_id,
 		.cuts_before = call->fabric->cuts,
@@ -318,7 +303,6 @@ bool traffic_run(const struct api_call *call, const struct traffic_order *order,
 		return false;
 	}
 	run->order.ranks = NULL;
-	run->source = g_timeout_add(POLL_MS, poll_run, run);
-	client_on_hangup(call->client, run_free, run);
+	client_poll(call->client, POLL_MS, poll_run, run, run_free);
 	return true;
 }

@@ -14,8 +14,7 @@ static bool takes_part(const struct fabric *fabric, struct topo_end end, uint16_
 	       (pkey == TOPO_DEFAULT_PKEY || partitions_entry(fabric, end, pkey));
 }
 
-/* The first port of each host of the partition in the subnet of `member`, which stands for its own.
- */
+/* Each host's first port in the partition and in the subnet of `member`, whose rank it returns. */
 static unsigned add_hosts(GArray *ranks, const struct fabric *fabric, struct topo_end member,
 			  uint16_t pkey)
 {
@@ -50,16 +49,11 @@ static bool last_host_port(const struct fabric *fabric, uint16_t pkey, struct to
 			   "the fabric has no cabled host to send traffic in that partition");
 }
 
-static const char *optional_text(const struct api_call *call, const char *key)
-{
-	return json_string_value(json_object_get(call->request, key));
-}
-
 /* The members of the partition among "hosts", or among all adapters. */
 static bool add_set(GArray *ranks, const struct api_call *call, uint16_t pkey, GError **error)
 {
 	g_autoptr(GArray) set =
-		rank_set_parse(call->fabric->topo, optional_text(call, "hosts"), error);
+		rank_set_parse(call->fabric->topo, api_optional_text(call, "hosts"), error);
 
 	for (unsigned i = 0; set && i < set->len; i++)
 		if (takes_part(call->fabric, g_array_index(set, struct topo_end, i), pkey))
@@ -184,8 +178,8 @@ static bool read_options(const struct api_call *call, struct workload_options *o
 
 	*options = (struct workload_options){
 		.name = api_text(call, "pattern", error),
-		.flows_text = optional_text(call, "flows_text"),
-		.flows_name = optional_text(call, "flows_name"),
+		.flows_text = api_optional_text(call, "flows_text"),
+		.flows_name = api_optional_text(call, "flows_name"),
 		.checks = true,
 	};
 	if (!options->name || !partitions_argument(call, &options->pkey, &options->sl, error))
@@ -218,7 +212,7 @@ static bool run_workload(const struct api_call *call, GArray *ranks, GError **er
 /* Datagrams are the default where the pattern has them, but for bisection, which is sim's. */
 static bool choose_transport(const struct api_call *call, bool *uses_rc, GError **error)
 {
-	const char *transport = optional_text(call, "transport");
+	const char *transport = api_optional_text(call, "transport");
 	const char *name = api_text(call, "pattern", error);
 	enum pattern_kind kind;
 

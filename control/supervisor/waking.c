@@ -12,11 +12,6 @@ enum {
 	JOIN_PATIENCE_US = G_USEC_PER_SEC,
 };
 
-static struct process *process_of(const struct fabric *fabric, uint32_t host)
-{
-	return fabric_process(fabric, fabric->topo->hosts[host].adapters[0]);
-}
-
 static bool make_namespaces(struct fabric *fabric, uint32_t host, json_t *indices,
 			    struct channel_fds *fds, GError **error)
 {
@@ -42,7 +37,7 @@ static bool make_namespaces(struct fabric *fabric, uint32_t host, json_t *indice
 /* A shard is asked only once: it may still act on a call that it was too slow to answer. */
 static bool wake(struct fabric *fabric, uint32_t host, GError **error)
 {
-	struct process *process = process_of(fabric, host);
+	struct process *process = fabric_host_process(fabric, host);
 	json_t *indices = json_array();
 	g_autoptr(json_t) request =
 		json_pack("{ss si so}", "call", "wake", "host", host, "indices", indices);
@@ -65,7 +60,7 @@ bool waking_restore(struct process *process, GError **error)
 	struct fabric *fabric = process->fabric;
 
 	for (uint32_t host = 0; fabric->options.lazy && host < fabric->topo->host_count; host++)
-		if (fabric->is_awake[host] && process_of(fabric, host) == process &&
+		if (fabric->is_awake[host] && fabric_host_process(fabric, host) == process &&
 		    !wake(fabric, host, error))
 			return false;
 	return true;
@@ -74,7 +69,7 @@ bool waking_restore(struct process *process, GError **error)
 static bool is_joining(const struct fabric *fabric, uint32_t host)
 {
 	g_autoptr(json_t) reply =
-		process_call(process_of(fabric, host),
+		process_call(fabric_host_process(fabric, host),
 			     json_pack("{ss si}", "call", "is-joining", "host", host), NULL);
 
 	return json_is_true(reply);

@@ -17,10 +17,9 @@ enum {
 
 struct launch {
 	struct fabric *fabric;
-	struct client *client;
 	struct workload *workload;
 	bool lists_flows;
-	unsigned id, source;
+	unsigned id;
 	GPtrArray *processes; /* that have ranks */
 	uint64_t drops_before;
 	uint64_t packets_at_rest; /* at the last poll */
@@ -39,8 +38,6 @@ static void launch_free(void *data)
 	for (unsigned i = 0; i < launch->processes->len; i++)
 		process_tell(launch->processes->pdata[i], request);
 	processes_await(launch->fabric, NULL);
-	if (launch->source)
-		g_source_remove(launch->source);
 	g_ptr_array_unref(launch->processes);
 	workload_free(launch->workload);
 }
@@ -129,21 +126,13 @@ static bool is_over(struct launch *launch, GError **error)
 	return rests && packets == before;
 }
 
-static gboolean poll_launch(void *data)
+static json_t *poll_launch(void *data, GError **error)
 {
 	struct launch *launch = data;
-	g_autoptr(GError) error = NULL;
-	json_t *report = !fabric_is_paused(launch->fabric) && is_over(launch, &error)
-				 ? report_outcome(launch, &error)
-				 : NULL;
 
-	if (!report && !error)
-		return G_SOURCE_CONTINUE;
-	client_forget(launch->client, launch);
-	client_finish(launch->client, report, error);
-	launch->source = 0;
-	launch_free(launch);
-	return G_SOURCE_REMOVE;
+	if (fabric_is_paused(launch->fabric) || !is_over(launch, error))
+		return NULL;
+	return report_outcome(launch, error);
 }
 
 static struct process *process_of(const struct launch *launch, unsigned rank)
@@ -237,7 +226,6 @@ bool workload_launch(const struct api_call *call, const GArray *ranks,
 
 	*launch = (struct launch){
 		.fabric = call->fabric,
-		.client = call->client,
 		.workload = workload,
 		.lists_flows = api_flag(call, "details"),
 		.id = ++call->fabric->last_id,
@@ -250,7 +238,6 @@ bool workload_launch(const struct api_call *call, const GArray *ranks,
 		launch_free(launch);
 		return false;
 	}
-	launch->source = g_timeout_add(POLL_MS, poll_launch, launch);
-	client_on_hangup(call->client, launch_free, launch);
+	client_poll(call->client, POLL_MS, poll_launch, launch, launch_free);
 	return true;
 }

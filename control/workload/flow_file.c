@@ -223,7 +223,7 @@ static bool read_start(const struct reader *reader, const char *text, ps_t *star
 				 "cannot use the start '%s'; write up to 24h, with a unit, as in "
 				 "10us or 1.5ms",
 				 text);
-	*start_ps = (ps_t)(seconds * PS_PER_S + 0.5);
+	*start_ps = quantity_seconds_to_ps(seconds);
 	return true;
 }
 

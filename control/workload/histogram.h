@@ -19,6 +19,5 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, ps_t duration_ps);
-/* The duration that `fraction` of them do not exceed: 0 gives the least, 1 the greatest, exactly.
- */
+/* What `fraction` of the durations do not exceed. 0 and 1 give the extremes exactly. */
 ps_t histogram_percentile(const struct histogram *histogram, double fraction);

@@ -72,12 +72,8 @@ static void count_end(struct summand *summand, uint8_t status)
 {
 	struct workload_results *results = summand->all->run->results;
 
-	result_of(summand)->status = status;
 	results->corrupt += summand->is_wrong;
-	if (status)
-		results->failed_flows++;
-	else
-		results->finished_flows++;
+	results_end_flow(results, summand->number, status);
 }
 
 static void count_outcome(struct summand *summand)

@@ -9,8 +9,8 @@ struct workload_run {
 	const struct workload *workload;
 	struct workload_results *results;
 	struct rank **ranks; /* NULL for those that are elsewhere, or have no flow */
-	GHashTable
-		*borders; /* by flow: the ends whose far ends are elsewhere, until they are used */
+	/* By flow: the ends whose far ends are elsewhere, until they are used. */
+	GHashTable *borders;
 	ps_t start_ps;
 	struct in_network *in_network; /* in place of `ranks`, for that kind */
 	unsigned busy; /* senders that have something to send, and ranks whose timers run */
@@ -39,8 +39,7 @@ struct rank {
 	struct end_list sending, ended, others;
 };
 
-/* One end of a flow: a queue pair, and how far it has come. Both ends cut it into the same
- * messages. */
+/* One end of a flow: a queue pair, and how far it has come. Both ends cut the same messages. */
 struct end {
 	struct queue_pair pair;
 	uint64_t posted_bytes, completed_bytes;

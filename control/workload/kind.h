@@ -44,14 +44,12 @@ extern const struct algorithm algorithm_ring_reduce, algorithm_ring_gather, algo
 
 struct workload_kind {
 	const char *name;
-	/* Adds the flows of one group to an array of struct workload_flow. NULL if a file has them.
-	 */
+	/* Adds one group's flows to an array of struct workload_flow. NULL if a file has them. */
 	void (*plan)(const struct workload *workload, unsigned group, GArray *flows);
 	const struct algorithm *algorithm; /* of a collective */
 	enum pattern_kind pattern;	   /* of a pattern */
 	enum outcome outcome;
-	/* Among n ranks, bus bandwidth is this times (n - 1) / n of algorithm bandwidth. 0: equal.
-	 */
+	/* Among n ranks, busbw is algbw times this, times (n - 1) / n. With 0 they are equal. */
 	unsigned bus_passes;
 	unsigned window;    /* how many of a rank's flows may be under way at once */
 	bool is_in_network; /* see in_network.h */

@@ -34,20 +34,11 @@ void rank_note_arrival(struct rank *rank, unsigned flow, uint32_t bytes)
 		release(sender);
 }
 
-static void count_end(struct workload_results *results, unsigned flow, enum ibv_wc_status status)
-{
-	results->flows[flow].status = (uint8_t)status;
-	if (status)
-		results->failed_flows++;
-	else
-		results->finished_flows++;
-}
-
 void rank_note_end(struct end *sender, enum ibv_wc_status status)
 {
 	struct rank *rank = sender->rank;
 
-	count_end(rank->run->results, sender->flow, status);
+	results_end_flow(rank->run->results, sender->flow, status);
 	end_move(sender, &rank->ended);
 	rank->flows_under_way--;
 	rank_wake(rank, 0);
@@ -78,7 +69,7 @@ static void begin_flow(struct rank *rank, unsigned flow)
 				: g_hash_table_lookup(run->borders, GUINT_TO_POINTER(flow));
 
 	if (!sender) {
-		count_end(run->results, flow, IBV_WC_LOC_QP_OP_ERR);
+		results_end_flow(run->results, flow, IBV_WC_LOC_QP_OP_ERR);
 		return;
 	}
 	rank->flows_under_way++;

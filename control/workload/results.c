@@ -13,11 +13,31 @@ struct workload_results *results_create(const struct workload *workload)
 	return results;
 }
 
+struct workload_results *results_copy(const struct workload *workload,
+				      const struct workload_results *results)
+{
+	struct workload_results *copy = g_memdup2(results, sizeof(*results));
+
+	copy->flows = g_memdup2(results->flows, workload->flow_count * sizeof(*copy->flows));
+	copy->sent_bytes =
+		g_memdup2(results->sent_bytes, workload->rank_count * sizeof(*copy->sent_bytes));
+	return copy;
+}
+
 void results_free(struct workload_results *results)
 {
 	g_free(results->flows);
 	g_free(results->sent_bytes);
 	g_free(results);
+}
+
+void results_end_flow(struct workload_results *results, unsigned flow, uint8_t status)
+{
+	results->flows[flow].status = status;
+	if (status)
+		results->failed_flows++;
+	else
+		results->finished_flows++;
 }
 
 double results_flow_gbps(const struct flow_result *flow)
@@ -45,11 +65,6 @@ static const char *status_of(const struct workload *workload,
 	}
 }
 
-static const char *rank_name(const struct workload *workload, unsigned rank)
-{
-	return workload->topo->nodes[workload->ranks[rank].node].name;
-}
-
 static uint64_t unfinished_flows(const struct workload *workload,
 				 const struct workload_results *results)
 {
@@ -61,14 +76,14 @@ bool results_judge(const struct workload *workload, const struct workload_result
 {
 	for (unsigned i = 0; results->failed_flows && i < workload->flow_count; i++)
 		if (results->flows[i].status)
-			return error_failed(error,
-					    "%" PRIu64 " of %u flows failed, such as %s to %s: %s",
-					    results->failed_flows, workload->flow_count,
-					    rank_name(workload, workload->flows[i].from),
-					    workload->flows[i].to == workload->flows[i].from
-						    ? "its switch"
-						    : rank_name(workload, workload->flows[i].to),
-					    status_of(workload, results, i));
+			return error_failed(
+				error, "%" PRIu64 " of %u flows failed, such as %s to %s: %s",
+				results->failed_flows, workload->flow_count,
+				workload_rank_name(workload, workload->flows[i].from),
+				workload->flows[i].to == workload->flows[i].from
+					? "its switch"
+					: workload_rank_name(workload, workload->flows[i].to),
+				status_of(workload, results, i));
 	if (unfinished_flows(workload, results))
 		return error_failed(error, "%" PRIu64 " of %u flows did not finish",
 				    unfinished_flows(workload, results), workload->flow_count);
@@ -168,8 +183,8 @@ json_t *results_report_flows(const struct workload *workload,
 		json_array_append_new(
 			rows,
 			json_pack("{ss ss sI sf sf sf ss}", "src",
-				  rank_name(workload, workload->flows[i].from), "dst",
-				  rank_name(workload, workload->flows[i].to), "bytes",
+				  workload_rank_name(workload, workload->flows[i].from), "dst",
+				  workload_rank_name(workload, workload->flows[i].to), "bytes",
 				  flow->received_bytes, "start_us", in_us(flow->started_ps),
 				  "end_us", in_us(flow->ended_ps), "gbps", results_flow_gbps(flow),
 				  "status", status_of(workload, results, i)));

@@ -22,10 +22,10 @@ struct workload_results {
 	uint64_t received_bytes;
 	uint64_t sent_packets, received_packets; /* of data, with those that were sent again */
 	uint64_t retries;
-	uint64_t corrupt; /* with `checks`: packets of a pattern, or ranks' results, that were wrong
-			   */
-	uint64_t finished_flows,
-		failed_flows; /* any others wait for one that failed, or are stuck */
+	/* With `checks`: the packets of a pattern, or the ranks' results, that were wrong. */
+	uint64_t corrupt;
+	/* Any others wait for one that failed, or are stuck. */
+	uint64_t finished_flows, failed_flows;
 
 	/* Of each message, from when its queue pair took it up until it was acknowledged. */
 	struct histogram latencies;
@@ -34,7 +34,12 @@ struct workload_results {
 };
 
 struct workload_results *results_create(const struct workload *workload);
+struct workload_results *results_copy(const struct workload *workload,
+				      const struct workload_results *results);
 void results_free(struct workload_results *results);
+
+/* Counts it as finished, or as failed if it has a `status`. */
+void results_end_flow(struct workload_results *results, unsigned flow, uint8_t status);
 
 double results_flow_gbps(const struct flow_result *flow);
 

@@ -3,11 +3,6 @@
 #include "control/workload/in_network.h"
 #include "control/workload/internal.h"
 
-static const char *rank_name(const struct workload_run *run, unsigned number)
-{
-	return run->workload->topo->nodes[run->workload->ranks[number].node].name;
-}
-
 static bool check_port(const struct workload_run *run, unsigned number, const struct port *port,
 		       GError **error)
 {
@@ -15,14 +10,14 @@ static bool check_port(const struct workload_run *run, unsigned number, const st
 		return error_input(
 			error,
 			"%s is on Ethernet, whose switches do not reduce; use ring-all-reduce",
-			rank_name(run, number));
+			workload_rank_name(run->workload, number));
 	if (!port->settings.lid)
 		return error_failed(error, "%s has no LID; no subnet manager has reached it",
-				    rank_name(run, number));
+				    workload_rank_name(run->workload, number));
 	if (!port_own_pkey(port, run->workload->options.pkey))
-		return error_input(error,
-				   "%s is not in the partition %#x; leave it out with --hosts",
-				   rank_name(run, number), run->workload->options.pkey);
+		return error_input(
+			error, "%s is not in the partition %#x; leave it out with --hosts",
+			workload_rank_name(run->workload, number), run->workload->options.pkey);
 	return true;
 }
 
@@ -68,7 +63,7 @@ static bool open_borders(struct workload_run *run, GError **error)
 
 		if (!end)
 			return error_failed(error, "%s has no queue pair left; give it fewer flows",
-					    rank_name(run, rank->number));
+					    workload_rank_name(run->workload, rank->number));
 		g_hash_table_insert(run->borders, GUINT_TO_POINTER(flow), end);
 	}
 	return true;

@@ -79,6 +79,11 @@ void workload_free(struct workload *workload);
 typedef struct workload workload_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(workload_t, workload_free)
 
+static inline const char *workload_rank_name(const struct workload *workload, unsigned rank)
+{
+	return workload->topo->nodes[workload->ranks[rank].node].name;
+}
+
 /* As nccl-tests define them, for a run that took `time_ps`. */
 double workload_algbw_gbps(const struct workload *workload, ps_t time_ps);
 double workload_busbw_gbps(const struct workload *workload, ps_t time_ps);

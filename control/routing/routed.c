@@ -3,6 +3,7 @@
 #include "control/routing/from_topo.h"
 #include "dataplane/base/error.h"
 #include "topo/graph.h"
+#include "topo/speeds.h"
 
 static struct route_address next_address(struct topo_end end G_GNUC_UNUSED, void *last_lid)
 {
@@ -36,7 +37,8 @@ static void count_host_ports(struct routed_topo *routed)
 	for (const struct topo_host *host = topo->hosts; host < topo->hosts + topo->host_count;
 	     host++)
 		for (unsigned rail = 0; rail < host->interface_count; rail++)
-			routed->subnets[host->interfaces[rail].subnet].host_ports++;
+			if (topo_port_links(topo, host->interfaces[rail].end))
+				routed->subnets[host->interfaces[rail].subnet].host_ports++;
 }
 
 struct routed_topo *routed_new(const struct topo *topo, enum route_engine engine, GError **error)

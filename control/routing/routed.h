@@ -11,7 +11,7 @@
 struct routed_subnet {
 	struct route_graph *graph;
 	struct route_plan *plan;
-	uint32_t host_ports;
+	uint32_t host_ports; /* whose cables link */
 };
 
 typedef struct routed_topo {

@@ -227,6 +227,27 @@ static void the_longest_chain_needs_no_deep_stack(void **state)
 	assert_int_equal(check->bisection_mbps, 400000);
 }
 
+/* Three leaves have an NDR and an EDR uplink, and leaf1 only the first. */
+static void a_cable_that_stays_down_adds_no_bandwidth_and_no_path(void **state)
+{
+	g_autoptr(topo_check) tree =
+		check_of("ibemu: 1\nswitches:\n  leaf1: {speeds: NDR}\n  leaf[2-4]:\n  spine1:\n"
+			 "  spine2: {speeds: EDR}\nhosts:\n  h[1-8]:\nlinks:\n"
+			 "  - h[1-8] -- leaf[1-4]:[1-2]\n  - mesh: leaf[1-4] -- spine[1-2]\n",
+			 NULL);
+	g_autoptr(topo_check) pair = check_of(
+		"ibemu: 1\nhosts: {h1: {speeds: NDR}, h2: {speeds: EDR}}\nlinks: [h1 -- h2]\n",
+		NULL);
+	const uint64_t up_mbps = 4 * 400000 + 3 * 100000;
+
+	assert_int_equal(tree->down_cables->len, 1);
+	assert_int_equal(tree->by_tier[0].up_mbps, up_mbps);
+	assert_int_equal(g_array_index(tree->layers, struct check_layer, 1).mbps, up_mbps);
+	assert_true(tree->by_tier[0].oversubscription == 2);
+	assert_int_equal(pair->bisection_mbps, 0);
+	assert_int_equal(pair->hops->len, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -238,6 +259,7 @@ int main(void)
 		cmocka_unit_test(single_points_of_failure_are_those_that_removal_finds),
 		cmocka_unit_test(the_greatest_flow_equals_the_least_cut),
 		cmocka_unit_test(the_longest_chain_needs_no_deep_stack),
+		cmocka_unit_test(a_cable_that_stays_down_adds_no_bandwidth_and_no_path),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include "topo/check/check.h"
 #include "topo/graph.h"
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 struct survey {
 	const struct topo *topo;
@@ -18,6 +19,8 @@ enum check_use survey_use_of(const struct survey *survey, struct topo_end end);
 
 static inline uint32_t survey_cable_mbps(const struct survey *survey, uint32_t cable)
 {
+	if (!topo_cable_links(survey->topo, cable))
+		return 0;
 	return topo_link_data_mbps(&survey->topo->cables[cable].link);
 }
 
@@ -26,7 +29,8 @@ static inline bool survey_is_back_to_back(const struct survey *survey, uint32_t 
 	const struct topo_end *ends = survey->topo->cables[cable].ends;
 
 	return survey->topo->nodes[ends[0].node].host != TOPO_NONE &&
-	       survey->topo->nodes[ends[1].node].host != TOPO_NONE;
+	       survey->topo->nodes[ends[1].node].host != TOPO_NONE &&
+	       topo_cable_links(survey->topo, cable);
 }
 
 /* Networks count from 1 here, and 0 stands for none. */

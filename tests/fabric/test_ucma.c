@@ -399,6 +399,16 @@ static void group_is_reported_lost_with_the_link(void **state)
 	assert_int_equal((int)app_expect(server, UCMA_MULTICAST_ERROR)->status, -ENETRESET);
 }
 
+/* As when a guest takes the host's ports while a request is on offer. */
+static void host_without_interfaces_rejects_a_request(void **state)
+{
+	app_die(server);
+	app_die(other_server);
+	ucma_set_ipoib(server->file.ucma, 0, NULL);
+	ucma_set_ipoib(server->file.ucma, 1, NULL);
+	assert_refused(H2);
+}
+
 #define UCMA_TEST(name) cmocka_unit_test_setup_teardown(name, ucma_lab_set_up, ucma_lab_tear_down)
 
 int main(void)
@@ -423,6 +433,7 @@ int main(void)
 		UCMA_TEST(port_leaves_a_group_with_its_last_member),
 		UCMA_TEST(leaving_one_of_ipoib_s_groups_does_not_take_ipoib_out_of_it),
 		UCMA_TEST(group_is_reported_lost_with_the_link),
+		UCMA_TEST(host_without_interfaces_rejects_a_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

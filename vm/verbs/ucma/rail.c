@@ -25,17 +25,22 @@ struct ucma_rail *ucma_rail_at(const struct ucma *ucma, const struct port *port,
 	return found;
 }
 
+/* A request can still be on offer when a guest takes the interface. */
+static bool has_address(const struct ucma_rail *rail, const union ucma_address *address)
+{
+	const union ib_gid gid = port_gid(rail->port);
+	const struct in6_addr host = ucma_address_host(address);
+
+	if (address->family == AF_IB)
+		return gids_equal(&gid, &address->ib.gid);
+	return rail->interface.ipoib && ipoib_has_address(rail->interface.ipoib, &host);
+}
+
 struct ucma_rail *ucma_rail_with(const struct ucma *ucma, const union ucma_address *address)
 {
-	struct in6_addr host = ucma_address_host(address);
-
-	ucma_foreach_rail(rail, ucma) {
-		union ib_gid gid = port_gid(rail->port);
-
-		if (address->family == AF_IB ? gids_equal(&gid, &address->ib.gid)
-					     : ipoib_has_address(rail->interface.ipoib, &host))
+	ucma_foreach_rail(rail, ucma)
+		if (has_address(rail, address))
 			return rail;
-	}
 	return NULL;
 }
 

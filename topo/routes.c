@@ -16,6 +16,7 @@
 #include "topo/input.h"
 #include "topo/lookup.h"
 #include "topo/number.h"
+#include "topo/read/lines.h"
 #include "topo/route_lids.h"
 
 enum {
@@ -183,7 +184,7 @@ static bool read_lines(struct reader *reader, char *text, GError **error)
 		char *line = strsep(&text, "\n");
 
 		reader->line++;
-		if (!read_line(reader, g_strstrip(line), error))
+		if (!read_line(reader, g_strstrip(topo_plain_spaces(line)), error))
 			return false;
 	}
 	if (reader->node)

@@ -68,6 +68,9 @@ static void the_dumps_of_each_tool_give_the_same_table_and_lids(void **state)
 		"0x0003 001 # Channel Adapter portguid @1: 'h1'\n"
 		"0x0004 002 # Channel Adapter portguid @2: 'h2'\n"
 		"0x0009 000 # Switch portguid @S: 'sw'\n9 lids dumped\n",
+		/* From a web page. */
+		"Unicast lids [0-9] of switch guid\u00a0@S\u00a0(sw):\n" TO_H1
+		"0x0004\u00a0002\u00a0: (portguid\u00a0@2)\n" TO_SWITCH END,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {

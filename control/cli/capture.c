@@ -182,14 +182,6 @@ static bool packets_go_to_stdout(const struct call *call)
 	return path ? g_str_equal(path, "-") : !call_has(call, &flag_stop);
 }
 
-/* As with `| head`, or when Wireshark closes: the capture has done its job. */
-static bool reader_has_left(void)
-{
-	struct pollfd out = { .fd = STDOUT_FILENO };
-
-	return poll(&out, 1, 0) > 0;
-}
-
 static void show_totals(const struct call *call, const json_t *totals)
 {
 	long long packets = member_integer(totals, "packets");
@@ -229,8 +221,8 @@ static bool start(const struct call *call, GError **error)
 	totals = wait_for_end(call, channel, json_object_get(armed, "id"), error);
 	if (totals)
 		show_totals(call, totals);
-	else if (packets_go_to_stdout(call) && reader_has_left())
-		g_clear_error(error);
+	else if (packets_go_to_stdout(call) && display_reader_has_left())
+		g_clear_error(error); /* the capture has done its job */
 	return !*error;
 }
 

@@ -1,5 +1,6 @@
 #include "control/cli/display.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,6 +61,11 @@ void display_notice(const char *format, ...)
 	fputs("ibemu: ", stderr);
 	for (char **line = lines; *line; line++)
 		print_safe(stderr, *line);
+}
+
+bool display_reader_has_left(void)
+{
+	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) > 0;
 }
 
 void display_json(FILE *out, const json_t *value)

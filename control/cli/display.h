@@ -18,6 +18,9 @@ void display_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints "ibemu: " and the text, which may have several lines, to standard error, safely. */
 void display_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* As after `| head`, or when Wireshark closes: nobody reads standard output any more. */
+bool display_reader_has_left(void);
+
 void display_json(FILE *out, const json_t *value);
 
 /*

@@ -1,4 +1,7 @@
 /* The events command. */
+#include <poll.h>
+#include <unistd.h>
+
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 
@@ -34,11 +37,23 @@ static void show(const struct call *call, const json_t *event)
 	display_line("%s.%03d %s", clock, (int)((int64_t)(time_s * 1000) % 1000), text);
 }
 
-/* Returns false once the fabric has ended. */
+/* NULL once the fabric has ended, or our own reader has left. */
+static json_t *next_batch(struct channel *channel)
+{
+	g_autoptr(json_t) request = json_pack("{ss}", "call", "events-next");
+	struct pollfd watched[] = { { .fd = channel_fd(channel), .events = POLLIN },
+				    { .fd = STDOUT_FILENO } };
+
+	if (!channel_send(channel, request, NULL, CLIENT_TIMEOUT_MS, NULL))
+		return NULL;
+	poll(watched, G_N_ELEMENTS(watched), -1);
+	return watched[1].revents ? NULL : channel_receive_result(channel, CHANNEL_FOREVER, NULL);
+}
+
+/* Returns whether to go on. */
 static bool show_next(const struct call *call, struct channel *channel)
 {
-	g_autoptr(json_t) batch = channel_call(channel, json_pack("{ss}", "call", "events-next"),
-					       CHANNEL_FOREVER, NULL);
+	g_autoptr(json_t) batch = next_batch(channel);
 	const json_t *event;
 	size_t i;
 

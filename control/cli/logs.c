@@ -120,7 +120,7 @@ static void follow(const struct call *call, FILE *log, const char *node, struct 
 	struct pollfd fabric = { .fd = channel_fd(channel), .events = POLLIN };
 	bool ended = false;
 
-	while (!ended && fflush(stdout) == 0) {
+	while (!ended && fflush(stdout) == 0 && !display_reader_has_left()) {
 		g_autoptr(json_t) events = NULL;
 
 		ended = poll(&fabric, 1, FOLLOW_INTERVAL_MS) > 0;

@@ -29,6 +29,7 @@ cli_sources = files(
   'logs.c',
   'manager.c',
   'manual.c',
+  'mpi_hosts.c',
   'mpi_launcher.c',
   'mpi_settings.c',
   'mpirun.c',

@@ -11,6 +11,7 @@
 #include "control/cli/client.h"
 #include "control/cli/display.h"
 #include "control/cli/environment.h"
+#include "control/cli/mpi_hosts.h"
 #include "control/cli/program.h"
 
 #define FOLDER_VARIABLE "IBEMU_MPI_DIR"
@@ -54,7 +55,7 @@ static int open_socket(const char *folder, typeof(connect) *use, GError **error)
 }
 
 /* As ssh would: the command goes to a shell, with the agent's streams. */
-static G_NORETURN void serve_agent(int fd)
+static G_NORETURN void serve_agent(int fd, const json_t *fabric)
 {
 	struct channel *channel = channel_new(fd);
 	struct channel_fds streams;
@@ -66,9 +67,11 @@ static G_NORETURN void serve_agent(int fd)
 	for (int i = 0; i < STREAM_COUNT; i++)
 		dup2(streams.fd[i], i);
 
-	int status = mpi_launcher_run(
-		member_text(request, "host"),
-		(char *const *)WORDS("/bin/sh", "-c", member_text(request, "command")), &error);
+	const char *host = member_text(request, "host");
+	const char *const *words = WORDS("/bin/sh", "-c", member_text(request, "command"));
+	int status = mpi_hosts_check(fabric, host, &error)
+			     ? mpi_launcher_run(host, (char *const *)words, &error)
+			     : 0;
 
 	if (error)
 		channel_reply_error(channel, error);
@@ -77,7 +80,7 @@ static G_NORETURN void serve_agent(int fd)
 	_exit(EXIT_SUCCESS);
 }
 
-static G_NORETURN void serve(int listen_fd)
+static G_NORETURN void serve(int listen_fd, const json_t *fabric)
 {
 	int fd;
 
@@ -86,7 +89,7 @@ static G_NORETURN void serve(int listen_fd)
 	while ((fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
 		if (fork() == 0) {
 			prctl(PR_SET_PDEATHSIG, SIGTERM);
-			serve_agent(fd);
+			serve_agent(fd, fabric);
 		}
 		close(fd);
 	}
@@ -107,7 +110,7 @@ static bool offer_agent(const char *folder, GError **error)
 	return symlink(program, link) == 0 || error_errno(error, "cannot make the link %s", link);
 }
 
-static bool fork_server(struct mpi_launcher *launcher, GError **error)
+static bool fork_server(struct mpi_launcher *launcher, const json_t *fabric, GError **error)
 {
 	int fd = open_socket(launcher->folder, bind, error);
 
@@ -115,14 +118,15 @@ static bool fork_server(struct mpi_launcher *launcher, GError **error)
 		return false;
 	launcher->pid = listen(fd, SOMAXCONN) == 0 ? fork() : -1;
 	if (launcher->pid == 0)
-		serve(fd);
+		serve(fd, fabric);
 	if (launcher->pid < 0)
 		error_errno(error, "cannot start the process that launches on the hosts");
 	close(fd);
 	return launcher->pid > 0;
 }
 
-bool mpi_launcher_start(struct mpi_launcher *launcher, const char *fabric_folder, GError **error)
+bool mpi_launcher_start(struct mpi_launcher *launcher, const char *fabric_folder,
+			const json_t *fabric, GError **error)
 {
 	g_autofree char *folder = g_build_filename(fabric_folder, "mpirun-XXXXXX", NULL);
 
@@ -130,7 +134,7 @@ bool mpi_launcher_start(struct mpi_launcher *launcher, const char *fabric_folder
 	if (!g_mkdtemp(folder))
 		return error_errno(error, "cannot make a folder in %s", fabric_folder);
 	launcher->folder = g_steal_pointer(&folder);
-	return offer_agent(launcher->folder, error) && fork_server(launcher, error);
+	return offer_agent(launcher->folder, error) && fork_server(launcher, fabric, error);
 }
 
 static void remove_folder(const char *path)

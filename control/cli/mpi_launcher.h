@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <jansson.h>
 #include <sys/types.h>
 
 #include "dataplane/base/error.h"
@@ -13,8 +14,12 @@ struct mpi_launcher {
 	pid_t pid;
 };
 
-/* Sets the environment so that mpirun uses it. Whatever it returns, mpi_launcher_stop() follows. */
-bool mpi_launcher_start(struct mpi_launcher *launcher, const char *fabric_folder, GError **error);
+/*
+ * Sets the environment so that mpirun uses it. It refuses the hosts that `fabric`, a status report,
+ * shows to be unfit. Whatever it returns, mpi_launcher_stop() follows.
+ */
+bool mpi_launcher_start(struct mpi_launcher *launcher, const char *fabric_folder,
+			const json_t *fabric, GError **error);
 void mpi_launcher_stop(struct mpi_launcher *launcher);
 
 /* Runs `ibemu exec` on the fabric that the environment names, and returns its exit status. */

@@ -1,6 +1,6 @@
 /* The mpirun command. */
 #include "control/cli/client.h"
-#include "control/cli/display.h"
+#include "control/cli/mpi_hosts.h"
 #include "control/cli/mpi_launcher.h"
 #include "control/cli/mpi_settings.h"
 
@@ -20,60 +20,6 @@ static char *find_mpirun(GError **error)
 							      : g_steal_pointer(&plain);
 }
 
-/* With no `text`, any that is not empty will do. */
-static bool has_member(const json_t *rows, const char *key, const char *text)
-{
-	const json_t *row;
-	size_t i;
-
-	json_array_foreach(rows, i, row)
-		if (text ? g_str_equal(member_text(row, key), text) : *member_text(row, key))
-			return true;
-	return false;
-}
-
-/* Open MPI would wait for ever for a daemon on such a host. NULL if it can take part. */
-static const char *obstacle(const json_t *status, const json_t *host)
-{
-	if (has_member(json_object_get(status, "guests"), "host", member_text(host, "name")))
-		return "a guest has taken its place";
-	if (has_member(json_object_get(host, "ports"), "state", "active"))
-		return NULL;
-	return member_length(status, "sm")
-		       ? "it has no active port (see `ibemu status`)"
-		       : "no subnet manager has activated it (see `ibemu up --sm`)";
-}
-
-/* Those that can take part, in the topology's order. By default, all with a cable must. */
-static char **list_hosts(const struct call *call, GError **error)
-{
-	g_autoptr(json_t) status =
-		client_call(call, json_pack("{ss}", "call", "status"), CLIENT_TIMEOUT_MS, error);
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	const json_t *node, *unfit = NULL;
-	size_t i;
-
-	json_array_foreach(json_object_get(status, "nodes"), i, node) {
-		if (!has_member(json_object_get(node, "ports"), "ip", NULL))
-			continue;
-		if (!obstacle(status, node))
-			g_strv_builder_add(builder, member_text(node, "name"));
-		else if (!unfit)
-			unfit = node;
-	}
-
-	g_auto(GStrv) hosts = g_strv_builder_end(builder);
-
-	if (*hosts && (!unfit || mpi_settings_name_hosts(call->program)))
-		return g_steal_pointer(&hosts);
-	if (unfit)
-		error_failed(error, "%s cannot run a rank: %s%s", member_text(unfit, "name"),
-			     obstacle(status, unfit), *hosts ? "; choose others with --host" : "");
-	else if (status)
-		error_failed(error, "the fabric has no host with a cable");
-	return NULL;
-}
-
 static int run_job(const char *host, char *const *arguments, GError **error)
 {
 	g_autofree char *program = find_mpirun(error);
@@ -91,7 +37,11 @@ static int run_job(const char *host, char *const *arguments, GError **error)
 
 static int mpirun(const struct call *call, GError **error)
 {
-	g_auto(GStrv) hosts = list_hosts(call, error);
+	g_autoptr(json_t) fabric =
+		client_call(call, call_request(call, "status"), CLIENT_TIMEOUT_MS, error);
+	g_auto(GStrv) hosts =
+		fabric ? mpi_hosts_list(fabric, mpi_settings_name_hosts(call->program), error)
+		       : NULL;
 	g_autoptr(state_dir_t) dir = hosts ? state_dir_open(client_fabric_name(call), error) : NULL;
 	struct mpi_launcher launcher;
 	int status = EXIT_IBEMU_FAILED;
@@ -100,7 +50,7 @@ static int mpirun(const struct call *call, GError **error)
 		return status;
 	g_setenv("IBEMU_FABRIC", dir->name, true);
 	mpi_settings_apply(call->program);
-	if (mpi_launcher_start(&launcher, dir->path, error) &&
+	if (mpi_launcher_start(&launcher, dir->path, fabric, error) &&
 	    mpi_settings_offer_hosts(call->program, (const char *const *)hosts, launcher.folder,
 				     error))
 		status = run_job(hosts[0], call->program, error);

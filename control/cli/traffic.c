@@ -190,11 +190,13 @@ static void show_workload(const json_t *report)
 static bool judge(const json_t *report, bool uses_rc, GError **error)
 {
 	long long missing = member_integer(report, "sent") - member_integer(report, "received");
+	bool is_deadlock = member_is_true(report, "deadlock");
 
-	if (member_is_true(report, "deadlock"))
+	if (is_deadlock || member_is_true(report, "stalled"))
 		return error_failed(error,
-				    "deadlock: %lld packets are stuck in the fabric; `ibemu why` "
+				    "%s: %lld packets are stuck in the fabric; `ibemu why` "
 				    "says what they wait for",
+				    is_deadlock ? "deadlock" : "stalled",
 				    member_integer(report, "stuck"));
 	if (json_object_get(report, "failure"))
 		return error_failed(error, "%s; `ibemu counters` shows any drops",
@@ -230,7 +232,7 @@ const struct command command_traffic = {
 	.summary = "Send built-in load, and check every payload",
 	.description =
 		"Sends from adapter to adapter, without the kernel, and checks every payload. "
-		"Counts are packets. Exits with 1 on loss, corruption or deadlock.\n"
+		"Counts are packets. Exits with 1 on loss, corruption, a stall or a deadlock.\n"
 		"In incast, all hosts send to one; in permutation, each to one other, at random; "
 		"in all-to-all, each to every other; in shift, each to the one N further on. These "
 		"and a pair send datagrams, unless --transport rc is given.\n"

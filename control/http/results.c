@@ -179,11 +179,12 @@ const struct field result_traffic[] = {
 	COUNT("reordered"),
 	COUNT("lost"),
 	COUNT("stuck"),
-	NEEDED("deadlock", BOOLEAN, NULL),
+	NEEDED("deadlock", BOOLEAN, "Whether they are stuck in a credit loop"),
+	NEEDED("stalled", BOOLEAN, "Whether they are stuck for another reason"),
 	COUNT("flows"),
 	NEEDED("seconds", NUMBER, NULL),
 	NEEDED("gbps", NUMBER, NULL),
-	OPTIONAL("failure", STRING, "What went wrong, over RC"),
+	OPTIONAL("failure", STRING, "What went wrong, in a stall or over RC"),
 	{ 0 },
 };
 

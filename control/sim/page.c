@@ -20,12 +20,13 @@ static struct time_unit unit_for(double us)
 			   : (struct time_unit){ "µs", 1 };
 }
 
-static void add_size(GString *page, double bytes)
+static void add_size(GString *page, const json_t *report)
 {
-	g_autofree char *size = g_format_size_full((uint64_t)bytes, G_FORMAT_SIZE_IEC_UNITS);
+	g_autofree char *size =
+		g_format_size_full(member_integer(report, "size"), G_FORMAT_SIZE_IEC_UNITS);
+	bool is_average = g_str_equal(member_text(report, "workload"), "flows");
 
-	if (bytes > 0)
-		markup_append(page, ", %s each", size);
+	markup_append(page, ", %s %s", size, is_average ? "from the average source" : "each");
 }
 
 static void add_settings(GString *page, const json_t *report)
@@ -34,7 +35,7 @@ static void add_settings(GString *page, const json_t *report)
 	if (member_real(report, "groups") > 1)
 		markup_append(page, " in %s groups",
 			      html_number(member_real(report, "groups")).text);
-	add_size(page, member_real(report, "size"));
+	add_size(page, report);
 	markup_append(page,
 		      " · %s switches of %g ns · %s routes%s%s · seed %" JSON_INTEGER_FORMAT
 		      "%s</p>\n",

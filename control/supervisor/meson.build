@@ -41,6 +41,7 @@ supervisor_sources += files(
   'routes.c',
   'server.c',
   'settling.c',
+  'standstill.c',
   'start.c',
   'status.c',
   'stepper.c',

@@ -3,6 +3,7 @@
 #include <glib-unix.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "control/supervisor/capture.h"
@@ -14,6 +15,7 @@ enum {
 	ANSWER_TIMEOUT_MS = 10000,
 	/* For one whose time is up, as it is while stopped in a debugger. */
 	IMPATIENT_TIMEOUT_MS = 100,
+	STOP_CHECK_MS = 20,
 };
 
 void process_end(struct process *process)
@@ -141,12 +143,33 @@ static int time_left_ms(const struct process *process)
 	return (int)MAX(ANSWER_TIMEOUT_MS - waited_ms, IMPATIENT_TIMEOUT_MS);
 }
 
+/* By a signal. A debugger's stops are told only to the debugger. */
+static bool is_stopped(const struct process *process)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, process->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
+}
+
+/* NULL if it does not come. One that is stopped is not waited for. */
+static json_t *next_reply(struct process *process)
+{
+	int64_t deadline_us =
+		g_get_monotonic_time() + time_left_ms(process) * G_TIME_SPAN_MILLISECOND;
+	struct pollfd socket = { .fd = channel_fd(process->channel), .events = POLLIN };
+	json_t *reply;
+
+	while (channel_try_receive(process->channel, &reply, NULL) == CHANNEL_NOTHING_YET &&
+	       !is_stopped(process) && g_get_monotonic_time() < deadline_us)
+		poll(&socket, 1, STOP_CHECK_MS);
+	return reply;
+}
+
 /* Only the reply to the last request has anyone waiting for it. NULL if it does not come. */
 static json_t *last_reply(struct process *process)
 {
 	while (process->channel) {
-		json_t *reply =
-			channel_receive(process->channel, NULL, time_left_ms(process), NULL);
+		json_t *reply = next_reply(process);
 
 		if (!reply || --process->replies_owed == 0)
 			return reply;
@@ -164,8 +187,9 @@ bool process_has_died(const struct process *process)
 static void set_late(struct process *process, bool is_late)
 {
 	if (is_late != process->is_late && !process_has_died(process))
-		fabric_log(process->fabric, "the process of %s (%d) %s", process->name,
-			   process->pid, is_late ? "does not answer" : "answers again");
+		fabric_log(process->fabric, "the process of %s (%d) %s%s", process->name,
+			   process->pid, is_late ? "does not answer" : "answers again",
+			   is_stopped(process) ? ": a signal has stopped it" : "");
 	process->is_late = is_late;
 }
 

@@ -4,6 +4,7 @@
 #include "control/supervisor/census.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
+#include "control/supervisor/standstill.h"
 #include "topo/lookup.h"
 
 enum {
@@ -74,13 +75,15 @@ static json_t *describe_outcome(const struct run *run, bool is_stuck)
 				 ? (double)(tally->last_received_ps - tally->started_ps) / PS_PER_S
 				 : 0;
 	double per_second = seconds > 0 ? 1 / seconds : 0;
+	json_t *outcome = json_pack(
+		"{sI sI sI sI sf sI sI si sf sf}", "sent", tally->sent, "received", tally->received,
+		"corrupt", tally->corrupt, "reordered", tally->reordered, "gbps",
+		8e-9 * (double)tally->received_bytes * per_second, "lost", lost, "stuck",
+		tally->sent - MIN(tally->sent, tally->received + lost), "flows", run->flow_count,
+		"seconds", seconds, "mpps", 1e-6 * (double)tally->received * per_second);
 
-	return json_pack("{sI sI sI sI sf sI sI sb si sf sf}", "sent", tally->sent, "received",
-			 tally->received, "corrupt", tally->corrupt, "reordered", tally->reordered,
-			 "gbps", 8e-9 * (double)tally->received_bytes * per_second, "lost", lost,
-			 "stuck", tally->sent - MIN(tally->sent, tally->received + lost),
-			 "deadlock", is_stuck, "flows", run->flow_count, "seconds", seconds, "mpps",
-			 1e-6 * (double)tally->received * per_second);
+	standstill_describe(run->fabric, is_stuck, outcome);
+	return outcome;
 }
 
 static bool take_tally(struct run *run, GError **error)

@@ -4,6 +4,7 @@
 #include "control/supervisor/calls.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
+#include "control/supervisor/standstill.h"
 #include "control/supervisor/traffic.h"
 
 /* Time for every process to hear when the start is, so that all ranks begin together. */
@@ -70,11 +71,12 @@ static void add_packets(json_t *report, const struct launch *launch,
 	uint64_t lost = MIN(drops - MIN(drops, launch->drops_before), missing);
 	double seconds = (double)results->time_ps / PS_PER_S;
 
-	json_object_update_new(
-		report, json_pack("{sI sI si sI sI sb sf sf}", "sent", sent, "received", received,
-				  "reordered", 0, "lost", lost, "stuck", missing - lost, "deadlock",
-				  results->failed_flows && missing && !lost, "seconds", seconds,
-				  "mpps", seconds > 0 ? 1e-6 * (double)received / seconds : 0));
+	json_object_update_new(report,
+			       json_pack("{sI sI si sI sI sf sf}", "sent", sent, "received",
+					 received, "reordered", 0, "lost", lost, "stuck",
+					 missing - lost, "seconds", seconds, "mpps",
+					 seconds > 0 ? 1e-6 * (double)received / seconds : 0));
+	standstill_describe(launch->fabric, results->failed_flows && missing && !lost, report);
 }
 
 static json_t *report_outcome(const struct launch *launch, GError **error)
@@ -95,9 +97,9 @@ static json_t *report_outcome(const struct launch *launch, GError **error)
 
 	json_t *report = results_report(launch->workload, results);
 
-	add_packets(report, launch, results);
 	if (!results_judge(launch->workload, results, &failure))
 		json_object_set_new(report, "failure", channel_text(failure->message));
+	add_packets(report, launch, results);
 	if (launch->lists_flows)
 		json_object_set_new(report, "flow_list",
 				    results_report_flows(launch->workload, results));

@@ -1,6 +1,7 @@
 #include "control/workload/results.h"
 
 #include <infiniband/verbs.h>
+#include <math.h>
 
 #include "dataplane/reduce/member.h"
 
@@ -159,7 +160,7 @@ json_t *results_report(const struct workload *workload, const struct workload_re
 	return json_pack(
 		"{ss si si sI si sI sf sf sf sf sb sI sI sI sI sI so so so}", "workload",
 		workload->options.name, "ranks", workload->rank_count, "groups",
-		workload->group_count, "size", workload->options.size, "flows",
+		workload->group_count, "size", llround(workload_size(workload)), "flows",
 		workload->flow_count, "bytes", results->received_bytes, "time_us",
 		in_us(results->time_ps), "algbw_gbps", workload_algbw_gbps(workload, time_ps),
 		"busbw_gbps", workload_busbw_gbps(workload, time_ps), "gbps",

@@ -271,13 +271,12 @@ void workload_free(struct workload *workload)
 	g_free(workload);
 }
 
-/* A file of flows has no one size, so what the average sender sends stands in for it. */
-static double bytes_per_rank(const struct workload *workload)
+double workload_size(const struct workload *workload)
 {
 	unsigned senders = 0;
 
 	if (workload->kind->plan)
-		return (double)(workload->options.size * workload->options.count);
+		return (double)workload->options.size;
 	for (unsigned rank = 0; rank < workload->rank_count; rank++)
 		senders += workload->first_flow[rank] != workload->first_flow[rank + 1];
 	return (double)workload->bytes / senders;
@@ -285,7 +284,7 @@ static double bytes_per_rank(const struct workload *workload)
 
 double workload_algbw_gbps(const struct workload *workload, ps_t time_ps)
 {
-	return workload_gbps(bytes_per_rank(workload), time_ps);
+	return workload_gbps(workload_size(workload) * (double)workload->options.count, time_ps);
 }
 
 double workload_busbw_gbps(const struct workload *workload, ps_t time_ps)

@@ -84,6 +84,9 @@ static inline const char *workload_rank_name(const struct workload *workload, un
 	return workload->topo->nodes[workload->ranks[rank].node].name;
 }
 
+/* A rank's whole buffer. A file of flows has none, so what the average sender sends stands in. */
+double workload_size(const struct workload *workload);
+
 /* As nccl-tests define them, for a run that took `time_ps`. */
 double workload_algbw_gbps(const struct workload *workload, ps_t time_ps);
 double workload_busbw_gbps(const struct workload *workload, ps_t time_ps);

@@ -134,6 +134,14 @@ def test_a_reader_that_leaves_ends_the_capture_quietly(pair):
     pair.ping("h2", "h1")
 
 
+@pytest.mark.parametrize("line", ["capture h1 -w -", "events", "logs -f"])
+def test_a_command_that_has_nothing_to_write_still_sees_its_reader_leave(pair, line):
+    command = pair.start(*line.split())
+    assert command.stdout.buffer.read(1) if line != "events" else command.stderr.readline()
+    command.stdout.close()
+    assert command.wait(TIMEOUT_S) == 0
+
+
 def start_bulk_capture(ibemu, *flags):
     bulk = ("--filter", "len > 4096", "-w", "-")
     return start_capture(ibemu, "h1", *bulk, *flags, text=False)

@@ -1,5 +1,7 @@
 """Credits, pacing and deadlock, on a live fabric under built-in traffic."""
 
+import json
+
 import pytest
 
 RING = "ring:switches=5"
@@ -58,9 +60,18 @@ def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
     assert " -> ".join(verdict["credit_loop"]) in ibemu("routes", "--verify", status=1).stdout
 
     report = ibemu.json(*ROUND_THE_RING, "--count", 2000, status=1)
-    assert report["deadlock"]
+    assert report["deadlock"] and not report["stalled"]
     assert report["stuck"] == report["sent"] - report["received"] > 0
     assert ibemu.total("xmit_discards") == 0
+
+
+@pytest.mark.parametrize("words", ["--count 100", "--transport rc --timeout 1"])
+def test_a_receiver_that_grants_no_credit_is_a_stall_and_no_deadlock(pair, words):
+    pair("fault", "add", "h2", "stall")
+    result = pair("traffic", "h1", "h2", "--json", *words.split(), status=1)
+    report = json.loads(result.stdout)
+    assert (report["stalled"], report["deadlock"]) == (True, False) and report["failure"]
+    assert f"stalled: {report['stuck']} packets are stuck" in result.stderr
 
 
 def test_hoq_life_moves_the_ring_by_discards(ibemu):

@@ -1,5 +1,6 @@
 """A fabric with a process that is stopped or dead, and captures that fail."""
 
+import ctypes
 import os
 import resource
 import signal
@@ -18,7 +19,7 @@ def test_a_stopped_switch_is_named_and_carries_on_when_continued(ibemu):
     first, middle, last = ibemu.nodes("switch").values()
     os.kill(middle["pid"], signal.SIGSTOP)
     assert states(ibemu)[middle["name"]] == "unresponsive"
-    assert f"({middle['pid']}) does not answer" in ibemu("logs").stdout
+    assert f"({middle['pid']}) does not answer: a signal has stopped it" in ibemu("logs").stdout
 
     counters = ibemu.json("counters", "--reset")
     assert counters["silent"] == [middle["name"]]
@@ -32,6 +33,21 @@ def test_a_stopped_switch_is_named_and_carries_on_when_continued(ibemu):
     assert ibemu.json("traffic", "h1", "h2", "-c", 10)["received"] == 10
     # The resets that failed have not happened since: port 0 still counts the manager's packets.
     assert ibemu.json("counters", middle["name"])["ports"][0]["rcv_packets"] > 0
+
+
+def test_a_switch_that_is_held_in_a_debugger_is_given_up_on(pair):
+    seize, interrupt, detach = 0x4206, 0x4207, 17
+    pid = pair.nodes("switch")["sw1"]["pid"]
+    ptrace = ctypes.CDLL(None).ptrace
+    if ptrace(seize, pid, None, None):
+        pytest.skip("this machine lets no debugger attach")
+    try:
+        ptrace(interrupt, pid, None, None)
+        os.waitpid(pid, 0)
+        assert states(pair)["sw1"] == "unresponsive"
+    finally:
+        ptrace(detach, pid, None, None)
+    wait_until(lambda: states(pair)["sw1"] == "running")
 
 
 def test_a_killed_switch_takes_its_links_down_and_no_others(fat_tree):

@@ -100,6 +100,15 @@ def test_mpirun_needs_a_choice_of_hosts_when_one_is_a_guest(ibemu):
     assert sorted(ibemu("mpirun", "--host", "h2,h3", "hostname").stdout.split()) == ["h2", "h3"]
 
 
+def test_mpirun_refuses_a_chosen_host_that_it_could_not_reach(ibemu):
+    ibemu("up", "single:hosts=3")
+    ibemu("link", "down", "h3")
+    (ibemu.folder / "hosts").write_text("h1\nh3\n")
+    for choice in ("--host", "h1,h3"), ("--hostfile", "hosts"):
+        complaint = ibemu("mpirun", *choice, "true", status=125).stderr
+        assert "h3 cannot run a rank: it has no active port" in complaint
+
+
 @pytest.mark.parametrize("transport", ["rc_verbs", "ud_verbs"])
 def test_ucx_perftest_uses_the_transport_that_it_is_told(fat_tree, transport):
     test = ["-t", "am_bw", "-x", transport, "-d", "ib0:1"]

@@ -90,6 +90,22 @@ def test_reports_and_changes_have_their_declared_types(package, tmp_path):
     assert running.logs().endswith("down\n")
 
 
+def test_inject_takes_bytes_or_a_capture(package, tmp_path):
+    with package.up("single:hosts=2") as running:
+        fabric = Checked(running)
+        with running.capture("h1", write=tmp_path / "a.pcapng", filter="src == h1 && vl == 0"):
+            fabric.traffic("h1", "h2", count=3)
+        lid = fabric.trace("h1", "h2")["dlid"]
+        send = f"0002 {lid:04x} 0000 0001 0400 ffff 00000077 00000000"
+        fabric.counters(reset=True)
+        assert fabric.inject("sw1:1", hex=[send, send], add_crcs=True)["packets"] == 2
+        replayed = fabric.inject("sw1:1", tmp_path / "a.pcapng", filter="len > 4096")
+        assert (replayed["from"], replayed["to"], replayed["packets"]) == ("h1/ib0:1", "sw1:1", 3)
+        wait_until(lambda: fabric.counters("h2")["ports"][0]["drops"] == {"no-qp": 5})
+        with pytest.raises(package.InputError, match="two hexadecimal digits"):
+            fabric.inject("sw1:1", hex=["0x0g"])
+
+
 def test_programs_captures_and_events(package):
     with package.up("single:hosts=2") as fabric:
         assert fabric.run("h2", "sh", "-c", "hostname; cat", input="a").stdout == "h2\na"

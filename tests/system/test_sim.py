@@ -34,6 +34,14 @@ def failed(checklist):
     return {name for name, item in checklist.items() if not item["passed"]}
 
 
+def test_the_size_of_a_file_of_flows_is_what_the_average_source_sends(ibemu):
+    (ibemu.folder / "flows").write_text("h1 h2 8K\nh1 h3 4K\nh2 h3 4K\n")
+    report = sim(ibemu, "single:hosts=3", "--flows", "flows", "--html", "page")
+    assert report["size"] == 8192
+    assert report["algbw_gbps"] == pytest.approx(8 * 8192 / report["time_us"] / 1000)
+    assert "KiB from the average source" in (ibemu.folder / "page").read_text()
+
+
 def test_report_has_the_agreed_keys_and_the_bandwidths_of_nccl_tests(ibemu):
     report = sim(ibemu, "--workload", "ring-all-reduce", "--size", "4M", "--check")
     assert (report["drops"], report["deadlock"], report["corrupt"]) == (0, False, 0)

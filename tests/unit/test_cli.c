@@ -69,6 +69,15 @@ static void a_program_keeps_its_own_flags(void **state)
 	}
 }
 
+/* What follows is the shell's. */
+static void end_at_operator(char **words)
+{
+	while (*words && !g_strv_contains(WORDS("|", ">", "&", "&&"), *words))
+		words++;
+	for (; *words; words++)
+		g_clear_pointer(words, g_free);
+}
+
 /* An example may call other commands than its own. */
 static void expect_to_parse(const char *line)
 {
@@ -77,6 +86,7 @@ static void expect_to_parse(const char *line)
 	struct call call;
 
 	assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
+	end_at_operator(words);
 
 	const struct command *command = command_find(words + 1, &error);
 	g_auto(GStrv) name = command ? g_strsplit(command->name, " ", 0) : NULL;
@@ -92,7 +102,7 @@ static void every_example_parses(void **state)
 		g_auto(GStrv) lines = g_strsplit((*command)->example, "\n", 0);
 
 		for (char **line = lines; *line && g_str_has_prefix(*line, "ibemu "); line++)
-			expect_to_parse(g_strdelimit(*line, "|>&", '\0'));
+			expect_to_parse(*line);
 	}
 }
 

@@ -148,7 +148,9 @@ class Fabric:
     def fault_clear(self, port: str | None = None, **flags: Flag) -> types.Faults:
         return cast(types.Faults, self.command("fault clear", port, **flags))
 
-    def inject(self, port: str, file: str | None = None, **flags: Flag) -> types.Injection:
+    def inject(
+        self, port: str, file: str | os.PathLike[str] | None = None, **flags: Flag
+    ) -> types.Injection:
         return cast(types.Injection, self.command("inject", port, file, **flags))
 
     # Changes

@@ -191,6 +191,7 @@ class Traffic(TypedDict):
     lost: int
     stuck: int
     deadlock: bool
+    stalled: bool
     flows: int
     seconds: float
     gbps: float

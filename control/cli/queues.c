@@ -41,15 +41,7 @@ static void show_queues(const json_t *report)
 
 static int queues(const struct call *call, GError **error)
 {
-	json_t *request = call_request(call, "queues");
-
-	client_add_operand(request, "node", call, 0);
-
-	g_autoptr(json_t) report = client_call(call, request, CLIENT_TIMEOUT_MS, error);
-
-	if (report)
-		client_report(call, report, show_queues);
-	return exit_status(report);
+	return client_show(call, client_request(call, "queues", WORDS("node")), show_queues, error);
 }
 
 const struct command command_queues = {

@@ -6,6 +6,7 @@
 #include "control/supervisor/load.h"
 #include "control/supervisor/power.h"
 #include "control/supervisor/process.h"
+#include "control/supervisor/tables.h"
 
 #define DEFAULT_DURATION_PS (500 * PS_PER_MS)
 #define DEFAULT_MEMORY_PS (30 * PS_PER_S)
@@ -33,15 +34,9 @@ static bool is_sweeping(struct fabric *fabric)
 
 static GBytes *fetch_table(const struct fabric *fabric, uint32_t node)
 {
-	g_autoptr(json_t) tables =
-		process_call(fabric_process(fabric, node),
-			     json_pack("{ss si}", "call", "tables", "node", node), NULL);
-	size_t size = 0;
-	void *ports = tables ? g_base64_decode(json_string_value(json_object_get(tables, "linear")),
-					       &size)
-			     : NULL;
+	g_autoptr(switch_tables) tables = tables_fetch(fabric, node, NULL);
 
-	return g_bytes_new_take(ports, size);
+	return tables ? g_bytes_new(tables->ports, tables->size) : NULL;
 }
 
 static enum node_health health_of(const struct fabric *fabric, uint32_t node)

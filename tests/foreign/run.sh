@@ -39,7 +39,7 @@ setup=(-Dtests=enabled "${@:3}")
 case $architecture in
 amd64) tools=() ;;
 arm64)
-	tools=(qemu-user)
+	tools=(crossbuild-essential-arm64 qemu-user)
 	setup+=(--cross-file /src/tests/foreign/arm64.ini)
 	;;
 *) usage ;;
@@ -52,12 +52,12 @@ if [[ $root -ef / ]] || ! grep -qsx "VERSION_CODENAME=$SUITE" "$root/etc/os-rele
 fi
 mkdir -p "$root/src"
 
-if [[ ! -f $root$build/build.ninja ]]; then
-	inside dpkg --add-architecture "$architecture"
-	apt_get update
-	apt_get build-dep --host-architecture "$architecture" /src
-	apt_get install "libcmocka-dev:$architecture" "${tools[@]}"
-	inside meson setup "$build" /src "${setup[@]}"
-fi
+# Each time, since one architecture's libisal-dev pushes the other's out.
+inside dpkg --add-architecture "$architecture"
+apt_get update
+apt_get build-dep --host-architecture "$architecture" /src
+apt_get install "libcmocka-dev:$architecture" "${tools[@]}"
+
+[[ -f $root$build/build.ninja ]] || inside meson setup "$build" /src "${setup[@]}"
 inside ninja -C "$build" -k 0
 inside meson test -C "$build" --print-errorlogs --timeout-multiplier 10

@@ -43,8 +43,9 @@ static bool is_multicast(const json_t *record)
 /* Whatever no switch changes, and no fault's flipped bit is likely to. */
 static bool is_same_packet(const json_t *a, const json_t *b)
 {
-	for (const char *const *key = WORDS("slid", "dlid", "sl", "len", "op", "qp", "psn"); *key;
-	     key++)
+	for (const char *const *key =
+		     WORDS("src", "dst", "slid", "dlid", "sl", "len", "op", "qp", "psn");
+	     *key; key++)
 		if (json_object_get(a, *key) &&
 		    !json_equal(json_object_get(a, *key), json_object_get(b, *key)))
 			return false;

@@ -49,7 +49,7 @@ const struct command command_why = {
 	.name = "why",
 	.summary = "Say what is wrong or slow",
 	.description =
-		"Watches the fabric for a moment, and says in a sentence each what it finds: a dead node, no subnet manager, a link that is down, slow or has errors, a missing route, the cycle of a deadlock, a partition mismatch, other discards, or the root of a congestion tree and its victims. Run it while the slow traffic is flowing. It exits with 1 if it finds anything.",
+		"Watches the fabric for a moment, and says in a sentence each what it finds: a host that no cable leads to, a dead node, no subnet manager, a link that is down, slow or has errors, a missing route, the cycle of a deadlock, a partition mismatch, other discards, or the root of a congestion tree and its victims. Run it while the slow traffic is flowing. It exits with 1 if it finds anything.",
 	.example = "ibemu traffic incast --duration 5 & sleep 1; ibemu why",
 	.flags = FLAGS(&flag_watch, &flag_since, &flag_name, &flag_json, &flag_help),
 	.run = why,

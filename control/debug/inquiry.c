@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "topo/link_layers.h"
+
 enum {
 	FINDINGS_PER_KIND = 8,
 	LISTED_MAX = 4,
@@ -79,7 +81,10 @@ const char *inquiry_lid(struct inquiry *inquiry, struct topo_end near, uint16_t 
 {
 	const struct port_vitals *owner = snapshot_owner(inquiry->after, near, lid);
 
-	return owner ? inquiry_end(inquiry, owner->load.end) : inquiry_text(inquiry, "LID %u", lid);
+	if (owner)
+		return inquiry_end(inquiry, owner->load.end);
+	return topo_is_ethernet(inquiry->topo, near) ? "an address outside the subnet"
+						     : inquiry_text(inquiry, "LID %u", lid);
 }
 
 const char *inquiry_count(struct inquiry *inquiry, uint64_t count, const char *noun)
@@ -119,6 +124,7 @@ json_t *why_diagnose(const struct snapshot *before, const struct snapshot *after
 		inquiry_find(
 			&inquiry, "paused",
 			"The fabric is paused, so no packet moves; `ibemu resume` lets it go on.");
+	why_check_cabling(&inquiry);
 	why_check_nodes(&inquiry);
 	why_check_links(&inquiry);
 	why_check_tables(&inquiry);

@@ -31,6 +31,7 @@ const char *inquiry_count(struct inquiry *inquiry, uint64_t count, const char *n
 /* "a", "a and b", or "a, b, c and 7 more". */
 const char *inquiry_list(struct inquiry *inquiry, const GPtrArray *texts);
 
+void why_check_cabling(struct inquiry *inquiry);
 void why_check_nodes(struct inquiry *inquiry);
 void why_check_links(struct inquiry *inquiry);
 void why_check_tables(struct inquiry *inquiry);

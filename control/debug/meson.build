@@ -4,6 +4,7 @@ control_sources += files(
   'snapshot.c',
   'story.c',
   'vitals.c',
+  'why_cabling.c',
   'why_congestion.c',
   'why_deadlock.c',
   'why_equipment.c',

@@ -1,6 +1,8 @@
 #include "control/debug/snapshot.h"
 
+#include "dataplane/ethernet/directory.h"
 #include "dataplane/switch/switch.h"
+#include "topo/link_layers.h"
 
 struct snapshot *snapshot_new(const struct topo *topo)
 {
@@ -11,6 +13,7 @@ struct snapshot *snapshot_new(const struct topo *topo)
 	snapshot->tables = g_new0(GBytes *, topo->node_count);
 	snapshot->first_port = g_new(unsigned, topo->node_count);
 	snapshot->owners = g_hash_table_new(NULL, NULL);
+	snapshot->trails = g_hash_table_new(NULL, NULL);
 	vitals_init(&snapshot->vitals);
 	for (uint32_t node = 0; node < topo->node_count; node++) {
 		snapshot->first_port[node] = snapshot->port_count;
@@ -27,6 +30,7 @@ void snapshot_free(struct snapshot *snapshot)
 	topo_free(snapshot->topo);
 	vitals_clear(&snapshot->vitals);
 	g_hash_table_unref(snapshot->owners);
+	g_hash_table_unref(snapshot->trails);
 	g_free(snapshot->health);
 	g_free(snapshot->tables);
 	g_free(snapshot->first_port);
@@ -39,6 +43,26 @@ static void *owner_key(const struct snapshot *snapshot, struct topo_end near, un
 	if (snapshot_is_switch(snapshot, near))
 		near.port = 0;
 	return GSIZE_TO_POINTER((size_t)topo_port_at(snapshot->topo, near)->subnet << 16 | lid);
+}
+
+static void *trail_key(uint32_t node, uint16_t source, uint16_t destination)
+{
+	return GSIZE_TO_POINTER((size_t)node << 32 | (size_t)source << 16 | destination);
+}
+
+static void add_trails(struct snapshot *snapshot)
+{
+	vitals_foreach(struct queued_flow, flow, &snapshot->vitals, VITALS_FLOWS) {
+		uint32_t node = flow->end.node;
+		void *port = GUINT_TO_POINTER(flow->end.port);
+
+		if (!topo_switch_is_ethernet(&snapshot->topo->nodes[node]))
+			continue;
+		g_hash_table_insert(snapshot->trails, trail_key(node, flow->slid, flow->dlid),
+				    port);
+		g_hash_table_insert(snapshot->trails, trail_key(node, NO_STATION, flow->dlid),
+				    port);
+	}
 }
 
 void snapshot_finish(struct snapshot *snapshot)
@@ -57,6 +81,7 @@ void snapshot_finish(struct snapshot *snapshot)
 					    owner_key(snapshot, end, port->lid + low),
 					    (void *)port);
 	}
+	add_trails(snapshot);
 }
 
 const struct port_vitals *snapshot_owner(const struct snapshot *snapshot, struct topo_end near,
@@ -74,6 +99,16 @@ static unsigned table_entry(const struct snapshot *snapshot, uint32_t node, uint
 	return lid < size ? ports[lid] : LFT_NO_PORT;
 }
 
+/* 0 if there is none. */
+static unsigned trail_port(const struct snapshot *snapshot, uint32_t node, uint16_t source,
+			   uint16_t destination)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(snapshot->trails, trail_key(node, source, destination))
+			?: g_hash_table_lookup(snapshot->trails,
+					       trail_key(node, NO_STATION, destination)));
+}
+
 static enum path_end arrive(const struct snapshot *snapshot, struct topo_end end, uint16_t dlid)
 {
 	const struct port_vitals *port = snapshot_port(snapshot, end);
@@ -84,11 +119,18 @@ static enum path_end arrive(const struct snapshot *snapshot, struct topo_end end
 static enum path_end walk(const struct snapshot *snapshot, struct topo_end at, uint16_t dlid,
 			  struct path *path)
 {
+	uint16_t slid = snapshot_port(snapshot, at)->lid;
+
 	while (path->count < PATH_PORTS_MAX) {
-		if (snapshot_is_switch(snapshot, at))
+		if (topo_switch_is_ethernet(&snapshot->topo->nodes[at.node])) {
+			at.port = trail_port(snapshot, at.node, slid, dlid);
+			if (!at.port)
+				return PATH_UNSEEN;
+		} else if (snapshot_is_switch(snapshot, at)) {
 			at.port = table_entry(snapshot, at.node, dlid);
-		else if (path->count)
+		} else if (path->count) {
 			return arrive(snapshot, at, dlid);
+		}
 		path->ports[path->count++] = at;
 		if (at.port > snapshot->topo->nodes[at.node].port_count)
 			return PATH_NO_ENTRY;

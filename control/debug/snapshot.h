@@ -21,6 +21,7 @@ struct snapshot {
 	unsigned *first_port, port_count;
 	const struct port_vitals **ports;
 	GHashTable *owners;
+	GHashTable *trails; /* the ports at which Ethernet switches have each flow queued */
 };
 
 /* Fill in the first group of members, and then call snapshot_finish(). */
@@ -60,6 +61,7 @@ enum path_end {
 	PATH_PORT_INACTIVE,
 	PATH_WRONG_PORT,
 	PATH_LOOPS,
+	PATH_UNSEEN, /* on Ethernet: the next switch has no such packet queued */
 };
 
 /* The ports that a packet leaves by. If it does not arrive, the last is the one to blame. */
@@ -69,6 +71,9 @@ struct path {
 	struct topo_end ports[PATH_PORTS_MAX];
 };
 
-/* By the linear tables, from an adapter's port or a switch. */
+/*
+ * From an adapter's port or a switch, by the linear tables. On Ethernet a hash chooses, so it goes
+ * by where the source's packets are queued, or failing that any for the same destination.
+ */
 void snapshot_walk(const struct snapshot *snapshot, struct topo_end source, uint16_t dlid,
 		   struct path *path);

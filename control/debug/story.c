@@ -106,9 +106,13 @@ static void tell_ip_route(const struct story *story)
 {
 	g_autofree char *group = list_ports(&story->seen->group);
 
-	if (*group && story->seen->fate == FATE_QUEUED)
+	if (!*group || story->seen->fate != FATE_QUEUED)
+		return;
+	if (g_str_has_prefix(group, "ports"))
 		say(story, "The route to its IP address has %s, and its five-tuple chose port %u.",
 		    group, story->seen->standing.port);
+	else
+		say(story, "The route to its IP address has only %s.", group);
 }
 
 static void tell_route(const struct story *story)
@@ -157,8 +161,9 @@ static void tell_credit(const struct story *story)
 	const char *who = at->ahead ? "They and it need" : "It needs";
 
 	if (is_on_ethernet(story))
-		say(story, "%s has %spaused priority %u.", peer.text,
-		    at->credit_blocks ? "not " : "", at->vl);
+		say(story, "%s has %spaused priority %u, so it %s.", peer.text,
+		    at->credit_blocks ? "not " : "", at->vl,
+		    at->credit_blocks ? "can go" : "waits");
 	else if (at->vl == IB_VL_MANAGEMENT)
 		say(story, "VL 15 needs no credit, so it can go to %s.", peer.text);
 	else

@@ -95,7 +95,8 @@ static void add_flows(const struct inquiry *inquiry, const struct snapshot *snap
 		    snapshot_is_switch(snapshot, source->load.end))
 			continue;
 		snapshot_walk(inquiry->after, source->load.end, queued->dlid, &path);
-		if (path.end != PATH_ARRIVES)
+		/* Beyond its last queue, a flow has no bottleneck. */
+		if (path.end != PATH_ARRIVES && !(path.end == PATH_UNSEEN && snapshot->is_paced))
 			continue;
 
 		const struct flow flow = { source->load.end, find_bottleneck(inquiry, &path),

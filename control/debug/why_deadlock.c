@@ -3,6 +3,7 @@
  * whose packets fill the buffer that it needs are stuck too. A circle of those is a deadlock.
  */
 #include "control/debug/inquiry.h"
+#include "topo/link_layers.h"
 
 struct waiter {
 	struct topo_end end;
@@ -61,6 +62,7 @@ static void report_circle(struct inquiry *inquiry, const struct waiter *first)
 {
 	g_autoptr(GString) circle = g_string_new(NULL);
 	const struct waiter *waiter = first;
+	bool is_ethernet = topo_is_ethernet(inquiry->topo, first->end);
 
 	do
 		g_string_append_printf(circle, "%s -> ", inquiry_port(inquiry, waiter->end));
@@ -68,8 +70,10 @@ static void report_circle(struct inquiry *inquiry, const struct waiter *first)
 
 	json_t *finding = inquiry_find(
 		inquiry, "deadlock",
-		"VL %u is in a deadlock: in the credit loop %s%s, each port waits for a buffer that only the next can empty; see `ibemu routes --verify`.",
-		first->vl, circle->str, inquiry_port(inquiry, first->end));
+		"%s %u is in a deadlock: in the %s %s%s, each port waits for a buffer that only the next can empty; see `ibemu routes%s`.",
+		is_ethernet ? "Priority" : "VL", first->vl,
+		is_ethernet ? "loop of pauses" : "credit loop", circle->str,
+		inquiry_port(inquiry, first->end), is_ethernet ? "" : " --verify");
 
 	do
 		inquiry_blame_port(inquiry, finding, waiter->end);

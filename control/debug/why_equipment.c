@@ -1,6 +1,7 @@
 /* Nodes that do not run, subnets without a manager, and links that are down, slow or faulty. */
 #include "control/assembly/nodes.h"
 #include "control/debug/inquiry.h"
+#include "topo/link_layers.h"
 #include "topo/networks.h"
 #include "topo/speeds.h"
 
@@ -122,6 +123,9 @@ static void check_stall(struct inquiry *inquiry, struct topo_end end)
 {
 	struct topo_end sender = topo_peer(inquiry->topo, end);
 	unsigned withheld_vls = snapshot_port(inquiry->after, end)->withheld_vls;
+	const char *refusal = topo_is_ethernet(inquiry->topo, end)
+				      ? "keeps pausing priority"
+				      : "has stopped granting credit on VL";
 
 	for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
 		if (!(withheld_vls >> vl & 1) ||
@@ -131,8 +135,9 @@ static void check_stall(struct inquiry *inquiry, struct topo_end end)
 			inquiry,
 			inquiry_find(
 				inquiry, "stall",
-				"%s has stopped granting credit on VL %u, so %s and all behind it wait; see `ibemu fault list`.",
-				inquiry_port(inquiry, end), vl, inquiry_port(inquiry, sender)),
+				"%s %s %u, so %s and all behind it wait; see `ibemu fault list`.",
+				inquiry_port(inquiry, end), refusal, vl,
+				inquiry_port(inquiry, sender)),
 			end);
 	}
 }

@@ -3,7 +3,9 @@
 
 #include "control/supervisor/calls.h"
 #include "topo/draw/layout.h"
+#include "topo/link_layers.h"
 #include "topo/lookup.h"
+#include "topo/networks.h"
 #include "topo/tiers.h"
 #include "topo/write/text.h"
 
@@ -112,10 +114,12 @@ static json_t *describe_cable(const struct topo *topo, const struct topo_layout 
 			      const struct topo_cable *cable)
 {
 	bool turn = layout->box_of[cable->ends[0].node] > layout->box_of[cable->ends[1].node];
+	const struct topo_network *network = topo_network_at(topo, cable->ends[0]);
 
-	return json_pack("{ss ss ss so}", "a", topo_port_name(topo, cable->ends[turn]).text, "b",
-			 topo_port_name(topo, cable->ends[!turn]).text, "speed",
-			 topo_link_name(&cable->link).text, "bundle",
+	return json_pack("{ss ss sb ss* so}", "a", topo_port_name(topo, cable->ends[turn]).text,
+			 "b", topo_port_name(topo, cable->ends[!turn]).text, "ethernet",
+			 topo_is_ethernet(topo, cable->ends[0]), "subnet",
+			 network ? network->name : NULL, "bundle",
 			 describe_index(topo_layout_find_bundle(layout, cable), 0));
 }
 

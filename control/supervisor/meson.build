@@ -35,6 +35,7 @@ supervisor_sources += files(
   'power.c',
   'process.c',
   'queue_pairs.c',
+  'queues.c',
   'recorder.c',
   'reshape.c',
   'reshape_plan.c',

@@ -270,6 +270,70 @@ static void a_subnet_without_a_manager_has_that_one_finding(void **state)
 	lab_destroy(lab);
 }
 
+static struct lab *ethernet(const char *spec, const char *settings)
+{
+	g_autofree char *text = g_strdup_printf(
+		"ibemu: 1\nlink-layer: ethernet\nfrom: %s\nethernet: {%s}\n", spec, settings);
+
+	return lab_create_from_text(text);
+}
+
+static void an_incast_on_ethernet_is_followed_through_its_queues(void **state)
+{
+	struct lab *lab = ethernet("fat-tree:k=4", "pfc-threshold: 128K");
+
+	for (unsigned host = 1; host < 16; host++)
+		flow(lab, host, 16, 0);
+	assert_only(lab, "congestion",
+		    "leaf8:2, the port to h16, is the root *: h1, h2, h3 and 12 more *");
+	lab_destroy(lab);
+}
+
+static void a_pause_has_victims(void **state)
+{
+	struct lab *lab = ethernet("leaf-spine:leaves=2,spines=1,hosts=6", "pfc-threshold: 128K");
+
+	flow(lab, 1, 12, 0);
+	for (unsigned host = 8; host < 12; host++)
+		flow(lab, host, 12, 0);
+	flow(lab, 2, 7, 0);
+	assert_only(lab, "congestion", "leaf2:6, * its victim, *, is h2 > h7.");
+	lab_destroy(lab);
+}
+
+static void all_to_all_on_ethernet_is_healthy(void **state)
+{
+	struct lab *lab = ethernet("fat-tree:k=4", "pfc-threshold: 128K");
+
+	for (unsigned from = 0; from < 16; from++)
+		for (unsigned step = 1; step < 16; step++)
+			flow(lab, from + 1, (from + step) % 16 + 1, 0);
+	assert_healthy(lab);
+	lab_destroy(lab);
+}
+
+static void ethernet_is_told_in_its_own_words(void **state)
+{
+	struct lab *lab = ethernet("ring:switches=5", "pfc-threshold: 128K");
+
+	for (unsigned host = 0; host < 5; host++)
+		flow(lab, host + 1, (host + 2) % 5 + 1, 0);
+	assert_only(lab, "deadlock", "Priority 0 * loop of pauses sw1:? -> *; see `ibemu routes`.");
+	lab_destroy(lab);
+
+	lab = ethernet("single:hosts=2", "pfc-threshold: 128K");
+	port_withhold_credit(lab_port(lab, "h2"), 1);
+	flow(lab, 1, 2, 0);
+	assert_only(lab, "stall", "h2/ib0:1 keeps pausing priority 0, so sw1:2 *");
+	lab_destroy(lab);
+
+	lab = ethernet("single:hosts=3", "pfc: off");
+	flow(lab, 1, 3, 0);
+	flow(lab, 2, 3, 0);
+	assert_only(lab, "discards", "sw1:3 has dropped * from h? to h3, *");
+	lab_destroy(lab);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -286,6 +350,10 @@ int main(void)
 		cmocka_unit_test(a_missing_route_is_found_with_or_without_traffic),
 		cmocka_unit_test(a_corrupting_cable_is_blamed_and_not_the_receiver),
 		cmocka_unit_test(a_subnet_without_a_manager_has_that_one_finding),
+		cmocka_unit_test(an_incast_on_ethernet_is_followed_through_its_queues),
+		cmocka_unit_test(a_pause_has_victims),
+		cmocka_unit_test(all_to_all_on_ethernet_is_healthy),
+		cmocka_unit_test(ethernet_is_told_in_its_own_words),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,6 +51,20 @@ def only_finding(ibemu, kind):
     return finding
 
 
+@pytest.mark.parametrize("flags", ["--sm opensm", "--link-layer ethernet"])
+def test_a_ping_is_stepped_under_opensm_and_on_ethernet(ibemu, flags):
+    ibemu("up", "chain:switches=2", *PACKED, *flags.split())
+    ibemu("break", "icmp && src == h1")
+    ping = ibemu.start("exec", "h1", "--", "ping", "-c", 1, "-W", TIMEOUT_S, "h2")
+    words = ibemu("break", "wait").stdout
+    assert "so it can go" in words and ("credit" in words) == ("opensm" in flags)
+    journey = ibemu.json("step", "-c", 2)["journey"]
+    assert [stop["node"] for stop in journey] == ["sw1", "sw2", "h2"]
+    ibemu("resume")
+    finish(ping)
+    assert findings(ibemu) == []
+
+
 def test_a_ping_is_stepped_across_five_switches_and_goes_on(fat_tree):
     fat_tree("break", "icmp && src == h1")
     ping = fat_tree.start("exec", "h1", "--", "ping", "-c", 1, "-W", TIMEOUT_S, "h16")
@@ -167,6 +181,7 @@ def test_broken_equipment_is_named(ibemu):
     for breaking, mending, kind in [
         ("link down leaf1:4", "link up leaf1:4", "link-down"),
         ("link set leaf1:4 --speed SDR", "link set leaf1:4", "slow-link"),
+        ("patch disconnect h3", "patch connect h3 leaf2:1", "cabling"),
         ("node kill core1", "node start core1", "dead-node"),
         ("sm stop h1", "sm start h1", "no-manager"),
     ]:
@@ -174,6 +189,12 @@ def test_broken_equipment_is_named(ibemu):
         only_finding(ibemu, kind)
         ibemu(*mending.split())
     assert findings(ibemu) == []
+
+
+def test_a_fabric_that_is_cut_in_two_is_named_though_it_needs_no_manager(ibemu):
+    ibemu("up", "chain:switches=2", *PACKED, "--link-layer", "ethernet")
+    ibemu("patch", "disconnect", ibemu.json("trace", "h1", "h2")["hops"][0]["next"])
+    assert "No cables lead from h1 to h2" in only_finding(ibemu, "cabling")["text"]
 
 
 @pytest.mark.parametrize("pattern, pace", [("all-to-all", ()), ("permutation", SLOW)])

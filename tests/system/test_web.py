@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from browser import Browser
-from harness import HOSTILE_TEXTS, TIMEOUT_S, hostile_topology, wait_until
+from harness import HOSTILE_TEXTS, SOURCE_DIR, TIMEOUT_S, hostile_topology, wait_until
 from selenium.webdriver import ActionChains, Keys
 
 # Another address of loopback stands in for the machine's own.
@@ -102,7 +102,7 @@ def test_keys_alone_reach_a_switch_its_tables_a_cable_and_the_debugger(ibemu, pa
     type_keys(page, Keys.UP, Keys.ENTER)
     page.sees("#picked h2", "leaf2")
     page.find('#picked [data-name="tables"]').send_keys(Keys.ENTER)
-    page.sees("#picked", "h4, the path's end 2 → h4")
+    page.sees("#picked", "h4, the path's entry 2 → h4")
     page.find('#picked [data-name="leaf2:2"]').send_keys(Keys.ENTER)
     page.sees("#picked h2", "h4 – leaf2:2")
 
@@ -118,6 +118,50 @@ def test_keys_alone_reach_a_switch_its_tables_a_cable_and_the_debugger(ibemu, pa
     page.sees("#held h2", "Paused at leaf1")
     type_keys(page, Keys.ESCAPE, "s")
     page.sees("#held h2", "Paused at spine1")
+
+
+def test_a_stalled_packet_is_held_where_it_waits(ibemu, page):
+    page.open(serve(ibemu, "single:hosts=2")["url"])
+    ibemu("fault", "add", "h2", "stall")
+    page.pick("h1")
+    page.pick("h2")
+    page.press("Send a flow")
+    page.sees("#why", "stopped granting credit")
+    page.press("Step a packet")
+    page.sees("#held h2", "Paused at h1")
+    page.pick("sw1")
+    page.find('#picked [data-action="oldest"][data-name="sw1:2"]').click()
+    page.sees("#held h2", "Paused at sw1")
+    page.sees("#held", "waits for that buffer to empty")
+
+
+def test_each_subnet_is_shown_in_its_own_terms(ibemu, page):
+    topology = SOURCE_DIR / "examples/ndr-xdr-storage.yaml"
+    page.open(serve(ibemu, topology, "--pack", "all", "--slowdown", 10000)["url"])
+    ip = ibemu.nodes("host")["store1"]["ports"][0]["ip"]
+    page.pick("ndr-h1")
+    page.pick("store1")
+    page.sees("#path", "gw forwards IP from ndr to storage")
+    page.sees("#path tbody tr:first-child", f"LID {ibemu.lids()['gw/ib0:1']} → port")
+    page.sees("#path tbody tr:last-child", f"{ip} → port 1")
+    assert len(page.all("#map .glow.path")) == 6
+    assert "Step a packet" not in page.find("#path").text
+    page.pick("storage-sw")
+    page.sees("#picked", "PFC")
+    page.press("Tables")
+    page.sees("#picked", f"{ip} store1, the path's entry")
+    page.press("Permutation")
+    page.find(line("store2/ib0:1") + ":not(.load-0)")
+    page.press("Stop")
+
+    page.pick("store2")
+    page.pick("store1")
+    page.press("Step a packet")
+    page.sees("#held", "The route to its IP address has only port 1.")
+    page.press("Resume")
+    ibemu("patch", "disconnect", "xdr-h4")
+    page.sees("#why", "xdr-h4/ib0:1 has no cable")
+    page.find("#map .badge.cause")
 
 
 def test_a_cables_packets_are_decoded_and_download_for_wireshark(ibemu, page, tmp_path):

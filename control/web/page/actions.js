@@ -1,5 +1,5 @@
 // What each control does. An element names its action, and the thing to act on, in data attributes.
-import { command, pauseOrResume, sendAndHold, step } from "./debugger.js";
+import { command, holdOldest, pauseOrResume, sendAndHold, step } from "./debugger.js";
 import { byId, field } from "./dom.js";
 import { downloadCapture, watchPackets } from "./packets.js";
 import { choosePath, extendPath, fetchPicked, find, pick } from "./picking.js";
@@ -78,6 +78,7 @@ export const CHANGING = {
   pause: pauseOrResume,
   step,
   hold: sendAndHold,
+  oldest: holdOldest,
   break: () => command("break/add", { filter: typed("filter") }),
   unbreak: (id) => command("break/clear", { id: Number(id) }),
 };

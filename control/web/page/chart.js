@@ -23,7 +23,7 @@
  * @property {number} box
  * @property {number?} pod
  */
-/** @typedef {{a: string, b: string, speed: string, bundle: number?}} Cable */
+/** @typedef {{a: string, b: string, ethernet: boolean, subnet?: string, bundle: number?}} Cable */
 /**
  * @typedef {object} Layout
  * @property {number} width
@@ -95,6 +95,11 @@ export class Chart {
     const owner = ownerOf(port);
 
     return port.includes("/") && this.ports.get(owner)?.length === 1 ? owner : port;
+  }
+
+  /** @param {string} port */
+  isEthernet(port) {
+    return this.cables.get(port)?.ethernet ?? false;
   }
 
   /** @param {string} name */

@@ -16,13 +16,13 @@ export async function command(verb, values = {}) {
   state.debugger = await post(`v1/${verb}`, values);
 }
 
-/** With a node or cable picked, it holds the oldest packet there, if there is one. */
-export function pauseOrResume() {
-  const { picked, queues } = state;
-  const node = queues.find((queue) => queue.packets) && picked?.name;
+export const pauseOrResume = () => command(state.debugger.paused ? "resume" : "pause");
 
-  return state.debugger.paused ? command("resume") : command("pause", { node });
-}
+/**
+ * The fabric pauses even if the queue has emptied meanwhile.
+ * @param {string} port
+ */
+export const holdOldest = (port) => command("pause", { node: port }).finally(fetchDebugger);
 
 /** Where no packet has been held yet, a step takes the oldest. */
 const canStep = () =>
@@ -50,20 +50,29 @@ async function probe() {
   }
 }
 
-/** Holds a packet of the path at its first switch, by a breakpoint that lasts no longer. */
+/**
+ * Holds a packet of the path at its first switch, by a breakpoint that lasts no longer. If the host
+ * is stalled, none gets there, so it holds the one that is next to leave.
+ */
 export async function sendAndHold() {
   const { trace } = state;
 
   if (!trace) return;
 
-  const filter = `!mad && slid == ${trace.slid} && dlid == ${trace.dlid}`;
+  const filter = `!mad && src == ${trace.src} && dst == ${trace.dst}`;
 
   await command("break/add", { filter, node: trace.hops[0]?.switch });
 
   const id = Math.max(...state.debugger.breakpoints.map((breakpoint) => breakpoint.id));
 
   await probe().finally(() => command("break/clear", { id }));
-  if (!state.debugger.paused) throw new Error("the packet did not reach a switch; ask why");
+  if (state.debugger.paused) return;
+
+  const { queues } = await get("v1/queues", { node: trace.src });
+
+  if (!queues.some((/** @type {import("./reports.js").Queue} */ queue) => queue.packets))
+    throw new Error("the packet did not reach a switch; ask why");
+  await holdOldest(trace.src);
 }
 
 /** @type {(chart: Chart, journey: import("./reports.js").Stop[]) => HTMLElement[]} */

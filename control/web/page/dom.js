@@ -60,6 +60,28 @@ function patch(old, wanted) {
   show(old, [...wanted.childNodes]);
 }
 
+/** How much of a section must show for it to count as in view. */
+const GLIMPSE_PX = 160;
+
+/** @type {Map<string, unknown>} */
+const subjects = new Map();
+
+/**
+ * Scrolls to a section that has a new subject, and is out of view. A falsy subject is none.
+ * @type {(id: string, subject: unknown) => void}
+ */
+export function reveal(id, subject) {
+  if (subjects.get(id) === subject) return;
+  subjects.set(id, subject);
+
+  const section = byId(id);
+  const { top } = section.getBoundingClientRect();
+  const ceiling = Math.max(0, section.parentElement?.getBoundingClientRect().top ?? 0);
+
+  if (subject && (top < ceiling || top > innerHeight - GLIMPSE_PX))
+    section.scrollIntoView({ block: "nearest" });
+}
+
 /**
  * Gives `parent` these children by changing only what differs, so focus and scrolling stay.
  * @type {(parent: Element, ...children: Child[]) => void}

@@ -21,6 +21,10 @@ export class Fabric {
     this.chart = chart;
     this.meter = meter;
     this.nodes = new Map(status.nodes.map((node) => [node.name, node]));
+    /** Those that have addresses: hosts' ports, and each switch's port 0. */
+    this.ports = new Map(
+      status.nodes.flatMap((node) => node.ports.map((port) => [port.name, port])),
+    );
     /** By port. */
     this.links = new Map(
       status.links.flatMap((link) => [
@@ -36,6 +40,17 @@ export class Fabric {
    */
   linkState(port) {
     return this.links.get(port)?.state ?? "down";
+  }
+
+  /**
+   * What switches look up: "LID 16", or on Ethernet an IP address.
+   * @param {string} port
+   */
+  addressOf(port) {
+    const { lid, ip } = this.ports.get(port) ?? {};
+
+    if (this.chart.isEthernet(port)) return ip ?? "no address";
+    return lid ? `LID ${lid}` : "no LID";
   }
 
   /** @param {string} name */

@@ -4,6 +4,9 @@ import { arrowShape, crossShape } from "./map_shapes.js";
 import { STALL_STEPS } from "./meter.js";
 import { button, percentText, rateText } from "./widgets.js";
 
+/** @type {Record<string, string>} */
+const STALLS = { infiniband: "waits for credit", ethernet: "paused by PFC", mixed: "stalled" };
+
 /** @type {(look: string, text: string, mark?: SVGElement) => HTMLElement} */
 const entry = (look, text, mark) =>
   html(
@@ -37,7 +40,7 @@ export function showLegend({ meter, status }) {
     ),
     entry(
       "load-1 stall-1",
-      `waits for credit ${percentText(STALL_STEPS[0])} of the time`,
+      `${STALLS[status.link_layer]} ${percentText(STALL_STEPS[0])} of the time`,
       stopped("stall-1"),
     ),
     entry("load-2 stall-2", `${percentText(STALL_STEPS[1])} or more`, stopped("stall-2")),

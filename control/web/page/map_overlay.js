@@ -41,7 +41,7 @@ function badge(chart, name, text, kind) {
 }
 
 /**
- * On the port's cable, near the port.
+ * On the port's cable, near the port; or without a cable, on the node.
  * @type {(chart: Chart, port: string, text: string, kind: string) => Item}
  */
 function portBadge(chart, port, text, kind) {
@@ -56,12 +56,26 @@ function portBadge(chart, port, text, kind) {
 }
 
 /** @param {Chart} chart */
+function pathLines(chart) {
+  const { trace } = state;
+
+  if (!trace) return [];
+
+  const ports = trace.hops.flatMap((hop) => [`${hop.switch}:${hop.in_port}`, hop.next]);
+
+  // Hosts may be cabled back to back.
+  if (trace.delivered && trace.src !== trace.dst) ports.push(trace.src, trace.dst);
+  return [...new Set(ports.map((port) => chart.bundleAt(port)))];
+}
+
+/** @param {Chart} chart */
 function pathMarks(chart) {
   const { trace } = state;
 
   if (!trace) return [ring(chart.rectOf(ownerOf(field("from").value)), "path")];
   return [
     ...[trace.src, trace.dst].map((port) => ring(chart.rectOf(ownerOf(port)), "path")),
+    ...trace.gateways.map(({ gateway }) => ring(chart.rectOf(gateway), "path")),
     ...trace.hops.map((hop) => ring(chart.rectOf(hop.switch), "path")),
     ...trace.hops.map((hop, i) => badge(chart, hop.switch, String(i + 1), "path")),
   ];
@@ -82,28 +96,30 @@ function packetMarks(chart) {
 }
 
 /**
- * A finding's first port is its root, but a deadlock has none. A link that is down has its cross.
+ * A finding's first port, or else node, is its root, but a deadlock has none. A link that is down
+ * has its cross.
  * @param {Chart} chart
  */
 const causeMarks = (chart) =>
   (state.verdict?.findings ?? [])
-    .flatMap(({ kind, ports }) => (kind === "deadlock" ? ports : ports.slice(0, 1)))
-    .filter((port) => state.fabric?.linkState(port) !== "down")
-    .map((port) => portBadge(chart, port, "cause", "cause"));
+    .flatMap(({ kind, ports, nodes }) =>
+      kind === "deadlock" ? ports : [...ports, ...nodes].slice(0, 1),
+    )
+    .filter((place) => state.fabric?.links.get(place)?.state !== "down")
+    .map((place) => portBadge(chart, place, "cause", "cause"));
 
 /** @param {Item} mark */
 const isBadge = (mark) => mark instanceof Element && mark.matches(".badge");
 
 /** @type {(chart: Chart) => {under: Item[], over: Item[]}} */
 export function overlays(chart) {
-  const { trace, picked } = state;
+  const { picked } = state;
   const { bundles, boxes } = chart.layout;
-  const ports = trace?.hops.length ? [trace.src, ...trace.hops.map((hop) => hop.next)] : [];
   const marks = [pathMarks, causeMarks, packetMarks].flatMap((marksOf) => marksOf(chart));
 
   return {
     under: [
-      ...ports.map((port) => glow(chart.bundleAt(port), "path")),
+      ...pathLines(chart).map((bundle) => glow(bundle, "path")),
       picked?.kind === "cable" && glow(chart.bundleAt(picked.name), "picked"),
       picked?.kind === "bundle" && glow(bundles[Number(picked.name)], "picked"),
     ],

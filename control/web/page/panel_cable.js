@@ -8,22 +8,25 @@ import { button, hint, link, row } from "./widgets.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
-/** @param {import("./reports.js").Packet} packet */
-function packetItem({ time_ns, from, to, src, dst, slid, dlid, vl, len, info }) {
+/**
+ * A pause frame has no addresses.
+ * @type {(packet: import("./reports.js").Packet, lane: string) => HTMLElement}
+ */
+function packetItem({ time_ns, from, to, src, dst, slid, dlid, vl, len, info }, lane) {
   const time = (time_ns / 1e9).toFixed(6);
-  const where = `${time} ${ownerOf(from)} → ${ownerOf(to)}, VL ${vl}, ${len} bytes`;
+  const where = `${time} ${ownerOf(from)} → ${ownerOf(to)}, ${lane} ${vl}, ${len} bytes`;
 
   return html(
     "li",
     {},
     html("div", { class: "faint" }, where),
-    html("b", {}, `${src ?? slid} > ${dst ?? dlid} `),
+    (src ?? slid) !== undefined && html("b", {}, `${src ?? slid} > ${dst ?? dlid} `),
     info,
   );
 }
 
-/** @type {(port: string) => Child[]} */
-function packetList(port) {
+/** @type {(port: string, lane: string) => Child[]} */
+function packetList(port, lane) {
   const isWatching = state.jobs.has("packets");
 
   if (state.session.read_only) return [hint("A read-only address cannot capture packets.")];
@@ -32,7 +35,11 @@ function packetList(port) {
       html("h3", {}, "Packets"),
       button("Capture again", "packets", { name: port, off: isWatching, kind: "link" }),
     ),
-    html("ol", { class: "packets" }, state.packets.map(packetItem)),
+    html(
+      "ol",
+      { class: "packets" },
+      state.packets.map((packet) => packetItem(packet, lane)),
+    ),
     isWatching && hint(`Listening, for up to ${SHOWN_PACKETS} packets…`),
   ];
 }
@@ -73,6 +80,6 @@ export function cablePanel(fabric, port) {
     ),
     !state.session.read_only && controls(port, known.state === "down"),
     queueTable(fabric, "From", [cable.a, cable.b], sender)[0],
-    ...packetList(port),
+    ...packetList(port, cable.ethernet ? "priority" : "VL"),
   ];
 }

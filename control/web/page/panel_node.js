@@ -1,9 +1,10 @@
 // A switch or host: its ports, queues and credits, and a switch's forwarding tables.
 import { peerOf } from "./chart.js";
 import { html } from "./dom.js";
+import { entryAt } from "./panel_path.js";
 import { queueTable } from "./panel_queues.js";
 import { state } from "./state.js";
-import { button, hint, link, row, table } from "./widgets.js";
+import { button, groupText, hint, link, row, table } from "./widgets.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./chart.js").Chart} Chart */
@@ -25,25 +26,29 @@ function portLink(chart, port) {
   return cable ? link(`${own} → ${chart.shortName(peerOf(cable, port))}`, "cable", port) : own;
 }
 
-/** @type {(chart: Chart, name: string, routes: Route[]) => HTMLElement} */
-const routesByLid = (chart, name, routes) =>
-  table(
-    ["#LID", "Destination", "Port"],
-    routes.map(({ lid, destination, port, group }) => [
-      lid,
-      lid === state.trace?.dlid ? html("mark", {}, `${destination}, the path's end`) : destination,
-      [
-        port ? portLink(chart, `${name}:${port}`) : "0, itself",
-        group && ` (adaptive: ${group.join(" ")})`,
-      ].flat(),
-    ]),
-  );
+/** @type {(fabric: Fabric, name: string, routes: Route[]) => HTMLElement} */
+function routesByAddress(fabric, name, routes) {
+  const { trace } = state;
+  const index = trace?.hops.findIndex((hop) => hop.switch === name) ?? -1;
+  const used = trace && index >= 0 && entryAt(fabric, trace, index);
+  const rows = routes.map(({ lid, ip, destination, port, group }) => [
+    lid ?? ip,
+    used === (ip ?? `LID ${lid}`)
+      ? html("mark", {}, `${destination}, the path's entry`)
+      : destination,
+    [port ? portLink(fabric.chart, `${name}:${port}`) : "0, itself", groupText(group)].flat(),
+  ]);
 
-/** @type {(chart: Chart, name: string, routes: Route[]) => HTMLElement} */
-function routesByPort(chart, name, routes) {
-  const ports = [...new Set(routes.map((route) => route.port))].sort((a, b) => a - b);
+  return table([routes[0].ip ? "IP" : "#LID", "Destination", "Port"], rows);
+}
+
+/** @type {(fabric: Fabric, name: string, routes: Route[]) => HTMLElement} */
+function routesByPort({ chart }, name, routes) {
+  /** @param {Route} route */
+  const portsOf = ({ ip, port, group = [] }) => (ip ? group : [port]);
+  const ports = [...new Set(routes.flatMap(portsOf))].sort((a, b) => a - b);
   const rows = ports.map((port) => {
-    const own = routes.filter((route) => route.port === port);
+    const own = routes.filter((route) => portsOf(route).includes(port));
     const examples = own.slice(0, EXAMPLES).map(({ lid, destination }) => destination ?? lid);
 
     return [
@@ -53,11 +58,11 @@ function routesByPort(chart, name, routes) {
     ];
   });
 
-  return table(["Port", "#LIDs", "Destinations"], rows);
+  return table(["Port", "#Routes", "Destinations"], rows);
 }
 
-/** @type {(chart: Chart, name: string) => Child[]} */
-function forwardingTables(chart, name) {
+/** @type {(fabric: Fabric, name: string) => Child[]} */
+function forwardingTables(fabric, name) {
   if (!state.tables) return [];
 
   const { routes, multicast } = state.tables;
@@ -66,23 +71,24 @@ function forwardingTables(chart, name) {
 
   return [
     routes.length
-      ? (isLong ? routesByPort : routesByLid)(chart, name, routes)
-      : hint("No subnet manager has filled its table."),
+      ? (isLong ? routesByPort : routesByAddress)(fabric, name, routes)
+      : hint("Its table is empty."),
     isLong && hint(html("code", {}, `ibemu routes ${name}`), " lists every entry."),
     groups.length > 0 && table(["Multicast LID", "Ports"], groups),
   ];
 }
 
 /** @type {(fabric: Fabric, node: import("./chart.js").FabricNode) => string} */
-function facts({ nodes, status }, { name, type, description }) {
+function facts({ chart, nodes, status }, { name, type, description }) {
   const ports = nodes.get(name)?.ports ?? [];
   const health = nodes.get(name)?.state;
   const lids = ports.map((port) => port.lid).filter(Boolean);
+  const isEthernet = chart.portsOf(name).some((port) => chart.isEthernet(port));
 
   return [
     type,
     health !== "running" && health,
-    lids.length ? `LID ${lids.join(", ")}` : "no LID",
+    lids.length ? `LID ${lids.join(", ")}` : isEthernet ? "Ethernet" : "no LID",
     ports[0]?.ip,
     status.sm.includes(name) && "runs the subnet manager",
     description !== name && `“${description}”`,
@@ -115,7 +121,7 @@ export function nodePanel(fabric, name) {
     ),
     hint(facts(fabric, node)),
     ...(isSwitch && state.showsTables
-      ? forwardingTables(chart, name)
+      ? forwardingTables(fabric, name)
       : queueTable(fabric, "Port", chart.portsOf(name), (port) => portLink(chart, port))),
   ];
 }

@@ -2,12 +2,20 @@
 import { html } from "./dom.js";
 import { isStalled } from "./meter.js";
 import { state } from "./state.js";
-import { hint, percentText, rateText, table } from "./widgets.js";
+import { button, hint, percentText, rateText, table } from "./widgets.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./fabric.js").Fabric} Fabric */
 
 const WINDOW_BLOCKS = 2048;
+const INFINIBAND = {
+  headings: ["#VL", "#Queue", "#Credit"],
+  note: "Queues count packets, and credits blocks of 64 bytes. Idle VLs are left out.",
+};
+const ETHERNET = {
+  headings: ["#Prio", "#Queue", "#PFC"],
+  note: "Queues count frames. Idle priorities are left out.",
+};
 
 /**
  * What a port sends, and how much of the time it lacks credit.
@@ -25,13 +33,26 @@ export function readingCells(fabric, ports) {
 }
 
 /**
- * VL15 has no credits.
- * @param {import("./reports.js").Queue} queue
+ * VL15 has no credits, and on Ethernet there are all or none.
+ * @type {(value: number?, isEthernet: boolean) => Child}
  */
-const laneCells = ({ vl, packets, credit_blocks: value }) => [
+function creditCell(value, isEthernet) {
+  if (value === null) return null;
+  if (isEthernet) return value ? "open" : html("span", { class: "stalled-text" }, "paused");
+  return [value, html("meter", { value, max: WINDOW_BLOCKS, "aria-hidden": "true" })];
+}
+
+/** @type {(fabric: Fabric, queue: import("./reports.js").Queue) => Child[]} */
+const laneCells = ({ chart }, { port, vl, packets, credit_blocks }) => [
   vl,
-  packets,
-  value !== null && [value, html("meter", { value, max: WINDOW_BLOCKS, "aria-hidden": "true" })],
+  packets && !state.session.read_only
+    ? button(String(packets), "oldest", {
+        name: port,
+        kind: "link",
+        title: "Pause, and hold the packet that has waited longest",
+      })
+    : packets,
+  creditCell(credit_blocks, chart.isEthernet(port)),
 ];
 
 /**
@@ -42,7 +63,9 @@ const laneCells = ({ vl, packets, credit_blocks: value }) => [
  */
 export function queueTable(fabric, heading, ports, label) {
   const rows = ports.flatMap((port) => {
-    const lanes = state.queues.filter((queue) => queue.port === port).map(laneCells);
+    const lanes = state.queues
+      .filter((queue) => queue.port === port)
+      .map((queue) => laneCells(fabric, queue));
     const [first = ["", "", ""], ...others] = fabric.linkState(port) === "down" ? [] : lanes;
 
     return [
@@ -50,9 +73,10 @@ export function queueTable(fabric, heading, ports, label) {
       ...others.map((lane) => ["", "", "", ...lane]),
     ];
   });
+  const { headings, note } = ports.every((port) => fabric.chart.isEthernet(port))
+    ? ETHERNET
+    : INFINIBAND;
 
-  return [
-    table([heading, "#Sends", "#Stalled", "#VL", "#Queue", "#Credit"], rows),
-    hint("Queues count packets, and credits blocks of 64 bytes. Idle VLs are left out."),
-  ];
+  if (!ports.length) return [html("p", { class: "bad" }, "It has no cable.")];
+  return [table([heading, "#Sends", "#Stalled", ...headings], rows), hint(note)];
 }

@@ -15,6 +15,8 @@ const REST_PER_ROUND = 8;
 /** Breakpoints, and OpenSM's tables, change without a word, so they are read this often. */
 const ROUNDS_PER_TABLES = 5;
 const ROUNDS_PER_VERDICT = 5;
+/** A partition's drops, or a cable's errors, show in no load. */
+const ROUNDS_PER_CHECKUP = 10;
 const KEPT_EVENTS = 100;
 
 let round = 0;
@@ -37,12 +39,16 @@ export function askWhy() {
 }
 
 /**
- * Asks when the fabric changes or stalls come or go, and now and then while anything is amiss.
+ * Asks when the fabric changes or stalls come or go, and now and then while anything is amiss. It
+ * also does so, less often, while asking takes nothing from the traffic.
  * @type {(signs: string, hasStalls: boolean) => void}
  */
 function followSymptoms(signs, hasStalls) {
   const symptoms = `${signs} ${hasStalls}`;
-  const isDue = (hasStalls || !state.verdict?.ok) && round % ROUNDS_PER_VERDICT === 0;
+  const isDue =
+    hasStalls || !state.verdict?.ok
+      ? round % ROUNDS_PER_VERDICT === 0
+      : round % ROUNDS_PER_CHECKUP === 0 && !state.fabric?.meter.isBoundByCpu;
 
   if (state.jobs.has("why") || state.debugger.paused) return;
   if (isDue || symptoms !== lastSymptoms) askWhy();

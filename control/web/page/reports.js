@@ -9,6 +9,8 @@
  * @property {string} name
  * @property {string} topology
  * @property {string?} routing
+ * @property {string} link_layer
+ * @property {{subnet: string}[]} by_subnet
  * @property {string[]} sm
  * @property {StatusNode[]} nodes
  * @property {StatusLink[]} links
@@ -31,9 +33,15 @@
  * @property {number} vl
  * @property {number} packets
  * @property {number?} credit_blocks
- * @property {number} held_blocks
  */
-/** @typedef {{lid: number, port: number, destination: string?, group?: number[]}} Route */
+/**
+ * @typedef {object} Route
+ * @property {number} [lid]
+ * @property {string} [ip] in its place, on Ethernet
+ * @property {number} port
+ * @property {string?} destination
+ * @property {number[]} [group]
+ */
 /** @typedef {{routes: Route[], multicast: {lid: number, ports: number[]}[]}} Tables */
 /**
  * @typedef {object} Hop
@@ -49,10 +57,9 @@
  * @property {boolean} delivered
  * @property {string} src
  * @property {string} dst
- * @property {number} slid
- * @property {number} dlid
  * @property {string?} reason
  * @property {Hop[]} hops
+ * @property {{gateway: string, from: string, to: string, hops_before: number}[]} gateways
  */
 /** @typedef {{node: string, next: string?, packet: string, fate: string, text: string[]}} Stop */
 /** @typedef {{id: number, filter: string, hits: number}} Breakpoint */
@@ -63,8 +70,8 @@
  * @property {Breakpoint[]} breakpoints
  * @property {Stop[]} journey
  */
-/** @typedef {{kind: string, text: string, ports: string[]}} Finding */
-/** @typedef {{ok: boolean, findings: Finding[]}} Verdict */
+/** @typedef {{kind: string, text: string, ports: string[], nodes: string[]}} Finding */
+/** @typedef {{ok: boolean, findings: Finding[], omitted: number}} Verdict */
 /** @typedef {{time: string, node: string, text: string}} LogEvent */
 /**
  * @typedef {object} Packet

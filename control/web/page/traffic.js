@@ -47,13 +47,26 @@ function toggle(slot, name, values) {
   else startJob(slot, name, (signal) => run(values, signal));
 }
 
+/** RDMA crosses no gateway, so a pattern keeps to the subnet of the path's end, or to the first. */
+function chooseSubnet() {
+  const { fabric, trace } = state;
+  const subnets = fabric?.status.by_subnet ?? [];
+
+  if (subnets.length < 2) return null;
+  return `subnet:${fabric?.chart.cables.get(trace?.dst ?? "")?.subnet ?? subnets[0].subnet}`;
+}
+
 /** @param {string} pattern */
-export const togglePattern = (pattern) =>
+export function togglePattern(pattern) {
+  const { values } = PATTERNS[pattern];
+
   toggle("pattern", pattern, {
     pattern,
     dst: pattern === "incast" ? state.ends?.dst : null,
-    ...PATTERNS[pattern].values,
+    ...values,
+    hosts: [chooseSubnet(), values.hosts].filter(Boolean).join() || null,
   });
+}
 
 export const toggleFlow = () =>
   toggle("flow", "flow", { pattern: "pair", ...state.ends, ...DURATION });

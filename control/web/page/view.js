@@ -1,7 +1,7 @@
 // Shows the state: the heading, the map, the panels, the verdict and the events.
 import { naturally } from "./chart.js";
 import { showDebugger } from "./debugger.js";
-import { byId, html, show } from "./dom.js";
+import { byId, html, reveal, show } from "./dom.js";
 import { showLegend, showPods } from "./legend.js";
 import { showMap } from "./map.js";
 import { cablePanel } from "./panel_cable.js";
@@ -15,13 +15,20 @@ import { button, counted, hint, prose, row } from "./widgets.js";
 
 /** @typedef {import("./fabric.js").Fabric} Fabric */
 
+/** @param {import("./reports.js").Status} status */
+function routingText({ by_subnet, link_layer, routing, sm }) {
+  if (by_subnet.length > 1) return counted(by_subnet.length, "subnet");
+  if (link_layer === "ethernet") return "Ethernet with ECMP";
+  return sm.length ? `routed by ${routing ?? sm[0]}` : "no subnet manager";
+}
+
 /** @param {Fabric} fabric */
 function showSummary({ status, chart, meter }) {
   const nodes = chart.layout.nodes;
   const facts = [
     counted(nodes.filter((node) => node.type === "host").length, "host"),
     counted(nodes.filter((node) => node.type === "switch").length, "switch", "switches"),
-    status.sm.length ? `routed by ${status.routing ?? status.sm[0]}` : "no subnet manager",
+    routingText(status),
     meter.last.slowdown && `links at 1/${meter.last.slowdown.toLocaleString("en")} of their rate`,
   ];
   const title = `${status.name} · ibemu`;
@@ -76,6 +83,7 @@ function showVerdict({ chart }) {
       verdict?.ok
         ? html("p", { class: "good" }, "✓ Nothing is wrong.")
         : (findings ?? hint("Looking…")),
+      verdict?.omitted ? hint(`And ${verdict.omitted} more like these.`) : null,
     ),
   );
 }
@@ -91,7 +99,7 @@ const eventItem = ({ time, node, text }) =>
   );
 
 export function showAll() {
-  const { fabric, notice, session } = state;
+  const { fabric, notice, picked, session } = state;
 
   showSettings(!session.read_only);
   show(byId("notice"), notice && [html("span", {}, notice), button("Dismiss", "dismiss")]);
@@ -105,8 +113,12 @@ export function showAll() {
   showPods(fabric.chart);
   showMap(fabric);
   showLegend(fabric);
-  showPath(fabric.chart);
+  showPath(fabric);
   show(byId("picked"), ...pickedPanel(fabric));
+  // A host is mostly picked for its path.
+  reveal("picked", fabric.chart.nodes.get(picked?.name ?? "")?.type !== "host" && picked);
+  reveal("path", state.trace && state.ends);
+  reveal("held", state.debugger.journey.map((stop) => stop.node).join());
   showVerdict(fabric);
   show(byId("events"), [...state.events].reverse().map(eventItem));
 }

@@ -3,6 +3,8 @@ import { html } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
+const LISTED_CHOICES = 4;
+
 /**
  * One that is off stays in the order of Tab, so that focus is never lost.
  * @param {string} text
@@ -69,6 +71,14 @@ export function table(headings, rows) {
 /** @type {(count: number, one: string, several?: string) => string} */
 export const counted = (count, one, several = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : several}`;
+
+/**
+ * The ports that adaptive routing or ECMP chooses among.
+ * @param {number[]} group
+ */
+export const groupText = (group = []) =>
+  group.length > 1 &&
+  ` (of ${group.length > LISTED_CHOICES ? counted(group.length, "port") : group.join(", ")})`;
 
 /** @param {number} gbps */
 export function rateText(gbps) {

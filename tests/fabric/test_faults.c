@@ -20,7 +20,7 @@ static struct {
 
 static void watch_packet(void *context, const struct port *port, const struct pkt *pkt)
 {
-	if (port != seen.port)
+	if (port != seen.port || pkt->size < sizeof(struct ib_lrh) + sizeof(struct ib_bth))
 		return;
 
 	const struct note note = port->faults ? *fault_note(port, 0) : note_of(pkt);

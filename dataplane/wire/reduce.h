@@ -72,7 +72,7 @@ static inline bool reduce_is_before(uint32_t sequence, uint32_t other)
 
 /* ReductionTree, a vendor attribute of a switch. Its modifier is the entry and the block. */
 enum {
-	SMP_ATTR_REDUCTION_TREE = 0xff60,
+	SMP_ATTR_REDUCTION_TREE = 0xffeb,
 	REDUCE_ENTRY_SHIFT = 8,
 	REDUCE_BLOCK_CHILDREN = 5,
 };

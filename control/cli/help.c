@@ -6,7 +6,7 @@
 
 enum {
 	LINE_WIDTH = 80,
-	COMMAND_WIDTH = 13,
+	COMMAND_WIDTH = 16,
 	FLAG_WIDTH = 22
 };
 

@@ -18,7 +18,7 @@ json_t *shard_plug(struct shard_call *call, GError **error)
 	const struct shard *shard = call->shard;
 	size_t size;
 	g_autofree struct shard_plug *plugs = (struct shard_plug *)g_base64_decode(
-		json_string_value(json_object_get(call->request, "plugs")), &size);
+		member_optional_text(call->request, "plugs"), &size);
 
 	for (const struct shard_plug *each = plugs; each < plugs + size / sizeof(*plugs); each++)
 		worker_plug(shard->worker, &shard->nodes[each->end.node]->ports[each->end.port],
@@ -48,24 +48,25 @@ json_t *shard_tap(struct shard_call *call, GError **error)
 
 	if (!tap)
 		return NULL;
-	call->shard->taps[number_at(call->request, "number")] = tap;
+	call->shard->taps[member_integer(call->request, "number")] = tap;
 	json_array_foreach(json_object_get(call->request, "points"), i, point) {
-		unsigned ring = (unsigned)number_at(call->request, "ring");
-		unsigned number = (unsigned)number_at(point, "point");
+		unsigned ring = (unsigned)member_integer(call->request, "ring");
+		unsigned number = (unsigned)member_integer(point, "point");
 
-		if (json_is_true(json_object_get(point, "ethernet")))
+		if (member_is_true(point, "ethernet"))
 			shard_tap_ethernet(call->shard, shard_port(call->shard, point), tap, ring,
 					   number);
 		else
-			worker_tap(call->shard->worker, (unsigned)number_at(point, "slot"), tap,
-				   ring, number);
+			worker_tap(call->shard->worker, (unsigned)member_integer(point, "slot"),
+				   tap, ring, number);
 	}
 	return NULL;
 }
 
 json_t *shard_untap(struct shard_call *call, GError **error)
 {
-	struct tap *tap = g_steal_pointer(&call->shard->taps[number_at(call->request, "number")]);
+	struct tap *tap =
+		g_steal_pointer(&call->shard->taps[member_integer(call->request, "number")]);
 
 	if (tap) {
 		worker_untap(call->shard->worker, tap);

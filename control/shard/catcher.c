@@ -135,10 +135,10 @@ json_t *shard_breakpoints(struct shard_call *call, GError **error)
 	g_array_set_size(catcher->breakpoints, 0);
 	json_array_foreach(json_object_get(call->request, "breakpoints"), i, each) {
 		const struct breakpoint breakpoint = {
-			(unsigned)number_at(each, "id"),
-			filter_names_compile(json_string_value(json_object_get(each, "filter")),
+			(unsigned)member_integer(each, "id"),
+			filter_names_compile(member_optional_text(each, "filter"),
 					     json_object_get(each, "lids")),
-			g_strdup(json_string_value(json_object_get(each, "node"))),
+			g_strdup(member_optional_text(each, "node")),
 		};
 
 		g_array_append_val(catcher->breakpoints, breakpoint);

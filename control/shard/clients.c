@@ -1,4 +1,5 @@
 /* What runs on a shard's adapters from the start: IPoIB on every host port, and rdma_cm. */
+#include "control/api/member.h"
 #include "control/shard/interface.h"
 #include "topo/lookup.h"
 #include "topo/speeds.h"
@@ -224,7 +225,7 @@ static json_t *describe_interface(const struct shard *shard, struct interface *i
 json_t *shard_interfaces(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
-	bool reset = json_is_true(json_object_get(call->request, "reset"));
+	bool reset = member_is_true(call->request, "reset");
 	json_t *rows = json_array();
 
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {

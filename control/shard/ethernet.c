@@ -23,10 +23,10 @@ json_t *shard_route(struct shard_call *call, GError **error)
 json_t *shard_ecmp_groups(struct shard_call *call, GError **error)
 {
 	const struct ib_switch *sw =
-		switch_of(call->shard->nodes[number_at(call->request, "node")]);
+		switch_of(call->shard->nodes[member_integer(call->request, "node")]);
 	json_t *groups = json_array();
 
-	for (uint16_t station = 0; station <= number_at(call->request, "last"); station++)
+	for (uint16_t station = 0; station <= member_integer(call->request, "last"); station++)
 		json_array_append_new(groups, shard_describe_group(router_group(sw, station))
 						      ?: json_null());
 	return groups;

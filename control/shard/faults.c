@@ -7,12 +7,12 @@ json_t *shard_fault_add(struct shard_call *call, GError **error)
 {
 	const json_t *request = call->request;
 	const struct cable_fault fault = {
-		.id = (unsigned)number_at(request, "id"),
+		.id = (unsigned)member_integer(request, "id"),
 		.settings = json_object_get(request, "settings"),
 		.lids = json_object_get(request, "lids"),
 	};
 
-	cable_fault_put(&fault, (unsigned)number_at(request, "side"),
+	cable_fault_put(&fault, (unsigned)member_integer(request, "side"),
 			shard_port(call->shard, request));
 	return NULL;
 }
@@ -20,7 +20,7 @@ json_t *shard_fault_add(struct shard_call *call, GError **error)
 json_t *shard_fault_tally(struct shard_call *call, GError **error)
 {
 	const struct fault *fault = fault_find(shard_port(call->shard, call->request),
-					       (unsigned)number_at(call->request, "id"));
+					       (unsigned)member_integer(call->request, "id"));
 
 	return fault ? json_pack("{sI sI}", "packets", (json_int_t)fault->packets, "hits",
 				 (json_int_t)fault->hits)
@@ -30,7 +30,7 @@ json_t *shard_fault_tally(struct shard_call *call, GError **error)
 json_t *shard_fault_remove(struct shard_call *call, GError **error)
 {
 	fault_remove(shard_port(call->shard, call->request),
-		     (unsigned)number_at(call->request, "id"));
+		     (unsigned)member_integer(call->request, "id"));
 	return NULL;
 }
 

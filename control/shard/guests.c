@@ -1,4 +1,5 @@
 /* Calls that give a host's ports to a guest, and take them back. */
+#include "control/api/member.h"
 #include "control/shard/interface.h"
 #include "topo/lookup.h"
 #include "vm/verbs/ucma/device.h"
@@ -55,7 +56,7 @@ static void take_back(struct shard *shard, struct interface *interface)
 json_t *shard_guest_leave(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
-	uint32_t host = (uint32_t)number_at(call->request, "host");
+	uint32_t host = (uint32_t)member_integer(call->request, "host");
 
 	for (unsigned rail = 0; rail < shard->topo->hosts[host].interface_count; rail++) {
 		struct interface *interface = interface_of(shard, host, rail);
@@ -71,8 +72,8 @@ json_t *shard_guest_leave(struct shard_call *call, GError **error)
 json_t *shard_guest_enter(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
-	uint32_t host = (uint32_t)number_at(call->request, "host");
-	enum ethernet_kind kind = (enum ethernet_kind)number_at(call->request, "kind");
+	uint32_t host = (uint32_t)member_integer(call->request, "host");
+	enum ethernet_kind kind = (enum ethernet_kind)member_integer(call->request, "kind");
 	g_autoptr(json_t) mtus = json_array();
 
 	verbs_host_give_way(shard->hosts[host], true);
@@ -115,7 +116,7 @@ static json_t *describe_port(const struct shard *shard, const struct interface *
 json_t *shard_guest_ports(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
-	bool reset = json_is_true(json_object_get(call->request, "reset"));
+	bool reset = member_is_true(call->request, "reset");
 	json_t *rows = json_array();
 
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {

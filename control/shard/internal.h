@@ -1,6 +1,7 @@
 /* What a shard's own files share. */
 #pragma once
 
+#include "control/api/member.h"
 #include "control/shard/shard.h"
 #include "dataplane/switch/adaptive.h"
 #include "topo/match.h"
@@ -33,20 +34,15 @@ struct shard_call {
 
 typedef json_t *shard_handler(struct shard_call *call, GError **error);
 
-static inline json_int_t number_at(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
 /* The way back from shard_address(). */
 static inline void *shard_pointer(const json_t *object, const char *key)
 {
-	return (void *)(uintptr_t)number_at(object, key);
+	return (void *)(uintptr_t)member_integer(object, key);
 }
 
 static inline void *shard_run_key(const struct shard_call *call)
 {
-	return GUINT_TO_POINTER(number_at(call->request, "id"));
+	return GUINT_TO_POINTER(member_integer(call->request, "id"));
 }
 
 static inline uint32_t shard_node_index(const struct shard *shard, unsigned position)
@@ -57,7 +53,7 @@ static inline uint32_t shard_node_index(const struct shard *shard, unsigned posi
 /* The port that an object's "node" and "port" name. */
 static inline struct port *shard_port(const struct shard *shard, const json_t *object)
 {
-	return &shard->nodes[number_at(object, "node")]->ports[number_at(object, "port")];
+	return &shard->nodes[member_integer(object, "node")]->ports[member_integer(object, "port")];
 }
 
 /* cabling.c */
@@ -112,9 +108,9 @@ static inline bool shard_is_lazy(const struct shard *shard)
 /* Whether a call's "node" and "port" take in `end`. A port of -1 stands for all of the node's. */
 static inline bool asks_for_port(const struct shard_call *call, struct topo_end end)
 {
-	json_int_t port = number_at(call->request, "port");
+	json_int_t port = member_integer(call->request, "port");
 
-	return number_at(call->request, "node") == end.node && (port < 0 || port == end.port);
+	return member_integer(call->request, "node") == end.node && (port < 0 || port == end.port);
 }
 
 /* ethernet.c. The last is for a RoCEv2 packet like `pkt`, from the lowest UDP source port. */

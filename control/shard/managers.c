@@ -12,17 +12,17 @@ struct manager {
 
 static struct topo_end end_of(const json_t *request)
 {
-	return (struct topo_end){ (uint32_t)number_at(request, "node"),
-				  (unsigned)number_at(request, "port") };
+	return (struct topo_end){ (uint32_t)member_integer(request, "node"),
+				  (unsigned)member_integer(request, "port") };
 }
 
 json_t *shard_sm_start(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
 	const struct sm_options options = {
-		.engine = (enum route_engine)number_at(call->request, "engine"),
-		.hoq_life_ps = (ps_t)number_at(call->request, "hoq_life_ps"),
-		.priority = (unsigned)number_at(call->request, "priority"),
+		.engine = (enum route_engine)member_integer(call->request, "engine"),
+		.hoq_life_ps = (ps_t)member_integer(call->request, "hoq_life_ps"),
+		.priority = (unsigned)member_integer(call->request, "priority"),
 		.policy = topo_policy_at(shard->topo, end_of(call->request)),
 	};
 	struct manager manager = { .sm = sm_create(shard_port(shard, call->request), &options),

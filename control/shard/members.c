@@ -1,4 +1,5 @@
 /* A shard's nodes: making them, making one anew, and following a change of the topology. */
+#include "control/api/member.h"
 #include "control/assembly/ethernet.h"
 #include "control/assembly/nodes.h"
 #include "control/shard/interface.h"
@@ -17,7 +18,7 @@ void shard_make_member(struct shard *shard, const struct shard_member *member)
 json_t *shard_reset(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
-	uint32_t node = (uint32_t)number_at(call->request, "node");
+	uint32_t node = (uint32_t)member_integer(call->request, "node");
 	unsigned i = 0;
 
 	while (shard_node_index(shard, i) != node)
@@ -60,8 +61,8 @@ static void follow_interfaces(struct shard *shard, const struct topo_match *chan
 json_t *shard_follow(struct shard_call *call, GError **error)
 {
 	struct shard *shard = call->shard;
-	g_autoptr(topo_succession) change = topo_successor(
-		shard->topo, json_string_value(json_object_get(call->request, "topology")), error);
+	g_autoptr(topo_succession) change =
+		topo_successor(shard->topo, member_optional_text(call->request, "topology"), error);
 
 	if (!change)
 		return NULL;

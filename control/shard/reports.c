@@ -32,7 +32,7 @@ json_t *shard_pkey(struct shard_call *call, GError **error)
 {
 	const struct port *port = shard_port(call->shard, call->request);
 
-	return json_integer(port_own_pkey(port, (uint16_t)number_at(call->request, "pkey")));
+	return json_integer(port_own_pkey(port, (uint16_t)member_integer(call->request, "pkey")));
 }
 
 static void set_count(json_t *object, const char *key, uint64_t count)
@@ -68,7 +68,7 @@ static void add_counters(json_t *row, const struct port_counters *counters)
 json_t *shard_counters(struct shard_call *call, GError **error)
 {
 	const struct topo *topo = call->shard->topo;
-	struct topo_end end = { (uint32_t)number_at(call->request, "node"), 0 };
+	struct topo_end end = { (uint32_t)member_integer(call->request, "node"), 0 };
 	struct node *node = call->shard->nodes[end.node];
 	json_t *rows = json_array();
 
@@ -85,7 +85,7 @@ json_t *shard_counters(struct shard_call *call, GError **error)
 
 		add_counters(row, counters);
 		json_array_append_new(rows, row);
-		if (json_is_true(json_object_get(call->request, "reset")))
+		if (member_is_true(call->request, "reset"))
 			*counters = (struct port_counters){ .resets = counters->resets + 1 };
 	}
 	return rows;
@@ -164,7 +164,7 @@ static json_t *describe_adaptive(const struct ib_switch *sw, unsigned size)
 json_t *shard_tables(struct shard_call *call, GError **error)
 {
 	const struct ib_switch *sw =
-		switch_of(call->shard->nodes[number_at(call->request, "node")]);
+		switch_of(call->shard->nodes[member_integer(call->request, "node")]);
 	unsigned size = MIN(sw->lft_size, sw->lft_top + 1u);
 	g_autofree char *linear = g_base64_encode(sw->lft, size);
 
@@ -178,14 +178,14 @@ json_t *shard_decide(struct shard_call *call, GError **error)
 	const struct port *input = shard_port(call->shard, call->request);
 	const struct pkt pkt = {
 		.size = FLOW_BLOCK_SIZE,
-		.dlid = (uint16_t)number_at(call->request, "dlid"),
-		.pkey = (uint16_t)number_at(call->request, "pkey"),
-		.sl = (uint8_t)number_at(call->request, "sl"),
+		.dlid = (uint16_t)member_integer(call->request, "dlid"),
+		.pkey = (uint16_t)member_integer(call->request, "pkey"),
+		.sl = (uint8_t)member_integer(call->request, "sl"),
 	};
 	const struct ib_switch *sw = switch_of(input->node);
 	struct hop hop =
-		sw->router ? shard_decide_by_ip(input, (uint16_t)number_at(call->request, "slid"),
-						&pkt)
+		sw->router ? shard_decide_by_ip(
+				     input, (uint16_t)member_integer(call->request, "slid"), &pkt)
 			   : switch_decide(sw, input, &pkt);
 
 	return json_pack("{si si ss? so*}", "port", hop.port, "vl", hop.vl, "drop",

@@ -74,7 +74,7 @@ static bool check_run(const struct shard_call *call, GError **error)
 
 static json_t *dispatch(struct shard_call *call, GError **error)
 {
-	const char *name = json_string_value(json_object_get(call->request, "call"));
+	const char *name = member_optional_text(call->request, "call");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (g_str_equal(name, calls[i].name))

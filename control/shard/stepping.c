@@ -76,7 +76,7 @@ json_t *shard_occupants(struct shard_call *call, GError **error)
 	node_foreach_port(output, input->node)
 		for (unsigned vl = 0; vl < PORT_DATA_VLS; vl++) {
 			struct standing last = sighting_find_occupant(
-				output, vl, input, (unsigned)number_at(call->request, "vl"));
+				output, vl, input, (unsigned)member_integer(call->request, "vl"));
 
 			if (last.is_found)
 				json_array_append_new(occupants,

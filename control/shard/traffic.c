@@ -20,13 +20,13 @@ json_t *shard_traffic_open(struct shard_call *call, GError **error)
 
 		if (!traffic) {
 			error_failed(error, "%s has no queue pair left; end some of its programs",
-				     call->shard->topo->nodes[number_at(end, "node")].name);
+				     call->shard->topo->nodes[member_integer(end, "node")].name);
 			return NULL;
 		}
 
 		struct traffic_target address = traffic_address(traffic);
 
-		traffic_use_partition(traffic, (uint16_t)number_at(call->request, "pkey"));
+		traffic_use_partition(traffic, (uint16_t)member_integer(call->request, "pkey"));
 		g_ptr_array_add(run, traffic);
 		json_array_append_new(addresses, json_pack("[ii]", address.lid, address.qpn));
 	}
@@ -54,13 +54,13 @@ static void start_sender(struct traffic *traffic, struct traffic_plan plan, cons
 json_t *shard_traffic_start(struct shard_call *call, GError **error)
 {
 	const json_t *settings = json_object_get(call->request, "plan");
-	ps_t duration_ps = (ps_t)number_at(settings, "duration_ps");
+	ps_t duration_ps = (ps_t)member_integer(settings, "duration_ps");
 	const struct traffic_plan plan = {
-		.message_size = (uint64_t)number_at(settings, "size"),
-		.mtu = (unsigned)number_at(settings, "mtu"),
-		.message_count = (uint64_t)number_at(settings, "count"),
+		.message_size = (uint64_t)member_integer(settings, "size"),
+		.mtu = (unsigned)member_integer(settings, "mtu"),
+		.message_count = (uint64_t)member_integer(settings, "count"),
 		.duration_ps = duration_ps ? duration_ps : PS_NEVER,
-		.sl = (uint8_t)number_at(settings, "sl"),
+		.sl = (uint8_t)member_integer(settings, "sl"),
 	};
 	json_t *addresses;
 	size_t i;

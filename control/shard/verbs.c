@@ -112,7 +112,7 @@ static void add_row(void *rows, unsigned adapter, const char *device, const stru
 /* A row for each queue pair of the programs on "host". */
 json_t *shard_qps(struct shard_call *call, GError **error)
 {
-	const struct verbs_host *host = call->shard->hosts[number_at(call->request, "host")];
+	const struct verbs_host *host = call->shard->hosts[member_integer(call->request, "host")];
 	json_t *rows = json_array();
 
 	if (host)

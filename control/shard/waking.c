@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
 #include "control/shard/interface.h"
 #include "topo/lookup.h"
 #include "topo/speeds.h"
@@ -33,7 +34,7 @@ static void adopt_devices(struct shard_call *call, uint32_t host)
 
 json_t *shard_wake(struct shard_call *call, GError **error)
 {
-	uint32_t host = (uint32_t)number_at(call->request, "host");
+	uint32_t host = (uint32_t)member_integer(call->request, "host");
 
 	adopt_devices(call, host);
 	shard_start_host(call->shard, host, error);
@@ -49,7 +50,7 @@ json_t *shard_is_joining(struct shard_call *call, GError **error)
 		const struct interface *interface = shard->interfaces->pdata[i];
 
 		if (shard->topo->nodes[interface->plan->end.node].host ==
-			    number_at(call->request, "host") &&
+			    member_integer(call->request, "host") &&
 		    interface->port->state == PORT_ACTIVE &&
 		    !ipoib_is_ready(interface_ipoib(interface)))
 			return json_true();

@@ -44,7 +44,7 @@ json_t *shard_workload_open(struct shard_call *call, GError **error)
 	const struct part part = { g_steal_pointer(&workload), run };
 
 	g_hash_table_insert(shard->workloads, shard_run_key(call), g_memdup2(&part, sizeof(part)));
-	run_prepare(run, (uint64_t)number_at(call->request, "id"));
+	run_prepare(run, (uint64_t)member_integer(call->request, "id"));
 	return list_ends(run);
 }
 
@@ -60,7 +60,7 @@ json_t *shard_workload_join(struct shard_call *call, GError **error)
 
 json_t *shard_workload_start(struct shard_call *call, GError **error)
 {
-	run_start(find_part(call)->run, (ps_t)number_at(call->request, "start_ps"));
+	run_start(find_part(call)->run, (ps_t)member_integer(call->request, "start_ps"));
 	return NULL;
 }
 

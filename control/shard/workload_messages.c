@@ -1,4 +1,5 @@
 #include "control/shard/workload_messages.h"
+#include "control/api/member.h"
 
 static uint64_t number_in(const json_t *array, size_t index)
 {
@@ -155,7 +156,7 @@ void results_add_message(struct workload_results *sum, json_t *message)
 				     &sum->received_packets, &sum->retries,
 				     &sum->corrupt,	     &sum->finished_flows,
 				     &sum->failed_flows };
-	ps_t time_ps = (ps_t)json_integer_value(json_object_get(message, "time_ps"));
+	ps_t time_ps = (ps_t)member_integer(message, "time_ps");
 
 	sum->time_ps = MAX(sum->time_ps, time_ps);
 	for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)

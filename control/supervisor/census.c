@@ -1,4 +1,5 @@
 #include "control/supervisor/census.h"
+#include "control/api/member.h"
 
 #include "control/supervisor/calls.h"
 #include "control/supervisor/power.h"
@@ -37,13 +38,13 @@ static bool count_parked(struct fabric *fabric, struct census *census, GError **
 	json_array_foreach(results, i, result) {
 		if (json_is_null(result))
 			continue;
-		if (!json_is_true(json_object_get(result, "complete")))
+		if (!member_is_true(result, "complete"))
 			return error_failed(
 				error,
 				"the process of %s holds packets that it cannot list; this is a bug in ibemu",
 				fabric->processes[i]->name);
-		add_handles(census, json_string_value(json_object_get(result, "handles")));
-		census->spent_blocks += json_integer_value(json_object_get(result, "spent_blocks"));
+		add_handles(census, member_optional_text(result, "handles"));
+		census->spent_blocks += member_integer(result, "spent_blocks");
 	}
 	for (i = 0; i < pools->len; i++)
 		census->lost += pool_count_lost(pools->pdata[i], census->handles);

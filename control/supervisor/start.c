@@ -1,4 +1,5 @@
 /* The call "start": starts the managers and IPoIB, and answers when the hosts can talk. */
+#include "control/api/member.h"
 #include "control/assembly/ethernet_report.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/managers.h"
@@ -16,9 +17,7 @@ enum {
 
 struct waiting {
 	struct fabric *fabric;
-	struct client *client;
 	int64_t deadline_us;
-	unsigned source;
 	/* By the last poll. Within one, a host may answer before the manager that finishes it. */
 	bool has_swept;
 	bool has_verified;
@@ -41,13 +40,13 @@ struct progress {
 static void add_manager(struct progress *progress, const json_t *manager)
 {
 	json_t *notice = json_object_get(manager, "notice");
-	const char *routing = json_string_value(json_object_get(manager, "routing"));
+	const char *routing = member_optional_text(manager, "routing");
 
-	if (json_is_true(json_object_get(manager, "sweeping")))
+	if (member_is_true(manager, "sweeping"))
 		progress->is_sweeping = true;
 	else if (json_is_string(json_object_get(manager, "master")))
 		return;
-	else if (!json_is_true(json_object_get(manager, "up")))
+	else if (!member_is_true(manager, "up"))
 		progress->failure =
 			json_is_string(notice) ? json_string_value(notice) : "it gave no reason";
 	else if (json_is_string(notice))
@@ -56,16 +55,16 @@ static void add_manager(struct progress *progress, const json_t *manager)
 						   json_string_value(notice), routing));
 	if (!progress->routing)
 		progress->routing = routing;
-	progress->silent_ports += json_integer_value(json_object_get(manager, "silent_ports"));
+	progress->silent_ports += member_integer(manager, "silent_ports");
 }
 
 static void add_waiting(struct progress *progress, const json_t *port)
 {
-	const char *name = json_string_value(json_object_get(port, "name"));
+	const char *name = member_optional_text(port, "name");
 
 	if (!progress->late)
 		progress->late = name;
-	if (!progress->unreached && !json_is_true(json_object_get(port, "configured")))
+	if (!progress->unreached && !member_is_true(port, "configured"))
 		progress->unreached = name;
 }
 
@@ -170,7 +169,7 @@ static void excuse_broken_routes(struct waiting *waiting, struct progress *progr
 
 	g_autoptr(json_t) verdict =
 		api_verify(&(struct api_call){ .fabric = waiting->fabric }, NULL);
-	json_int_t broken = json_integer_value(json_object_get(verdict, "unreachable"));
+	json_int_t broken = member_integer(verdict, "unreachable");
 
 	waiting->has_verified = true;
 	if (!broken)
@@ -198,37 +197,26 @@ static json_t *judge(struct waiting *waiting, GError **error)
 	return progress.is_sweeping || progress.late ? NULL : describe_start(fabric, &progress);
 }
 
-static void stop_waiting(void *data)
-{
-	g_autofree struct waiting *waiting = data;
-
-	g_source_remove(waiting->source);
-}
-
-static gboolean poll_progress(void *data)
+static json_t *poll_progress(void *data, GError **error)
 {
 	struct waiting *waiting = data;
-	g_autoptr(GError) error = NULL;
-	json_t *result = judge(waiting, &error);
+	json_t *result = judge(waiting, error);
 
-	if (!result && !error) {
-		/* Asking wakes every process, so leave them time to work in between. */
-		waiting->source =
-			g_timeout_add(POLL_MS + waiting->fabric->process_count / 8 +
-					      waiting->fabric->topo->node_count / NODES_PER_POLL_MS,
-				      poll_progress, waiting);
-		return G_SOURCE_REMOVE;
-	}
+	if (!result && !*error)
+		return NULL;
 	/* Standbys come after OpenSM, or they would be the masters until it has started. */
-	if (result && waiting->awaits_opensm && !managers_start_all(waiting->fabric, &error))
+	if (result && waiting->awaits_opensm && !managers_start_all(waiting->fabric, error))
 		g_clear_pointer(&result, json_decref);
-	fabric_log(waiting->fabric, "%s", error ? error->message : "up");
+	fabric_log(waiting->fabric, "%s", *error ? (*error)->message : "up");
 	if (result)
 		assembly_report_link_layer(result, waiting->fabric->topo);
-	client_forget(waiting->client, waiting);
-	client_finish(waiting->client, result, error);
-	g_free(waiting);
-	return G_SOURCE_REMOVE;
+	return result;
+}
+
+/* Asking wakes every process, so leave them time to work in between. */
+static unsigned poll_period_ms(const struct fabric *fabric)
+{
+	return POLL_MS + fabric->process_count / 8 + fabric->topo->node_count / NODES_PER_POLL_MS;
 }
 
 static int64_t patience_us(const struct fabric *fabric)
@@ -262,12 +250,10 @@ json_t *api_start(struct api_call *call, GError **error)
 
 	*waiting = (struct waiting){
 		.fabric = fabric,
-		.client = call->client,
 		.awaits_opensm = api_has(call, "opensm"),
 		.deadline_us = g_get_monotonic_time() + patience_us(fabric),
-		.source = g_timeout_add(POLL_MS, poll_progress, waiting),
 	};
 	opensms_adopt(fabric, json_object_get(call->request, "opensm"));
-	client_on_hangup(call->client, stop_waiting, waiting);
+	client_poll(call->client, poll_period_ms(fabric), poll_progress, waiting, g_free);
 	return NULL;
 }

@@ -3,6 +3,7 @@
  * granted, and closes the gap one request at a time, so that joins and leaves never cross.
  */
 #include "dataplane/ipoib/internal.h"
+#include "dataplane/wire/gid_table.h"
 
 enum {
 	FULL = UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER,
@@ -290,22 +291,9 @@ static void pin_solicited_node(struct ipoib *ipoib, const struct in6_addr *addre
 		pin(ipoib, ipoib_solicited_node(address));
 }
 
-static unsigned hash_key(const void *key)
-{
-	const union ib_gid *mgid = key;
-	uint64_t bits = be64toh(mgid->prefix ^ mgid->guid);
-
-	return (unsigned)(bits ^ bits >> 32);
-}
-
-static int keys_equal(const void *a, const void *b)
-{
-	return gids_equal(a, b);
-}
-
 void groups_init(struct ipoib *ipoib, const struct ipoib_config *config)
 {
-	ipoib->groups.by_key = g_hash_table_new(hash_key, keys_equal);
+	ipoib->groups.by_key = g_hash_table_new(gid_key_hash, gid_keys_equal);
 	TAILQ_INIT(&ipoib->groups.all);
 	TAILQ_INIT(&ipoib->groups.sent_to);
 	pin(ipoib, ip_map_ipv4(htobe32(INADDR_BROADCAST)));

@@ -155,12 +155,14 @@ static const char *header(char **parts, enum part part)
 
 static void send_request(char **parts)
 {
-	const struct http_head head = { parts[METHOD],
-					parts[PATH],
-					header(parts, HOST),
-					header(parts, ORIGIN),
-					header(parts, AUTHORIZATION),
-					header(parts, CONTENT_LENGTH) };
+	const struct http_head head = {
+		.method = parts[METHOD],
+		.path = parts[PATH],
+		.host = header(parts, HOST),
+		.origin = header(parts, ORIGIN),
+		.authorization = header(parts, AUTHORIZATION),
+		.content_length = header(parts, CONTENT_LENGTH),
+	};
 	g_autoptr(GString) body = g_string_new(parts[BODY]);
 	g_autoptr(json_t) query = json_object();
 	g_autoptr(GError) error = NULL;

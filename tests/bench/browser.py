@@ -30,10 +30,10 @@ FLAGS = [
 ]
 
 
-def program(name: str) -> str:
+def program(name: str, package: str) -> str:
     if path := shutil.which(name):
         return path
-    raise FileNotFoundError(f"{name} is missing; install chromium and chromium-driver")
+    raise FileNotFoundError(f"{name} is missing; install {package}")
 
 
 class Browser:
@@ -41,11 +41,12 @@ class Browser:
 
     def __init__(self) -> None:
         options = webdriver.ChromeOptions()
-        options.binary_location = program("chromium")
+        options.binary_location = program("chromium", "chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         # Its sandbox does not run as root.
         options.arguments.extend(FLAGS + ["--no-sandbox"] * (os.geteuid() == 0))
-        self.driver = webdriver.Chrome(service=Service(program("chromedriver")), options=options)
+        service = Service(program("chromedriver", "chromium-driver"))
+        self.driver = webdriver.Chrome(service=service, options=options)
         self.wait = WebDriverWait(self.driver, TIMEOUT_S, 0.05, [StaleElementReferenceException])
         self.resize(WIDTH, HEIGHT)
 

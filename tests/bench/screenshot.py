@@ -4,13 +4,14 @@ import contextlib
 import os
 import tempfile
 
-from browser import Browser
+from browser import Browser, program
 from measures import BUILD, IBEMU, fabric, output, report
 
 PICTURE = BUILD.parent / "docs/web.png"
 
 
 def take_picture() -> None:
+    pngquant = program("pngquant", "pngquant")
     with fabric("--slowdown", 10000), contextlib.closing(Browser()) as page:
         page.open(report(IBEMU, "web", "-d", "--json")["url"])
         for node in "h1", "h16", "leaf8":
@@ -19,7 +20,7 @@ def take_picture() -> None:
         page.find("#map .badge.cause")
         page.find('#map .load-4[data-name="h16/ib0:1"]')
         page.save(PICTURE)
-    output("pngquant", "--force", "--nofs", "--output", PICTURE, PICTURE)
+    output(pngquant, "--force", "--nofs", "--output", PICTURE, PICTURE)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,8 @@ static unsigned copy_pieces(const struct dma_piece *pieces, unsigned count, stru
 	struct iovec buffers[MEMORY_PIECES_MAX], ranges[MEMORY_PIECES_MAX];
 	unsigned range_count = 0, copied = 0;
 
+	if (!count)
+		return 0;
 	for (unsigned i = 0; i < count; i++) {
 		const struct dma_piece *piece = &pieces[i];
 

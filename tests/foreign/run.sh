@@ -19,6 +19,7 @@ inside() {
 		mount --bind "$1" "$1"
 		mount --rbind /dev "$1/dev"
 		mount --rbind /proc "$1/proc"
+		mount --rbind /sys "$1/sys"
 		mount --bind --read-only "$2" "$1/src"
 		exec chroot "$1" env --ignore-environment PATH=/usr/sbin:/usr/bin \
 			DEBIAN_FRONTEND=noninteractive "${@:3}"

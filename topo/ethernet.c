@@ -52,7 +52,7 @@ static const struct {
 	[TOPO_HEADROOM] = { SIZE },
 	[TOPO_QUEUE_LIMIT] = { SIZE, MIB, BUFFER_MIN },
 	[TOPO_ECN] = { TRUTH },
-	[TOPO_ECN_MIN] = { SIZE, 128 * KIB },
+	[TOPO_ECN_MIN] = { SIZE, 64 * KIB },
 	[TOPO_ECN_MAX] = { SIZE, 512 * KIB },
 	[TOPO_ECN_PROBABILITY] = { PERCENT, 50, 1 },
 	[TOPO_DCQCN] = { TRUTH },
@@ -118,6 +118,8 @@ char *topo_ethernet_text(const struct topo_ethernet *settings, enum topo_etherne
 {
 	unsigned value = topo_ethernet_value(settings, key);
 
+	if (key == TOPO_HEADROOM && !topo_ethernet_has(settings, key))
+		return g_strdup("automatic");
 	if (rules[key].kind == TRUTH)
 		return g_strdup(value ? "true" : "false");
 	if (rules[key].kind == PERCENT)

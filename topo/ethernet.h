@@ -48,7 +48,7 @@ unsigned topo_ethernet_value(const struct topo_ethernet *settings, enum topo_eth
 /* Takes "true" or "off", "64K", or "20%", as the key needs. */
 bool topo_ethernet_set(struct topo_ethernet *settings, enum topo_ethernet_key key, const char *text,
 		       GError **error);
-/* The value, as topo_ethernet_set() takes it. */
+/* The value in words. One that was given is as topo_ethernet_set() takes it. */
 char *topo_ethernet_text(const struct topo_ethernet *settings, enum topo_ethernet_key key);
 /* Whether the values go together. */
 bool topo_ethernet_check(const struct topo_ethernet *settings, GError **error);

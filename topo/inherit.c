@@ -1,5 +1,6 @@
 /* What the next topology takes from a running one: interfaces, addresses and management. */
 #include "topo/draft.h"
+#include "topo/link_layers.h"
 #include "topo/networks.h"
 #include "topo/successor.h"
 
@@ -52,10 +53,28 @@ static void inherit_hosts(struct topo *next, const struct topo_match *match)
 	number_new_hosts(next, taken);
 }
 
-/* A port that loses its cable keeps its link layer. */
-static void inherit_ethernet(struct topo *next, const struct topo_match *match)
+/* A fabric's first Ethernet brings its settings. They cannot change under frames on their way. */
+static bool inherit_ethernet(struct topo *next, const struct topo *running, GError **error)
 {
-	next->ethernet = match->a->ethernet;
+	if (next->ethernet.given && !topo_has_link_layer(running, TOPO_ETHERNET))
+		return true;
+	for (enum topo_ethernet_key key = 0; key < TOPO_ETHERNET_KEYS; key++) {
+		g_autofree char *wanted = topo_ethernet_text(&next->ethernet, key);
+		g_autofree char *in_force = topo_ethernet_text(&running->ethernet, key);
+
+		if (topo_ethernet_has(&next->ethernet, key) && !g_str_equal(wanted, in_force))
+			return topo_fail(
+				error,
+				"Ethernet's %s is %s, and cannot become %s while it runs; leave it out, or %s",
+				topo_ethernet_keys[key], in_force, wanted, start_anew);
+	}
+	next->ethernet = running->ethernet;
+	return true;
+}
+
+/* A port that loses its cable keeps its link layer. */
+static void inherit_link_layers(struct topo *next, const struct topo_match *match)
+{
 	for (uint32_t node = 0; node < next->node_count; node++)
 		for (unsigned port = 1;
 		     match->in_a[node] != TOPO_NONE && port <= next->nodes[node].port_count; port++)
@@ -241,10 +260,11 @@ bool topo_inherit(struct topo *next, const struct topo_match *match, GError **er
 {
 	inherit_hosts(next, match);
 	inherit_managers(next, match);
-	inherit_ethernet(next, match);
+	inherit_link_layers(next, match);
 	inherit_policy(&next->sm.policy, &match->a->sm.policy);
 	g_array_unref(topo_number_subnets(next));
-	return inherit_networks(next, match, error) && topo_number_stations(next, error) &&
-	       check_partitions(match, error) && topo_list_children(next, error) &&
-	       topo_check_addresses(next, error) && check_addresses(match, error);
+	return inherit_ethernet(next, match->a, error) && inherit_networks(next, match, error) &&
+	       topo_number_stations(next, error) && check_partitions(match, error) &&
+	       topo_list_children(next, error) && topo_check_addresses(next, error) &&
+	       check_addresses(match, error);
 }

@@ -41,6 +41,13 @@ uint32_t topo_link_data_mbps(const struct topo_link *link)
 	return (uint32_t)((uint64_t)speeds[link->speed].data_kbps * link->width / 1000);
 }
 
+bool topo_link_same_rate(const struct topo_link *a, const struct topo_link *b)
+{
+	return a->is_ethernet == b->is_ethernet &&
+	       topo_link_data_mbps(a) == topo_link_data_mbps(b) &&
+	       (a->is_ethernet || a->speed == b->speed);
+}
+
 bool topo_link_fit_ethernet(struct topo_link *link)
 {
 	unsigned sold_as_mbps = speeds[link->speed].sold_as_mbps * link->width;

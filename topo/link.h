@@ -24,6 +24,8 @@ struct topo_link {
 	unsigned width;	    /* lanes: 1, 2, 4, 8 or 12 */
 	unsigned mtu;	    /* bytes: 256, 512, 1024, 2048 or 4096 */
 	uint32_t length_mm; /* 0 when not given */
+	/* Follows from its ports, once a topology is finished. A bool would leave padding. */
+	unsigned is_ethernet;
 };
 
 #define TOPO_DEFAULT_LINK ((struct topo_link){ .speed = TOPO_NDR, .width = 4, .mtu = 4096 })
@@ -32,6 +34,9 @@ const char *topo_speed_name(enum topo_speed speed);
 
 /* What all lanes carry after line coding, in Mb/s: 400,000 for 4X NDR, 32,000 for 4X QDR. */
 uint32_t topo_link_data_mbps(const struct topo_link *link);
+
+/* Whether the two go by the same name. */
+bool topo_link_same_rate(const struct topo_link *a, const struct topo_link *b);
 
 /* Whether Ethernet has the link's rate. If not, the link gets its next lower one, or its lowest. */
 bool topo_link_fit_ethernet(struct topo_link *link);

@@ -36,19 +36,19 @@ static void fit_speeds(struct topo *topo)
 
 	for (uint32_t cable = 0; cable < topo->cable_count; cable++) {
 		struct topo_link *link = &topo->cables[cable].link;
-		const struct topo_link before = *link;
+		const struct topo_link before = { .speed = link->speed, .width = link->width };
 
-		if (!topo_cable_is_ethernet(topo, cable) || topo_link_fit_ethernet(link) ||
-		    has_warned)
+		link->is_ethernet = topo_cable_is_ethernet(topo, cable);
+		if (!link->is_ethernet || topo_link_fit_ethernet(link) || has_warned)
 			continue;
 		has_warned = true;
 		add_warning(
 			topo,
 			g_strdup_printf(
-				"Ethernet has no rate like %s, so %s and others like it run at %uGbE",
+				"Ethernet has no rate like %s, so %s and others like it run at %s",
 				topo_link_name(&before).text,
 				topo_port_name(topo, topo->cables[cable].ends[0]).text,
-				topo_link_data_mbps(link) / 1000));
+				topo_link_name(link).text));
 	}
 }
 

@@ -289,7 +289,19 @@ struct topo_link_name topo_link_name(const struct topo_link *link)
 {
 	struct topo_link_name name;
 
-	g_snprintf(name.text, sizeof(name.text), "%uX %s", link->width,
-		   topo_speed_name(link->speed));
+	if (link->is_ethernet)
+		g_snprintf(name.text, sizeof(name.text), "%uGbE", topo_link_data_mbps(link) / 1000);
+	else
+		g_snprintf(name.text, sizeof(name.text), "%uX %s", link->width,
+			   topo_speed_name(link->speed));
+	return name;
+}
+
+struct topo_link_name topo_cable_speed(const struct topo_link *link)
+{
+	struct topo_link_name name = topo_link_name(link);
+
+	if (!link->is_ethernet)
+		g_strlcpy(name.text, topo_speed_name(link->speed), sizeof(name.text));
 	return name;
 }

@@ -49,5 +49,7 @@ struct topo_link_name {
 	char text[sizeof("12X FDR10")];
 };
 
-/* "4X NDR", by value. */
+/* "4X NDR" or "400GbE", by value. */
 struct topo_link_name topo_link_name(const struct topo_link *link);
+/* "NDR" or "400GbE", for a list that has the width beside it. */
+struct topo_link_name topo_cable_speed(const struct topo_link *link);

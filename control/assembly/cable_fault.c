@@ -3,6 +3,7 @@
 #include "control/api/member.h"
 #include "control/api/quantity.h"
 #include "control/assembly/filter_names.h"
+#include "topo/link_layers.h"
 #include "topo/lookup.h"
 
 bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **error)
@@ -17,6 +18,17 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 		       error,
 		       "%s has no cable; `ibemu status` lists those of a fabric, and `ibemu topo cables` those of a file",
 		       topo_port_name(topo, ends[0]).text);
+}
+
+bool cable_fault_check(const struct cable_fault *fault, const struct topo *topo, GError **error)
+{
+	return fault_action_named(member_text(fault->settings, "action")) != FAULT_STALL ||
+	       !topo_is_ethernet(topo, fault->ends[0]) ||
+	       topo_ethernet_value(&topo->ethernet, TOPO_PFC) ||
+	       error_input(
+		       error,
+		       "on Ethernet a stall is a pause, and with --pfc off %s sends none; use drop or delay",
+		       topo_port_name(topo, fault->ends[0]).text);
 }
 
 bool cable_fault_resolve(struct cable_fault *fault, const struct lid_names *names, GError **error)

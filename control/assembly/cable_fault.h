@@ -19,6 +19,8 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 
 /* Reads what the request "fault-add" says beside its port. `fault->id` must be set. */
 bool cable_fault_read(struct cable_fault *fault, const json_t *request, GError **error);
+/* Whether it can act on its cable, once it has been read. */
+bool cable_fault_check(const struct cable_fault *fault, const struct topo *topo, GError **error);
 /* Checks the filter, and looks up its names. */
 bool cable_fault_resolve(struct cable_fault *fault, const struct lid_names *names, GError **error);
 /* Takes a struct cable_fault, so that an array can call it. */

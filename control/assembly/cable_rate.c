@@ -23,6 +23,13 @@ bool cable_read_rate(const json_t *request, struct topo_link *link, GError **err
 	       read_part(request, "speed", link, topo_link_parse_speed, error);
 }
 
+/* Ethernet's rates differ in their lanes as they please. */
+static bool is_within(const struct topo_link *link, const struct topo_link *own)
+{
+	return own->is_ethernet ? topo_link_data_mbps(link) <= topo_link_data_mbps(own)
+				: link->speed <= own->speed && link->width <= own->width;
+}
+
 bool cable_read_lower_rate(const json_t *request, const struct topo *topo, struct topo_end end,
 			   struct topo_link *link, GError **error)
 {
@@ -31,12 +38,17 @@ bool cable_read_lower_rate(const json_t *request, const struct topo *topo, struc
 	*link = *own;
 	if (!cable_read_rate(request, link, error))
 		return false;
+	if (own->is_ethernet && !topo_link_fit_ethernet(link))
+		return error_input(
+			error,
+			"the cable in %s is Ethernet, which has no such rate; try --speed %s",
+			topo_port_name(topo, end).text, topo_link_name(link).text);
 	if (!topo_cable_supports(topo, topo_port_at(topo, end)->cable, link))
 		return error_input(
 			error,
 			"the ends of the cable in %s do not both support %s; see their `speeds`",
 			topo_port_name(topo, end).text, topo_link_name(link).text);
-	return (link->speed <= own->speed && link->width <= own->width) ||
+	return is_within(link, own) ||
 	       error_input(
 		       error,
 		       "the cable in %s is %s, and cannot run at %s; `ibemu patch` lays another",

@@ -1,5 +1,4 @@
-/* From a topology's Ethernet to its ports' settings and its switches' routes, under either driver.
- */
+/* From a topology's Ethernet to ports' settings and switches' routes, under either driver. */
 #pragma once
 
 #include <netinet/in.h>

@@ -37,7 +37,7 @@ const struct flag ethernet_flags[] = {
 		       .help = "Ethernet: switches mark packets in long queues, and their receivers send CNPs" },
 	[TOPO_ECN_MIN] = { SETTING(
 		"ecn-min", "SIZE",
-		"Ethernet: marking begins at this queue length (default: 128K)") },
+		"Ethernet: marking begins at this queue length (default: 64K)") },
 	[TOPO_ECN_MAX] = { SETTING(
 		"ecn-max", "SIZE",
 		"Ethernet: above this length, every packet is marked (default: 512K)") },
@@ -80,6 +80,22 @@ static bool use_settings(const struct call *call, struct topo *topo, GError **er
 	return true;
 }
 
+/* A comparison runs both with PFC and without. */
+static bool refuse_idle_flags(const struct call *call, const struct topo *topo, GError **error)
+{
+	bool has_pfc = topo_ethernet_value(&topo->ethernet, TOPO_PFC);
+	const struct flag *const *idle = has_pfc ? FLAGS(&ethernet_flags[TOPO_QUEUE_LIMIT])
+						 : FLAGS(&ethernet_flags[TOPO_PFC_THRESHOLD],
+							 &ethernet_flags[TOPO_HEADROOM]);
+
+	for (; *idle && !call_has(call, &flag_compare); idle++)
+		if (call_has(call, *idle))
+			return error_input(
+				error, "--%s acts only with --pfc %s; give that, or leave it out",
+				(*idle)->name, has_pfc ? "off" : "on");
+	return true;
+}
+
 static bool refuse_managers(const struct call *call, const struct topo *topo, GError **error)
 {
 	const struct topo_policy *policy = &topo->sm.policy;
@@ -111,6 +127,7 @@ bool ethernet_flags_apply(const struct call *call, struct topo *topo, GError **e
 	if (call_has(call, &flag_congestion_control) ||
 	    (topo->sm.policy.congestion_control && !topo_ethernet_has(&topo->ethernet, TOPO_DCQCN)))
 		topo_ethernet_set(&topo->ethernet, TOPO_DCQCN, "on", NULL);
-	return topo_ethernet_check(&topo->ethernet, error) && topo_check_addresses(topo, error) &&
+	return topo_ethernet_check(&topo->ethernet, error) &&
+	       refuse_idle_flags(call, topo, error) && topo_check_addresses(topo, error) &&
 	       (topo_has_link_layer(topo, TOPO_INFINIBAND) || refuse_managers(call, topo, error));
 }

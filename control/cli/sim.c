@@ -164,15 +164,21 @@ static bool plot_result(const struct simulation *sim, GError **error)
 	return write_page(sim->call, sim_page(report), error);
 }
 
+static void warn_of_missed_changes(const struct sim_result *result, const char *where)
+{
+	unsigned missed = result->changes_missed;
+
+	if (missed && !result->failure)
+		display_notice("warning: %sthe workload ended before %u --at command%s came due",
+			       where, missed, display_plural(missed));
+}
+
 static bool report_result(struct simulation *sim, GError **error)
 {
 	g_autoptr(json_t) report = make_report(sim, false);
-	unsigned missed = sim->result->changes_missed;
 
 	print(sim->call, report, sim_show_report);
-	if (missed && !sim->result->failure)
-		display_notice("warning: the workload ended before %u --at command%s came due",
-			       missed, display_plural(missed));
+	warn_of_missed_changes(sim->result, "");
 	if (!plot_result(sim, error) || !end_capture(sim, error))
 		return false;
 	if (sim->result->failure)
@@ -240,6 +246,7 @@ static bool run_contender(struct simulation *sim, enum sim_contender contender, 
 			  json_t *plotted, GError **error)
 {
 	unsigned warnings = g_strv_length(sim->topo->warnings);
+	g_autofree char *where = g_strconcat(sim_contenders[contender].key, ": ", NULL);
 
 	if (!sim_contender_prepare(contender, sim->topo, error))
 		return false;
@@ -248,6 +255,7 @@ static bool run_contender(struct simulation *sim, enum sim_contender contender, 
 	if (!read_workload(sim, error) || !bring_up(sim, error) ||
 	    !(sim->result = sim_run(sim->fabric, sim->workload, sim->script, error)))
 		return false;
+	warn_of_missed_changes(sim->result, where);
 	json_object_set_new(printed, sim_contenders[contender].key, make_report(sim, false));
 	json_object_set_new(plotted, sim_contenders[contender].key, make_report(sim, true));
 	return sim_fabric_may_go_on(sim->fabric, error);

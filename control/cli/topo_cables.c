@@ -1,6 +1,7 @@
 /* The topo cables command. */
 #include "control/cli/display.h"
 #include "control/cli/topology.h"
+#include "topo/lookup.h"
 #include "topo/write/cable_list.h"
 
 static const struct flag flag_length = {
@@ -28,7 +29,7 @@ static bool parse_lengths(const char *text, GArray *lengths_mm, GError **error)
 
 static json_t *describe_link(const struct topo_link *link)
 {
-	return json_pack("{ss so so ss?}", "speed", topo_speed_name(link->speed), "width",
+	return json_pack("{ss so so ss?}", "speed", topo_cable_speed(link).text, "width",
 			 json_sprintf("%uX", link->width), "length_m",
 			 link->length_mm ? json_real(link->length_mm / 1000.0) : json_null(),
 			 "type", topo_cable_type(link));

@@ -24,6 +24,9 @@ static void show_ends(const json_t *trace)
 	if (is_ethernet(trace))
 		display_line("%s to %s, priority %lld", member_text(trace, "src"),
 			     member_text(trace, "dst"), member_integer(trace, "sl") % 8);
+	else if (json_array_size(json_object_get(trace, "gateways")))
+		display_line("%s to %s, SL %lld", member_text(trace, "src"),
+			     member_text(trace, "dst"), member_integer(trace, "sl"));
 	else
 		display_line("%s (LID %lld) to %s (LID %lld), SL %lld", member_text(trace, "src"),
 			     member_integer(trace, "slid"), member_text(trace, "dst"),

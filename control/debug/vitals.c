@@ -75,6 +75,8 @@ static void add_port(GArray *ports, struct port *port, uint32_t index)
 			    fault_count_hits(port, FAULT_BIT_ERRORS);
 	for (unsigned lane = 0; lane < PORT_LANES; lane++)
 		vitals.lanes[lane] = read_lane(&port->lanes[lane], lane < PORT_DATA_VLS);
+	for (unsigned lane = 0; port_is_ethernet(port) && lane < ETHERNET_PRIORITIES; lane++)
+		vitals.lanes[lane].held_blocks = port->ethernet->held_blocks[lane];
 	g_array_append_val(ports, vitals);
 }
 

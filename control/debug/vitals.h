@@ -15,8 +15,8 @@ struct port_load {
 
 struct lane_vitals {
 	ps_t head_since_ps;
-	uint32_t packets, blocks;
-	uint16_t credit_blocks, held_blocks, fctbs;
+	uint32_t packets, blocks, held_blocks;
+	uint16_t credit_blocks, fctbs;
 	bool is_starved; /* its first packet lacks credit */
 };
 

@@ -102,6 +102,7 @@ static bool read_details(struct sim_change *change, const struct topo *topo, con
 		       read_period(request, "up_s", &change->flap.up_ps, error);
 	case SIM_FAULT_ADD:
 		return cable_fault_read(&change->fault, request, error) &&
+		       cable_fault_check(&change->fault, topo, error) &&
 		       cable_fault_resolve(&change->fault, &names, error);
 	case SIM_FAULT_CLEAR:
 		change->fault.id = (unsigned)member_integer(request, "id");

@@ -41,6 +41,10 @@ static bool add_leg(GArray *cables, const struct fabric *fabric, struct topo_leg
 {
 	g_autoptr(GArray) hops = g_array_new(false, false, sizeof(struct trace_hop));
 
+	if (topo_is_ethernet(fabric->topo, leg.from))
+		return error_input(
+			error,
+			"on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
 	if (!trace_path(fabric, leg.from, leg.to, 0, TOPO_DEFAULT_PKEY, hops, error))
 		return false;
 	add_cable(cables, fabric->topo, leg.from);
@@ -67,10 +71,6 @@ static bool add_path(GArray *cables, const struct api_call *call, const json_t *
 	if (!trace_end_port(&path, "src", &ends[0], error) ||
 	    !trace_end_port(&path, "dst", &ends[1], error))
 		return false;
-	if (topo_is_ethernet(fabric->topo, ends[0]))
-		return error_input(
-			error,
-			"on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
 	for (unsigned from = 0; from < 2; from++) {
 		g_autoptr(GArray) legs = trace_legs(fabric->topo, ends[from], ends[!from]);
 

@@ -77,3 +77,15 @@ bool ethernet_refuse(const struct fabric *fabric, const char *what, GError **err
 		       "%s is for InfiniBand, and this fabric is Ethernet; `ibemu routes` shows the routes that it has",
 		       what);
 }
+
+bool ethernet_refuse_manager(const struct topo *topo, uint32_t host, GError **error)
+{
+	const struct topo_host *plan = &topo->hosts[host];
+
+	for (unsigned rail = 0; rail < plan->interface_count; rail++)
+		if (!topo_is_ethernet(topo, plan->interfaces[rail].end))
+			return true;
+	return error_input(
+		error, "%s is only on Ethernet, which has no subnet manager; choose another host",
+		plan->name);
+}

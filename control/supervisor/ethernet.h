@@ -12,3 +12,5 @@ json_t *ethernet_describe_routes(const struct fabric *fabric, uint32_t node, GEr
 
 /* Fails if there is no InfiniBand. `what` is the subject of "... is for InfiniBand". */
 bool ethernet_refuse(const struct fabric *fabric, const char *what, GError **error);
+/* Fails if the host has no port on InfiniBand. */
+bool ethernet_refuse_manager(const struct topo *topo, uint32_t host, GError **error);

@@ -54,6 +54,7 @@ static bool read_record(const struct api_call *call, struct cable_fault *record,
 		ports_refresh(call->fabric);
 	return api_cable(call, "port", record->ends, error) &&
 	       cable_fault_read(record, call->request, error) &&
+	       cable_fault_check(record, call->fabric->topo, error) &&
 	       cable_fault_resolve(record, &names, error);
 }
 

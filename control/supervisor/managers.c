@@ -124,7 +124,8 @@ json_t *api_sm_start(struct api_call *call, GError **error)
 			    fabric->topo->hosts[host].name);
 		return NULL;
 	}
-	if (!start_on(fabric, host, (unsigned)priority, error))
+	if (!ethernet_refuse_manager(fabric->topo, host, error) ||
+	    !start_on(fabric, host, (unsigned)priority, error))
 		return NULL;
 	fabric->options.manager = true;
 	return api_managers(call, error);

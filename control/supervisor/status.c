@@ -126,17 +126,15 @@ json_t *status_describe_link(const struct fabric *fabric, uint32_t index)
 				    ports_view(fabric, cable->ends[1])->state);
 	struct link_rate rate = state == PORT_DOWN ? assembly_link(cable).rate
 						   : ports_view(fabric, cable->ends[0])->rate;
-	g_autofree char *speed =
-		topo_cable_is_ethernet(fabric->topo, index)
-			? g_strdup_printf("%uGbE", link_rate_mbps(rate) / 1000)
-			: g_strdup_printf("%uX %s", rate.width,
-					  topo_speed_name((enum topo_speed)rate.speed));
+	const struct topo_link link = { .speed = (enum topo_speed)rate.speed,
+					.width = rate.width,
+					.is_ethernet = cable->link.is_ethernet };
 	g_autofree char *why = topo_why_no_link(fabric->topo, index);
 
 	return json_pack("{ss ss ss ss ss*}", "a",
 			 topo_port_name(fabric->topo, cable->ends[0]).text, "b",
 			 topo_port_name(fabric->topo, cable->ends[1]).text, "state",
-			 state_names[state], "speed", speed, "reason", why);
+			 state_names[state], "speed", topo_link_name(&link).text, "reason", why);
 }
 
 json_t *api_status(struct api_call *call, GError **error)

@@ -1,7 +1,6 @@
 #include "dataplane/adapter/marked.h"
 
 #include "dataplane/adapter/throttle.h"
-#include "dataplane/ethernet/dcqcn.h"
 #include "dataplane/ethernet/roce.h"
 #include "dataplane/node/slowdown.h"
 #include "dataplane/wire/packet.h"
@@ -11,19 +10,14 @@ enum {
 	BECN_INTERVAL_BYTES = 48 * IB_MTU_MAX
 };
 
-static ps_t becn_interval_ps(const struct port *port)
-{
-	return port_is_ethernet(port) ? DCQCN_CNP_INTERVAL_PS
-				      : link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES);
-}
-
 bool marked_becn_is_due(const struct port *port, ps_t *next_ps)
 {
 	ps_t now_ps = node_now(port->node);
+	ps_t interval_ps = link_serialise_ps(port->link.rate, BECN_INTERVAL_BYTES);
 
 	if (now_ps < *next_ps)
 		return false;
-	*next_ps = ps_after(now_ps, node_slowed_ps(port->node, becn_interval_ps(port)));
+	*next_ps = ps_after(now_ps, node_slowed_ps(port->node, interval_ps));
 	return true;
 }
 
@@ -56,6 +50,18 @@ void marked_notify(struct qp *qp, const struct ud_address *source)
 	(port_is_ethernet(qp->port) ? roce_send_cnp : send_cnp)(qp, source);
 }
 
+/* When each bucket of datagrams' sources is next due. NULL if they are not spaced out. */
+static ps_t *source_buckets(const struct port *port)
+{
+	struct throttle *throttle = adapter_port_of(port)->throttle;
+
+	if (!port_is_ethernet(port))
+		return throttle ? throttle->next_becn_ps : NULL;
+	if (!port->ethernet->next_cnp_ps)
+		port->ethernet->next_cnp_ps = g_new0(ps_t, THROTTLE_SOURCE_BUCKETS);
+	return port->ethernet->next_cnp_ps;
+}
+
 /* A datagram names its source. On a connection, only the queue pair knows it. */
 static void notify_datagram_source(struct qp *qp, const struct frame *frame)
 {
@@ -63,10 +69,10 @@ static void notify_datagram_source(struct qp *qp, const struct frame *frame)
 		return;
 
 	const struct ud_address source = datagram_reply_address(frame, qp->port->settings.lmc);
-	struct throttle *throttle = adapter_port_of(qp->port)->throttle;
+	ps_t *next_ps = source_buckets(qp->port);
 	unsigned bucket = (source.qpn << 8 ^ source.lid) % THROTTLE_SOURCE_BUCKETS;
 
-	if (!throttle || marked_becn_is_due(qp->port, &throttle->next_becn_ps[bucket]))
+	if (!next_ps || marked_becn_is_due(qp->port, &next_ps[bucket]))
 		marked_notify(qp, &source);
 }
 

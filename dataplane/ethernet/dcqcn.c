@@ -7,14 +7,15 @@
 #include "dataplane/adapter/limiter.h"
 #include "dataplane/node/slowdown.h"
 
-#define ALPHA_PERIOD_PS (55 * PS_PER_US)
 #define ALPHA_GAIN (1.0 / 16)
-#define INCREASE_PERIOD_PS (15 * PS_PER_US)
 #define ADDITIVE_STEP 0.002
 #define HYPER_STEP 0.005
 #define RATE_MIN 0.0001
 
 enum {
+	/* Periods are the time of so much on the link, since ECN's thresholds are in bytes too. */
+	ALPHA_PERIOD_BYTES = 2 << 20,
+	INCREASE_PERIOD_BYTES = 320 << 10,
 	/* Periods of fast recovery, and then of additive increase, before the steps grow. */
 	STAGE_PERIODS = 5
 };
@@ -27,6 +28,15 @@ struct dcqcn {
 	uint64_t periods; /* of increase, since then */
 };
 
+static uint64_t periods_since_cut(const struct qp *qp, unsigned period_bytes)
+{
+	const struct dcqcn *state = qp->rate_state;
+	const struct port *port = qp->port;
+
+	return (node_now(port->node) - state->cut_ps) /
+	       node_slowed_ps(port->node, link_serialise_ps(port->link.rate, period_bytes));
+}
+
 static void increase(struct dcqcn *state)
 {
 	if (++state->periods > STAGE_PERIODS)
@@ -35,16 +45,15 @@ static void increase(struct dcqcn *state)
 	state->rate = MIN((state->rate + state->target) / 2, 1);
 }
 
-double dcqcn_rate(struct qp *qp)
+/* As a share of the link's. */
+static double current_rate(struct qp *qp)
 {
-	const struct node *node = qp->port->node;
 	struct dcqcn *state = qp->rate_state;
 
 	if (!state)
 		return 1;
 
-	uint64_t periods =
-		(node_now(node) - state->cut_ps) / node_slowed_ps(node, INCREASE_PERIOD_PS);
+	uint64_t periods = periods_since_cut(qp, INCREASE_PERIOD_BYTES);
 
 	while (state->periods < periods && state->rate < 1)
 		increase(state);
@@ -67,7 +76,7 @@ static double decayed(double alpha, uint64_t periods)
 void dcqcn_slow_down(struct qp *qp)
 {
 	const struct node *node = qp->port->node;
-	double rate = dcqcn_rate(qp);
+	double rate = current_rate(qp);
 
 	if (!qp->rate_state) {
 		const struct dcqcn first = { 1, 1, 1, node_now(node), 0 };
@@ -76,8 +85,7 @@ void dcqcn_slow_down(struct qp *qp)
 	}
 
 	struct dcqcn *state = qp->rate_state;
-	ps_t calm_ps = node_now(node) - state->cut_ps;
-	double alpha = decayed(state->alpha, calm_ps / node_slowed_ps(node, ALPHA_PERIOD_PS));
+	double alpha = decayed(state->alpha, periods_since_cut(qp, ALPHA_PERIOD_BYTES));
 
 	*state = (struct dcqcn){
 		.rate = MAX(rate * (1 - alpha / 2), RATE_MIN),
@@ -90,7 +98,7 @@ void dcqcn_slow_down(struct qp *qp)
 static ps_t delay_ps(struct rate_policy *policy, struct qp *qp, const struct pkt *pkt,
 		     ps_t packet_ps)
 {
-	return ps_stretch(packet_ps, 1 / dcqcn_rate(qp) - 1);
+	return ps_stretch(packet_ps, 1 / current_rate(qp) - 1);
 }
 
 void dcqcn_enable(struct port *port)

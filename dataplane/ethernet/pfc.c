@@ -47,8 +47,7 @@ enum drop pfc_admit(struct port *input, unsigned priority, unsigned blocks)
 	if (!ethernet->holds_frames)
 		return DROP_NONE;
 	if (unlikely(held > threshold_blocks(input))) {
-		/* Only a frame that leaves ends a pause, so one must be there. */
-		if (*account && !(ethernet->full_priorities >> priority & 1)) {
+		if (!(ethernet->full_priorities >> priority & 1)) {
 			ethernet->full_priorities |= 1u << priority;
 			port_announce(input, priority);
 		}

@@ -14,7 +14,7 @@ enum {
 };
 
 void pfc_link_up(struct port *port);
-/* Charges frames to an input's buffer, or says why they are refused. */
+/* Charges a frame to an input's buffer, or says why it is refused. */
 enum drop pfc_admit(struct port *input, unsigned priority, unsigned blocks);
 void pfc_release(struct port *input, unsigned priority, unsigned blocks);
 /* port_next_flow_control(). Withheld credit is a pause too. */

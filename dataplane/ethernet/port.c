@@ -30,8 +30,10 @@ void ethernet_port_set_up(struct port *port, const struct ethernet_setup *setup)
 
 void ethernet_port_free(struct ethernet_port *ethernet)
 {
-	if (ethernet)
-		directory_unref(ethernet->setup.directory);
+	if (!ethernet)
+		return;
+	directory_unref(ethernet->setup.directory);
+	g_free(ethernet->next_cnp_ps);
 	g_free(ethernet);
 }
 

@@ -50,6 +50,7 @@ struct ethernet_port {
 	uint32_t held_blocks[ETHERNET_PRIORITIES];
 
 	struct qp *interface; /* that takes an adapter's other IP packets; see roce.h */
+	ps_t *next_cnp_ps;    /* for sources of datagrams; made on first use, by marked.c */
 };
 
 /* First before the port has a link; then whenever its setup changes. */

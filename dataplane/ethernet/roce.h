@@ -1,5 +1,4 @@
-/* An adapter's port on Ethernet: the same queue pairs, with RoCEv2's headers in place of the LRH.
- */
+/* An adapter's port on Ethernet: the same queue pairs, with RoCEv2's headers for the LRH. */
 #pragma once
 
 #include "dataplane/adapter/qp.h"

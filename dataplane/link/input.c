@@ -58,7 +58,10 @@ void port_receive(struct port *port, const struct pkt *pkts, unsigned count)
 	for (unsigned run; pkts < end; pkts += run) {
 		bool is_damaged = unlikely(pkts->marks & PKT_DAMAGED);
 
-		run = is_damaged ? 1 : pkt_run_length(pkts, (unsigned)(end - pkts));
+		/* With little headroom, the first frames of a run fit and the rest do not. */
+		run = is_damaged || port_is_ethernet(port)
+			      ? 1
+			      : pkt_run_length(pkts, (unsigned)(end - pkts));
 		count_received(&port->counters, pkts, run);
 
 		enum drop drop = is_damaged ? refuse(port, pkts) : admit(port, pkts, run);

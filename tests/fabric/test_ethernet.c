@@ -80,6 +80,14 @@ static void automatic_headroom_takes_a_long_cable_of_the_smallest_frames(void **
 	lab_destroy(lab);
 }
 
+static uint64_t frames_sent_in(struct lab *lab, const struct port *port, ps_t span_ps)
+{
+	uint64_t before = port->counters.xmit_packets;
+
+	lab_run(lab, span_ps);
+	return port->counters.xmit_packets - before;
+}
+
 static void first_cnp_halves_the_rate_which_then_recovers(void **state)
 {
 	struct lab *lab = lab_create_from_text(ETHERNET "from: single\nethernet: {dcqcn: on}\n");
@@ -88,11 +96,13 @@ static void first_cnp_halves_the_rate_which_then_recovers(void **state)
 
 	dcqcn_slow_down(&couple.a->pair.qp);
 	start_write(couple, MESSAGE_SIZE);
-	lab_run(lab, 10 * PS_PER_US);
-	/* 10 us of 400 Gb/s are 120 full frames. */
-	assert_in_range(sender->counters.xmit_packets, 59, 62);
-	lab_run(lab, 5 * PS_PER_MS);
-	assert_true(dcqcn_rate(&couple.a->pair.qp) == 1);
+	/* 5 us of 400 Gb/s are 60 full frames. */
+	assert_in_range(frames_sent_in(lab, sender, 5 * PS_PER_US), 29, 32);
+	lab_run(lab, PS_PER_MS);
+	expect_written(couple, MESSAGE_SIZE);
+	start_write(couple, MESSAGE_SIZE);
+	assert_in_range(frames_sent_in(lab, sender, 5 * PS_PER_US), 59, 62);
+	lab_settle(lab);
 	expect_written(couple, MESSAGE_SIZE);
 	lab_destroy(lab);
 }

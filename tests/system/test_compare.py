@@ -35,6 +35,12 @@ def test_a_run_that_fails_is_shown_and_named(ibemu):
     assert result.stdout.count("failed") == 3 and "infiniband: " in result.stderr
 
 
+def test_a_change_that_came_too_late_for_some_is_named(ibemu):
+    errors = ibemu("sim", *INCAST, "--compare", "--at", "300us fault clear").stderr
+    assert "infiniband: the workload ended before" in errors
+    assert "lossy_ethernet: the workload ended before" not in errors
+
+
 @pytest.mark.parametrize("flags", [["--pfc", "off"], ["--link-layer", "ethernet"], ["-w", "x"]])
 def test_flags_that_choose_one_fabric_are_refused(ibemu, flags):
     assert "--compare" in ibemu("sim", *INCAST, "--compare", *flags, status=2).stderr

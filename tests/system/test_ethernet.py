@@ -116,6 +116,27 @@ def test_routes_follow_links_and_switches(fabric):
     fabric("link", "up", "leaf1:3")
 
 
+def test_a_link_runs_at_any_lower_rate_of_ethernet_s_and_at_no_other(fabric):
+    def set_speed(speed, status=0):
+        return fabric("link", "set", "leaf1:3", "--speed", speed, status=status)
+
+    assert "try --speed 50GbE" in set_speed("FDR", status=2).stderr
+    assert "is 400GbE, and cannot run at 800GbE" in set_speed("800GbE", status=2).stderr
+    for speed in "40GbE", "400GbE":
+        assert speed in set_speed(speed).stdout
+
+
+def test_a_pause_shows_in_queues_and_why(fabric):
+    fabric("fault", "add", "h2", "stall")
+    fabric("traffic", "h1", "h2", "--count", 300, status=1)
+    queues = fabric.json("queues", "leaf1")["queues"]
+    rows = {row["port"]: row for row in queues if row["vl"] == 0}
+    assert rows["leaf1:1"]["held_blocks"] == rows["leaf1:2"]["blocks"] > (512 << 10) / 64
+    assert "keeps pausing priority 0" in fabric("why", status=1).stdout
+    fabric("fault", "clear")
+    fabric.await_rest()
+
+
 @pytest.mark.parametrize(
     "words",
     [
@@ -157,3 +178,35 @@ def test_an_incast_pauses_and_loses_nothing(ibemu):
     assert report["received"] == report["sent"] > 0 == report["corrupt"]
     pauses = wire.tshark(ibemu.folder / "p.pcapng", "macc.cbfc.pause_time.c0 == 65535")
     assert len(pauses) == ibemu.counters()["sw1:1"]["xmit_pauses"] > 0
+
+
+def test_with_too_little_headroom_some_of_a_burst_still_gets_through(ibemu):
+    words = ["--link-layer", "ethernet", "--pfc-threshold", "16K", "--headroom", "16K"]
+    ibemu("up", "single:hosts=2", *words)
+    words = ["--transport", "rc", "--size", "256K", "--timeout", 12]
+    assert ibemu.json("traffic", "h1", "h2", *words)["corrupt"] == 0
+    assert ibemu.counters()["sw1:1"]["drops"]["no-headroom"] > 0
+
+
+def test_apply_takes_the_settings_of_a_first_ethernet_and_refuses_to_change_them(ibemu):
+    def apply(settings, status=0):
+        (ibemu.folder / "t.yaml").write_text(
+            "ibemu: 1\nfrom: single:hosts=2\nswitches: {eth: {link-layer: ethernet}}\n"
+            f"hosts: {{e1: , e2: }}\nlinks: ['e[1-2] -- eth']\nethernet: {{{settings}}}\n"
+        )
+        return ibemu("apply", "t.yaml", status=status)
+
+    ibemu("up", "single:hosts=2")
+    assert "400GbE" in apply("dcqcn: on").stdout
+    assert "pfc is true, and cannot become false" in apply("pfc: off", status=2).stderr
+    assert "nothing differs" in apply("pfc: on").stdout
+    assert ibemu.json("status")["ethernet"]["dcqcn"]
+
+
+def test_a_source_of_datagrams_gets_one_cnp_for_many_marks(ibemu):
+    words = ["--link-layer", "ethernet", "--ecn-min", 0, "--ecn-max", 0, "--slowdown", 2000]
+    ibemu("up", "single:hosts=3", *words)
+    ibemu("traffic", "incast", "h3", "--count", 300)
+    counters = ibemu.counters()
+    cnps = counters["h1:1"]["rcv_becn"] + counters["h2:1"]["rcv_becn"]
+    assert 0 < 4 * cnps < counters["h3:1"]["rcv_fecn"]

@@ -2,6 +2,7 @@
 
 import collections
 import math
+import shlex
 
 import pytest
 import wire
@@ -56,7 +57,11 @@ def test_incast_loses_packets_without_pfc_or_headroom_and_still_arrives_whole(ib
     assert (report["pause_frames"] == 0) == (drop == "queue-full")
 
 
-@pytest.mark.parametrize("design", ["fat-tree", "single:hosts=9", "single:hosts=5,speed=100GbE"])
+@pytest.mark.parametrize(
+    "design",
+    ["fat-tree", "single:hosts=3", "single:hosts=33"]
+    + [f"single:hosts=9,speed={gbps}GbE" for gbps in (25, 200, 800)],
+)
 def test_dcqcn_pauses_ten_times_less_at_nine_tenths_of_the_throughput(ibemu, design):
     words = [design, "--workload", "incast", "--size", "32M"]
     plain, tamed = sim(ibemu, *words), sim(ibemu, *words, "--dcqcn")
@@ -66,9 +71,8 @@ def test_dcqcn_pauses_ten_times_less_at_nine_tenths_of_the_throughput(ibemu, des
 
 
 def test_ecn_alone_marks_and_slows_nobody(ibemu):
-    plain, marked = sim(ibemu, *INCAST, "--size", "4M"), sim(
-        ibemu, *INCAST, "--size", "4M", "--ecn"
-    )
+    words = [*INCAST, "--size", "4M"]
+    plain, marked = sim(ibemu, *words), sim(ibemu, *words, "--ecn")
     assert marked["cnps"] > 0 == plain["cnps"]
     assert marked["time_us"] == pytest.approx(plain["time_us"], rel=0.01)
 
@@ -95,7 +99,6 @@ def test_ecmp_fills_uplinks_as_balls_fill_bins(ibemu):
             for k in range(balls + 1):
                 chance = math.comb(balls, k) * bins**-k * (1 - 1 / bins) ** (balls - k)
                 expected[min(k, 4)] += bins * chance
-    print({k: (seen[k], round(expected[k])) for k in range(5)})
     # Chi-squared with four degrees of freedom exceeds this once in a thousand times.
     assert sum((seen[k] - expected[k]) ** 2 / expected[k] for k in range(5)) < 18.47
 
@@ -139,6 +142,13 @@ def test_one_file_holds_both_link_layers_and_one_capture_shows_both(ibemu):
     assert ibemu.json("sim", "again.yaml", *words[1:])["link_layer"] == "mixed"
 
 
+@pytest.mark.parametrize("command", ["check", "cables", "convert --to dot"])
+def test_each_link_layer_s_rates_go_by_their_own_names(ibemu, command):
+    (ibemu.folder / "t.yaml").write_text(MIXED.replace("100GbE", "400GbE"))
+    text = ibemu("topo", *command.split(), "t.yaml", status=int(command == "check")).stdout
+    assert "NDR" in text and "400GbE" in text
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -148,8 +158,11 @@ def test_one_file_holds_both_link_layers_and_one_capture_shows_both(ibemu):
         ("--link-layer ethernet --headroom lots", "such as 64K"),
         ("--link-layer ethernet --ecn-min 2M", "above ecn-max"),
         ("--link-layer ethernet --workload in-network-all-reduce", "do not reduce"),
+        ("--link-layer ethernet --queue-limit 64K", "only with --pfc off"),
+        ("--link-layer ethernet --pfc off --headroom 64K", "only with --pfc on"),
+        ("--link-layer ethernet --pfc off --at '1us fault add h2 stall'", "a stall is a pause"),
     ],
 )
 def test_what_makes_no_sense_says_so(ibemu, words, message):
     workload = [] if "--workload" in words else ["--workload", "pair"]
-    assert message in ibemu("sim", *workload, *words.split(), status=2).stderr
+    assert message in ibemu("sim", *workload, *shlex.split(words), status=2).stderr

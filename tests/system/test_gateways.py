@@ -115,6 +115,11 @@ def test_rdma_does_not_cross_a_gateway_and_says_so(site):
     assert site.json("sim", SITE, "--workload", "all-to-all", "--hosts", "subnet:xdr")["ranks"] == 4
 
 
+@pytest.mark.parametrize("words", ["sm start store1", "capture --path ndr-h1 store1 -c 1"])
+def test_what_needs_infiniband_refuses_the_ethernet_subnet(site, words):
+    assert "on Ethernet" in site(*words.split(), status=2).stderr
+
+
 @pytest.mark.parametrize("flags", [[], ["--lazy"], ["--link-layer", "ethernet"]])
 def test_tcp_finds_the_smallest_mtu_on_a_chain_of_gateways(ibemu, flags):
     ibemu("up", write(ibemu, CHAIN), *flags)

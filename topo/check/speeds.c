@@ -42,7 +42,7 @@ static void count_rate(GArray *rates, const struct topo_link *link)
 	for (unsigned i = 0; i < rates->len; i++) {
 		struct check_rate *rate = &g_array_index(rates, struct check_rate, i);
 
-		if (rate->link.speed == link->speed && rate->link.width == link->width) {
+		if (topo_link_same_rate(&rate->link, link)) {
 			rate->cables++;
 			return;
 		}

@@ -32,7 +32,9 @@ static struct topo_bundle bundle_of(const struct topo_layout *layout,
 
 	return (struct topo_bundle){
 		.boxes = { MIN(a, b), MAX(a, b) },
-		.link = { .speed = cable->link.speed, .width = cable->link.width },
+		.link = { .speed = cable->link.speed,
+			  .width = cable->link.width,
+			  .is_ethernet = cable->link.is_ethernet },
 		.cable_count = 1,
 	};
 }

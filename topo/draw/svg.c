@@ -79,8 +79,8 @@ static unsigned find_rate(const GArray *rates, const struct topo_link *link)
 {
 	unsigned i = 0;
 
-	while (i < rates->len && (g_array_index(rates, struct rate, i).link.speed != link->speed ||
-				  g_array_index(rates, struct rate, i).link.width != link->width))
+	while (i < rates->len &&
+	       !topo_link_same_rate(&g_array_index(rates, struct rate, i).link, link))
 		i++;
 	return i;
 }

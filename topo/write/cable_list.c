@@ -65,7 +65,7 @@ static void put_row(GString *out, const struct topo *topo, const struct topo_cab
 		topo_append_csv_cell(out, topo->nodes[cable->ends[side].node].name);
 		g_string_append_printf(out, ",%u,", cable->ends[side].port);
 	}
-	g_string_append_printf(out, "%s,%uX,", topo_speed_name(link->speed), link->width);
+	g_string_append_printf(out, "%s,%uX,", topo_cable_speed(link).text, link->width);
 	if (link->length_mm)
 		g_string_append_printf(out, "%s,%s\n", topo_metres_text(link->length_mm).text,
 				       topo_cable_type(link));

@@ -237,8 +237,10 @@ void topo_put_links(GString *head, GString *out, const struct topo_order *order)
 	for (unsigned i = 0; i < meshes->len; i++)
 		add_mesh(&writer, &g_array_index(meshes, struct topo_mesh, i));
 
-	struct topo_link defaults = { commonest(entries, SPEED), commonest(entries, WIDTH),
-				      commonest(entries, MTU), commonest(entries, LENGTH) };
+	struct topo_link defaults = { .speed = commonest(entries, SPEED),
+				      .width = commonest(entries, WIDTH),
+				      .mtu = commonest(entries, MTU),
+				      .length_mm = commonest(entries, LENGTH) };
 
 	print_settings(head, "", &defaults, &TOPO_DEFAULT_LINK);
 	if (entries->len)

@@ -17,7 +17,12 @@ static bool is_top(const struct topo_graph *graph, const uint32_t *tier, uint32_
 	return tier[sw] > 0;
 }
 
-/* Unites the switches of a host, and returns one of them, or TOPO_NONE. */
+static const struct topo_network *network_of(const struct topo *topo, uint32_t sw)
+{
+	return topo->nodes[sw].ports[0].network;
+}
+
+/* Unites a host's switches in one network, and returns one of them, or TOPO_NONE. */
 static uint32_t join_host(const struct topo *topo, const struct topo_host *host, uint32_t *sets)
 {
 	uint32_t first = TOPO_NONE;
@@ -28,10 +33,10 @@ static uint32_t join_host(const struct topo *topo, const struct topo_host *host,
 		/* In a running fabric, an interface outlasts its cable. */
 		if (sw == TOPO_NONE)
 			continue;
-		if (first != TOPO_NONE)
-			unite(sets, first, sw);
-		else if (sets[sw] != TOPO_NONE)
+		if (first == TOPO_NONE && sets[sw] != TOPO_NONE)
 			first = sw;
+		else if (first != TOPO_NONE && network_of(topo, first) == network_of(topo, sw))
+			unite(sets, first, sw);
 	}
 	return first;
 }

@@ -196,7 +196,7 @@ static int fault(const struct call *call, GError **error)
 const struct command command_fault = {
 	.name = "fault",
 	.operands = "(add PORT KIND | list [PORT] | clear [PORT])",
-	.summary = "Drop, damage, duplicate or delay packets on a cable, or stall it",
+	.summary = "Drop, damage, duplicate or delay packets, or stall a cable",
 	.description =
 		"A fault strikes the packets on the cable in PORT that its flags choose. KIND is drop; "
 		"corrupt, which flips a bit that only the ICRC shows; duplicate; delay; bit-errors, which "

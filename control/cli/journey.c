@@ -220,7 +220,7 @@ static void read_capture(struct follower *follower, int fd)
 	g_autoptr(GString) text = g_string_new(NULL);
 	char bytes[READ_BYTES];
 
-	for (ssize_t size = 1; follower->left && size > 0;) {
+	for (ssize_t size = 1; follower->left && size > 0 && !display_reader_has_left();) {
 		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, QUIET_MS) > 0) {
 			size = read(fd, bytes, sizeof(bytes));
 			g_string_append_len(text, bytes, MAX(size, 0));
@@ -268,6 +268,6 @@ bool journey_follow(const struct call *call, json_t *request, uint64_t count, GE
 		read_capture(&follower, ends[0]);
 	}
 	close(ends[0]);
-	return is_armed &&
-	       (follower.left < count || error_failed(error, "no packet that matches has set out"));
+	return is_armed && (follower.left < count || display_reader_has_left() ||
+			    error_failed(error, "no packet that matches has set out"));
 }

@@ -121,8 +121,7 @@ void reshape_log(const struct fabric *fabric, const json_t *plan)
 	size_t removed = member_length(plan, "removed");
 	size_t replaced = member_length(plan, "replaced");
 
-	fabric_log(fabric,
-		   "recabling: %zu cables out and %zu in; %zu switches and hosts out and %zu in",
+	fabric_log(fabric, "recabling: %zu out and %zu in; switches and hosts: %zu out and %zu in",
 		   member_length(plan, "disconnected"), member_length(plan, "connected"),
 		   removed + replaced, added + replaced);
 }

@@ -114,7 +114,7 @@ static bool build(struct fabric *fabric, GError **error)
 		return false;
 	raise_descriptor_limit();
 	layout_place_nodes(fabric);
-	fabric_log(fabric, "starting %s: %u switches and %u hosts in %u processes",
+	fabric_log(fabric, "starting %s; switches: %u, hosts: %u, processes: %u",
 		   fabric->options.source, fabric->topo->switch_count, fabric->topo->host_count,
 		   fabric->process_count);
 	return (fabric->options.no_netns ||

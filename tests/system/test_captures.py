@@ -134,10 +134,11 @@ def test_a_reader_that_leaves_ends_the_capture_quietly(pair):
     pair.ping("h2", "h1")
 
 
-@pytest.mark.parametrize("line", ["capture h1 -w -", "events", "logs -f"])
+@pytest.mark.parametrize("line", ["capture h1 -w -", "capture --all --follow", "events", "logs -f"])
 def test_a_command_that_has_nothing_to_write_still_sees_its_reader_leave(pair, line):
     command = pair.start(*line.split())
-    assert command.stdout.buffer.read(1) if line != "events" else command.stderr.readline()
+    starts_on_stderr = line in ("events", "capture --all --follow")
+    assert command.stderr.readline() if starts_on_stderr else command.stdout.buffer.read(1)
     command.stdout.close()
     assert command.wait(TIMEOUT_S) == 0
 

@@ -5,6 +5,7 @@
 #include "topo/networks.h"
 #include "topo/speeds.h"
 #include "topo/successor.h"
+#include "topo/tiers.h"
 #include "topo/write/write.h"
 
 #define OLD "  old: {from: single, prefix: old-, ports: 8, mtu: 2048, sm: {routing: updn}}\n"
@@ -129,6 +130,20 @@ static void hosts_back_to_back_are_a_subnet_too(void **state)
 	assert_string_equal(topo_network_at(again, end_named(again, "p2"))->name, "pair");
 }
 
+static void a_gateway_does_not_join_the_pods_of_its_networks(void **state)
+{
+	g_autoptr(topo_t) topo = load(
+		HEAD "  a: {from: 'leaf-spine:leaves=2,spines=1,hosts=1', prefix: a-, ports: 8}\n"
+		     "  b: {from: 'leaf-spine:leaves=2,spines=1,hosts=1', prefix: b-, ports: 8}\n"
+		     "hosts: {gw: {adapters: 2}}\n"
+		     "gateways: gw\n"
+		     "links: [gw -- a-leaf1, gw -- b-leaf1]\n");
+	g_autoptr(topo_tiers) tiers = topo_tiers_new(topo);
+
+	assert_int_not_equal(tiers->pod[end_named(topo, "a-leaf1:1").node],
+			     tiers->pod[end_named(topo, "b-leaf1:1").node]);
+}
+
 static void a_successor_keeps_addresses_when_an_earlier_subnet_goes(void **state)
 {
 	g_autoptr(topo_t) running = load(HEAD OLD NEW);
@@ -237,6 +252,7 @@ int main(void)
 		cmocka_unit_test(a_subnet_keeps_an_ip_subnet_for_each_rail),
 		cmocka_unit_test(what_is_written_reads_back_the_same),
 		cmocka_unit_test(hosts_back_to_back_are_a_subnet_too),
+		cmocka_unit_test(a_gateway_does_not_join_the_pods_of_its_networks),
 		cmocka_unit_test(a_successor_keeps_addresses_when_an_earlier_subnet_goes),
 		cmocka_unit_test(a_host_that_moves_to_another_subnet_starts_anew),
 		cmocka_unit_test(ends_with_no_speed_in_common_do_not_link),

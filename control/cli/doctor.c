@@ -1,6 +1,7 @@
 /* The doctor command. */
 #include "control/cli/client.h"
 #include "control/cli/display.h"
+#include "control/cli/environment.h"
 #include "control/supervisor/supervisor.h"
 #include "vm/netns/probe.h"
 #include "vm/qemu/kernel.h"
@@ -41,6 +42,7 @@ static const struct {
 	{ "state", try_state_folder, NULL },
 	{ "hosts", try_hosts, "fabrics will run with --no-netns, and carry no IP traffic" },
 	{ "dpdk", try_dpdk, NULL },
+	{ "shim", environment_find_shim, "no program can run on a host" },
 };
 
 /* The fabric runs without these; the examples use them. */
@@ -48,7 +50,7 @@ static const struct {
 	const char *program, *package;
 } tools[] = {
 	{ "ping", "iputils-ping" },    { "iperf3", "iperf3" },	    { "tshark", "tshark" },
-	{ "ib_write_bw", "perftest" }, { "mpirun", "openmpi-bin" },
+	{ "ib_write_bw", "perftest" }, { "mpirun", "openmpi-bin" }, { "opensm", "opensm" },
 };
 
 static char *find_kmod(GError **error)
@@ -106,7 +108,10 @@ static bool check_needs(json_t *checks)
 static void check_tools(json_t *checks)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-		g_autofree char *path = g_find_program_in_path(tools[i].program);
+		/* An ordinary user's PATH leaves out /usr/sbin. */
+		g_autofree char *in_sbin = g_build_filename("/usr/sbin", tools[i].program, NULL);
+		g_autofree char *path =
+			g_find_program_in_path(tools[i].program) ?: g_find_program_in_path(in_sbin);
 		g_autofree char *advice =
 			g_strconcat("optional; apt-get install ", tools[i].package, NULL);
 

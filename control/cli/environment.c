@@ -18,9 +18,7 @@ char *environment_own_program(void)
 	return path ? path : g_strdup("ibemu");
 }
 
-/* Beside the program, as in a build tree; in its prefix, even if moved; or where it was installed.
- */
-static char *find_shim(GError **error)
+char *environment_find_shim(GError **error)
 {
 	g_autofree char *program = environment_own_program();
 	g_autofree char *folder = g_path_get_dirname(program);
@@ -41,7 +39,7 @@ static char *find_shim(GError **error)
 /* LD_PRELOAD cannot quote a path, so an awkward one goes by way of a link. */
 static char *find_preloadable_shim(const char *fabric_folder, GError **error)
 {
-	g_autofree char *shim = find_shim(error);
+	g_autofree char *shim = environment_find_shim(error);
 
 	if (!shim || !strpbrk(shim, PRELOAD_SEPARATORS))
 		return g_steal_pointer(&shim);

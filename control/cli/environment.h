@@ -13,5 +13,8 @@ bool environment_set_for_host(const char *fabric_folder, const char *host,
 /* Undoes that, for programs that are to run in a guest. */
 void environment_leave_host(void);
 
+/* Beside the program, as in a build tree; in its prefix, even if moved; or where it was put. */
+char *environment_find_shim(GError **error);
+
 /* The path of this program. */
 char *environment_own_program(void);

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,18 @@ def test_an_ordinary_user_runs_ping_perftest_opensm_and_the_page(prefix):
     # Only OpenSM has that engine.
     assert "SMINFO_MASTER" in seen and "dfsssp" in seen
     assert (SOURCE_DIR / "control/web/page/index.html").read_text() in seen
+
+
+def test_doctor_finds_the_shim_or_says_that_it_is_missing(prefix, ibemu):
+    def shim_check(program):
+        checks = json.loads(output(program, "doctor", "--json", env=ibemu.env))["checks"]
+        return next((row["state"], row["detail"]) for row in checks if row["check"] == "shim")
+
+    assert shim_check(prefix / "bin/ibemu") == ("ok", str(only(prefix, "**/libibemu-shim.so")))
+    if any(Path("/usr/local").glob("lib*/**/ibemu/libibemu-shim.so")):
+        pytest.skip("a copy of the program would find the shim that is installed in /usr/local")
+    state, detail = shim_check(shutil.copy(PROGRAM, ibemu.folder))
+    assert state == "limited" and "install ibemu again" in detail
 
 
 def test_the_installed_example_links_the_installed_library(prefix, tmp_path):

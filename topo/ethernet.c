@@ -47,15 +47,15 @@ static const struct {
 	} kind;
 	unsigned usual, min;
 } rules[TOPO_ETHERNET_KEYS] = {
-	[TOPO_PFC] = { TRUTH, true },
+	[TOPO_PFC] = { TRUTH, .usual = true },
 	[TOPO_PFC_THRESHOLD] = { SIZE, 512 * KIB, BUFFER_MIN },
-	[TOPO_HEADROOM] = { SIZE },
+	[TOPO_HEADROOM] = { .kind = SIZE },
 	[TOPO_QUEUE_LIMIT] = { SIZE, MIB, BUFFER_MIN },
-	[TOPO_ECN] = { TRUTH },
-	[TOPO_ECN_MIN] = { SIZE, 64 * KIB },
-	[TOPO_ECN_MAX] = { SIZE, 512 * KIB },
+	[TOPO_ECN] = { .kind = TRUTH },
+	[TOPO_ECN_MIN] = { SIZE, .usual = 64 * KIB },
+	[TOPO_ECN_MAX] = { SIZE, .usual = 512 * KIB },
 	[TOPO_ECN_PROBABILITY] = { PERCENT, 50, 1 },
-	[TOPO_DCQCN] = { TRUTH },
+	[TOPO_DCQCN] = { .kind = TRUTH },
 };
 
 /* DCQCN needs marks, and whoever tunes them wants them. */

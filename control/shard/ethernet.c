@@ -24,9 +24,10 @@ json_t *shard_ecmp_groups(struct shard_call *call, GError **error)
 {
 	const struct ib_switch *sw =
 		switch_of(call->shard->nodes[member_integer(call->request, "node")]);
+	uint16_t last = (uint16_t)member_integer(call->request, "last");
 	json_t *groups = json_array();
 
-	for (uint16_t station = 0; station <= member_integer(call->request, "last"); station++)
+	for (uint16_t station = 0; station <= last; station++)
 		json_array_append_new(groups, shard_describe_group(router_group(sw, station))
 						      ?: json_null());
 	return groups;

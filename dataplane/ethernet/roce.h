@@ -20,6 +20,12 @@ static inline union ib_gid roce_source_gid(const struct port *port, const struct
 /* Adds the MACs to a frame that is about to leave, and the ICRC if the adapter has made it. */
 void roce_seal(const struct qp *qp, const struct pkt *pkt);
 
+/*
+ * The SL in a datagram's completion, by the GRH that it was given. ConnectX adapters put the kind
+ * of IP header there, and UCX drops what does not have it.
+ */
+uint8_t roce_datagram_sl(const struct ib_grh *grh);
+
 /* marked_notify(). */
 void roce_send_cnp(struct qp *qp, const struct ud_address *source);
 

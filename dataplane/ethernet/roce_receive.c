@@ -8,7 +8,11 @@
 #include "dataplane/wire/rocev2.h"
 
 enum {
-	BATCH_MAX = 64
+	BATCH_MAX = 64,
+	/* What a completion's SL says of a datagram. */
+	SL_IPV6 = 1,
+	SL_IPV4 = 2,
+	SL_UDP = 8,
 };
 
 /* What a queue pair is shown of a frame's IP header. It lasts until receive_done(). */
@@ -17,7 +21,7 @@ struct stand_in {
 	struct ib_grh grh;
 };
 
-/* An IPv6 header is a GRH. One of IPv4 takes up the end of one. */
+/* An IPv6 header is a GRH. One of IPv4 takes up the end of one, after zeroes. */
 static const struct ib_grh *stand_in_for_grh(struct ib_grh *grh, const uint8_t *ip, bool is_ipv4)
 {
 	if (!is_ipv4)
@@ -25,6 +29,11 @@ static const struct ib_grh *stand_in_for_grh(struct ib_grh *grh, const uint8_t *
 	memset(grh, 0, sizeof(*grh));
 	memcpy((struct ipv4_header *)(grh + 1) - 1, ip, sizeof(struct ipv4_header));
 	return grh;
+}
+
+uint8_t roce_datagram_sl(const struct ib_grh *grh)
+{
+	return SL_UDP | (*(const uint8_t *)grh ? SL_IPV6 : SL_IPV4);
 }
 
 static void stand_in_for_route(struct stand_in *headers, struct rocev2_packet *packet,
@@ -55,6 +64,11 @@ static enum drop deliver_to_interface(struct delivery *delivery, const struct pk
 	return DROP_NONE;
 }
 
+static bool is_cnp(const struct frame *frame)
+{
+	return frame->bth && frame->bth->opcode == ROCEV2_CNP;
+}
+
 static enum drop take_cnp(struct qp *qp)
 {
 	qp->port->counters.rcv_becn++;
@@ -78,7 +92,7 @@ static enum drop check(const struct port *port, const struct rocev2_packet *pack
 	const union ib_gid destination = gid_of_ip(packet->route.addresses.destination);
 
 	if (fault == ROCEV2_BAD_OPCODE)
-		return packet->frame.bth->opcode == ROCEV2_CNP ? DROP_NONE : DROP_BAD_OPCODE;
+		return is_cnp(&packet->frame) ? DROP_NONE : DROP_BAD_OPCODE;
 	if (fault == ROCEV2_BAD_HEADER)
 		return DROP_BAD_HEADER;
 	if (fault)
@@ -122,7 +136,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt, struc
 
 	if (unlikely(drop || !qp))
 		return drop ?: DROP_NO_QP;
-	if (unlikely(packet.frame.bth->opcode == ROCEV2_CNP))
+	if (unlikely(is_cnp(&packet.frame)))
 		return take_cnp(qp);
 	stand_in_for_route(headers, &packet, end->port, pkt);
 	return deliver_packet(delivery, qp, &packet, *pkt);

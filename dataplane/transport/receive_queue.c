@@ -1,4 +1,5 @@
 /* Receive requests, from the owner's queue or a shared one to their completions. */
+#include "dataplane/ethernet/roce.h"
 #include "dataplane/transport/responder.h"
 
 static bool take_shared(struct srq *srq, struct receive_request *request)
@@ -69,7 +70,8 @@ static void describe(struct held_completion *held, const struct queue_pair *pair
 	held->is_solicited = frame->bth->se_m_pad_tver & IB_BTH_SOLICITED;
 	wc->pkey_index = pair->qp.pkey_index;
 	wc->slid = be16toh(frame->lrh->slid);
-	wc->sl = (uint8_t)lrh_sl(frame->lrh);
+	wc->sl = frame->grh && port_is_ethernet(pair->qp.port) ? roce_datagram_sl(frame->grh)
+							       : (uint8_t)lrh_sl(frame->lrh);
 	wc->dlid_path_bits =
 		(uint8_t)(be16toh(frame->lrh->dlid) & ((1u << pair->qp.port->settings.lmc) - 1));
 	wc->src_qp =

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import wire
 from frames import icrcs_that_scapy_agrees_with
-from harness import BOOT_TIMEOUT_S, Ibemu, finish
+from harness import BOOT_TIMEOUT_S, SOURCE_DIR, Ibemu, finish
 from sessions import compile_c
 
 CHECKED = "send ok\nwrite ok\nread ok\natomics ok\ndatagrams ok\n"
@@ -87,6 +87,13 @@ def test_stock_programs_run_unchanged(fabric, program):
 @pytest.mark.parametrize(("method", "family"), [("cm", "ipv4"), ("cm", "ipv6"), (1, "ipv4")])
 def test_every_operation_carries_checked_data(fabric, method, family):
     assert exchange(fabric, method, family) == CHECKED
+
+
+def test_mpi_runs_over_ucx_with_ipv4_and_ipv6(fabric):
+    program = compile_c(SOURCE_DIR / "examples/collectives.c", fabric.folder, compiler="mpicc")
+    for flags in [], ["-x", "UCX_IB_GID_INDEX=2"]:
+        job = fabric("mpirun", "-host", "h1,h16", *flags, program)
+        assert job.stdout.count("on 2 ranks: 0 wrong") == 8
 
 
 def test_faults_are_made_up_for(fabric):

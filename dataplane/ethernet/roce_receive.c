@@ -99,8 +99,6 @@ static enum drop check(const struct port *port, const struct rocev2_packet *pack
 		return fault == ROCEV2_BAD_ICRC ? DROP_BAD_ICRC : DROP_BAD_LENGTH;
 	if (packet->frame.payload_size > port->link.mtu)
 		return DROP_BAD_LENGTH;
-	if (bth_qpn(packet->frame.bth) == IB_QPN_SMI)
-		return DROP_NO_QP;
 	return port_has_gid(port, &destination) ? DROP_NONE : DROP_WRONG_ADDRESS;
 }
 
@@ -134,7 +132,7 @@ static enum drop deliver(struct delivery *delivery, const struct pkt *pkt, struc
 
 	enum drop drop = check(end->port, &packet, fault);
 
-	if (unlikely(drop || !qp))
+	if (unlikely(drop || !qp || qp->number == IB_QPN_SMI))
 		return drop ?: DROP_NO_QP;
 	if (unlikely(is_cnp(&packet.frame)))
 		return take_cnp(qp);

@@ -27,6 +27,10 @@ add_project_arguments(
   '-Wwrite-strings',
   language: 'c',
 )
+# Unlike gcc, clang objects when a row of a table leaves its last members zero.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+endif
 
 root = include_directories('.')
 glib = dependency('glib-2.0', version: '>= 2.74', include_type: 'system')

@@ -36,6 +36,7 @@ ibemu counters | awk 'NF == 0 { rest = 1 } NR == 1 || (!rest && $5 + $6 > 1e6)'
 echo
 show ibemu capture --stop
 
+program=$(realpath --relative-base=. "$(command -v ibemu)")
 cat <<EOF
 
 The packets are in $PWD/demo.pcapng. Open them with either of:
@@ -45,7 +46,7 @@ The packets are in $PWD/demo.pcapng. Open them with either of:
 
 For a fabric of your own:
 
-    build/ibemu up
-    build/ibemu shell h1
-    build/ibemu down
+    $program up
+    $program shell h1
+    $program down
 EOF

@@ -49,6 +49,7 @@ ibemu counters | awk 'NF == 0 { part++ } NR == 1 || (!part && $3 + $4 > 1000) ||
 echo
 show ibemu capture --stop
 
+program=$(realpath --relative-base=. "$(command -v ibemu)")
 cat <<EOF
 
 The packets are in $PWD. Compare them with:
@@ -58,8 +59,8 @@ The packets are in $PWD. Compare them with:
 
 For guests of your own:
 
-    build/ibemu up
-    build/ibemu vm start h1
-    build/ibemu vm exec h1 -- rdma link
-    build/ibemu down
+    $program up
+    $program vm start h1
+    $program vm exec h1 -- rdma link
+    $program down
 EOF

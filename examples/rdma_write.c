@@ -18,6 +18,7 @@
 
 enum {
 	ADAPTER_PORT = 1,
+	IPV4_GID_INDEX = 1, /* on Ethernet, where there are no LIDs */
 	WORD_COUNT = 1 << 18,
 	ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE,
 };
@@ -25,6 +26,7 @@ enum {
 /* What each side must know of the other. */
 struct address {
 	uint64_t buffer;
+	union ibv_gid gid;
 	uint32_t rkey, qpn, lid, mtu;
 };
 
@@ -119,10 +121,14 @@ static void swap(int peer, void *bytes, size_t size)
 static struct address own_address(const struct side *side)
 {
 	struct ibv_port_attr port;
+	union ibv_gid gid = { 0 };
 
 	check(ibv_query_port(side->context, ADAPTER_PORT, &port), "query the port");
-	return (struct address){ (uintptr_t)words, side->mr->rkey, side->qp->qp_num, port.lid,
-				 port.active_mtu };
+	if (port.link_layer == IBV_LINK_LAYER_ETHERNET)
+		check(ibv_query_gid(side->context, ADAPTER_PORT, IPV4_GID_INDEX, &gid),
+		      "query the GID");
+	return (struct address){ (uintptr_t)words, gid,	     side->mr->rkey,
+				 side->qp->qp_num, port.lid, port.active_mtu };
 }
 
 /* A queue pair goes through three states, and each step takes some of its attributes. */
@@ -133,7 +139,12 @@ static void connect_qp(struct ibv_qp *qp, const struct address *peer)
 		.qp_access_flags = ACCESS,
 		.path_mtu = peer->mtu,
 		.dest_qp_num = peer->qpn,
-		.ah_attr = { .dlid = peer->lid, .port_num = ADAPTER_PORT },
+		.ah_attr = {
+			.port_num = ADAPTER_PORT,
+			.dlid = peer->lid,
+			.is_global = !peer->lid,
+			.grh = { .dgid = peer->gid, .sgid_index = IPV4_GID_INDEX, .hop_limit = 64 },
+		},
 		.min_rnr_timer = 12,
 		.timeout = 14,
 		.retry_cnt = 7,
@@ -204,8 +215,7 @@ int main(int argc, char **argv)
 	swap(peer, &(char){ 0 }, 1); /* the write has landed, with no help from the server */
 	is_right = words_are_right();
 	swap(peer, &is_right, sizeof(is_right));
-	printf("%zu bytes are %s at LID %u\n", sizeof(words), is_right ? "right" : "wrong",
-	       address.lid);
+	printf("%zu bytes are %s\n", sizeof(words), is_right ? "right" : "wrong");
 	close_side(&side);
 	return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -7,6 +7,9 @@ cd "$(dirname "$0")/.."
 # The analyzer's default budget for each function would double the time of `./dev test`.
 readonly TIDY_FLAGS=(-Wno-unknown-warning-option -Xclang -analyzer-config -Xclang max-nodes=25000)
 
+# Enough for stack traces, in much less time.
+readonly QUICK_BUILD=(-Doptimization=1 -Ddebug=false -Dc_args=-g1)
+
 readonly SOURCES=(control dataplane examples pcap tests topo vm)
 # Debian's packages serve Debian's interpreter, whatever else is on the PATH.
 readonly PYTHON=/usr/bin/python3
@@ -20,7 +23,7 @@ configure() {
 }
 
 configure_sanitized() {
-	configure build-san -Db_sanitize=address,undefined -Dtests=enabled
+	configure build-san -Db_sanitize=address,undefined -Dtests=enabled "${QUICK_BUILD[@]}"
 }
 
 # Prints, for `xargs -0`, the source files that match the arguments of find.
@@ -78,7 +81,8 @@ fuzz_tests() {
 
 system_tests() {
 	configure build && ninja -C build product &&
-		"$PYTHON" -m pytest --junitxml=build/system-tests.xml
+		"$PYTHON" -m pytest --numprocesses="$(($(nproc) > 4 ? 4 : $(nproc)))" --dist=loadfile \
+			--junitxml=build/system-tests.xml
 }
 
 # A step that fails does not stop the others, so that one run shows all that is wrong.

@@ -50,8 +50,8 @@ build() {
 	done
 	command -v ccache >/dev/null && compiler="ccache clang"
 	[[ -f $BUILD/build.ninja ]] || CC=$compiler meson setup "$BUILD" -Doptimization=0 \
-		-Dwerror=false -Db_sanitize=address,undefined -Db_lundef=false -Dtests=enabled \
-		-Dc_args="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all" >/dev/null
+		-Dwerror=false -Ddebug=false -Db_sanitize=address,undefined -Db_lundef=false -Dtests=enabled \
+		-Dc_args="-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all" >/dev/null
 	ninja -C "$BUILD" "${programs[@]}"
 }
 

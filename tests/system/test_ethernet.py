@@ -217,3 +217,9 @@ def test_a_source_of_datagrams_gets_one_cnp_for_many_marks(ibemu):
     counters = ibemu.counters()
     cnps = counters["h1:1"]["rcv_becn"] + counters["h2:1"]["rcv_becn"]
     assert 0 < 4 * cnps < counters["h3:1"]["rcv_fecn"]
+
+
+def test_the_example_runs_on_ethernet_too(fabric):
+    program = compile_c(SOURCE_DIR / "examples/rdma_write.c", fabric.folder, "-libverbs")
+    fabric.serve("h16", 18515, program)
+    assert "bytes are right" in fabric.on("h1", program, "h16").stdout

@@ -5,6 +5,7 @@
 
 #include "dataplane/live/linger.h"
 #include "dataplane/live/pause.h"
+#include "dataplane/live/scheduling.h"
 
 enum {
 	WORKER_EVENTS = 32
@@ -33,7 +34,7 @@ struct worker {
 	struct driver driver;
 	struct worker_setup setup;
 	struct lingering linger;
-	bool has_short_slices;
+	struct scheduling scheduling;
 	bool has_packet_watches; /* a switch has none, so it need not ask the kernel after each
 				    yield */
 	bool is_stopping;

@@ -23,8 +23,11 @@ static void *work(void *argument)
 void job_start(struct node *node, struct job *job)
 {
 	struct running_job *running = g_new(struct running_job, 1);
+	struct worker *worker = worker_of(node);
 
-	*running = (struct running_job){ .job = job, .report_fd = worker_of(node)->job_pipe[1] };
+	/* The thread would inherit the one core. */
+	scheduling_huddle(&worker->scheduling, false);
+	*running = (struct running_job){ .job = job, .report_fd = worker->job_pipe[1] };
 	running->thread = g_thread_new("job", work, running);
 }
 

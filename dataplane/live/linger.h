@@ -16,6 +16,9 @@
 #define LINGER_HOG_PS (700 * PS_PER_US)
 #define LINGER_BAN_MIN_PS (4 * PS_PER_MS)
 #define LINGER_BAN_MAX_PS PS_PER_S
+/* After a sleep this long, a worker expects a lone packet, until it has been awake that long. */
+#define LINGER_LONG_SLEEP_PS (4 * PS_PER_MS)
+#define LINGER_QUIET_PS PS_PER_MS
 
 /* Zeroed, it starts by sleeping. */
 struct lingering {
@@ -23,7 +26,19 @@ struct lingering {
 	bool pays; /* the last pause in the work was short */
 	ps_t idle_since_ps;
 	ps_t banned_until_ps, ban_ps;
+	ps_t quiet_until_ps;
 };
+
+static inline void linger_note_sleep(struct lingering *linger, ps_t before_ps, ps_t now_ps)
+{
+	if (now_ps - before_ps >= LINGER_LONG_SLEEP_PS)
+		linger->quiet_until_ps = now_ps + LINGER_QUIET_PS;
+}
+
+static inline bool linger_is_quiet(const struct lingering *linger, ps_t now_ps)
+{
+	return now_ps < linger->quiet_until_ps;
+}
 
 static inline void linger_note_work(struct lingering *linger, ps_t now_ps)
 {
@@ -39,7 +54,7 @@ static inline bool linger_is_worthwhile(struct lingering *linger, ps_t now_ps)
 		linger->idle_since_ps = now_ps;
 	linger->is_idle = true;
 	return linger->pays && now_ps - linger->idle_since_ps < LINGER_PS &&
-	       now_ps >= linger->banned_until_ps;
+	       now_ps >= linger->banned_until_ps && !linger_is_quiet(linger, now_ps);
 }
 
 /* The ban grows for as long as the hog is still there soon after each one ends. */

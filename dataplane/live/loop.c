@@ -3,18 +3,12 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "dataplane/live/clock.h"
 #include "dataplane/live/internal.h"
 
 /* A worker that never runs out of packets still looks at its descriptors this often. */
 #define POLL_INTERVAL_PS (100 * PS_PER_US)
-
-enum {
-	SLICE_NS = 100000
-};
 
 /* Whatever the ports wanted to send during the pause, they must be asked for again. */
 static void follow_clock(struct worker *worker, bool is_stopped)
@@ -120,9 +114,14 @@ static int wait_for_events(struct worker *worker, ps_t deadline_ps)
 
 static void poll_descriptors(struct worker *worker, ps_t deadline_ps)
 {
+	ps_t before_ps = worker->driver.now_ps;
+
+	scheduling_huddle(&worker->scheduling, linger_is_quiet(&worker->linger, before_ps));
 	worker->event_count = wait_for_events(worker, deadline_ps);
 	doorbell_wake_up(worker->setup.doorbell);
 	read_clock(worker);
+	if (deadline_ps)
+		linger_note_sleep(&worker->linger, before_ps, worker->driver.now_ps);
 	worker->next_poll_ps = worker->driver.now_ps + POLL_INTERVAL_PS;
 	for (int i = 0; i < worker->event_count; i++) {
 		struct watch *watch = worker->events[i].data.ptr;
@@ -146,37 +145,11 @@ static void take_turn(struct worker *worker)
 	read_clock(worker);
 }
 
-/*
- * From Linux 6.12, a process with a short time slice takes the core when it wakes, also from a
- * program that polls. But while both yield, it would get many turns for each of the program's. So
- * slices are short only for sleeping. Older kernels ignore the request; glibc has no wrapper for
- * it.
- */
-static void use_short_slices(struct worker *worker, bool is_short)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} attributes = { 0 };
-
-	if (worker->has_short_slices == is_short)
-		return;
-	worker->has_short_slices = is_short;
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) < 0 ||
-	    attributes.policy != SCHED_OTHER)
-		return;
-	attributes.runtime_ns = is_short ? SLICE_NS : 0;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 static void yield(struct worker *worker)
 {
 	ps_t before_ps = worker->driver.now_ps;
 
-	use_short_slices(worker, false);
+	scheduling_use_short_slices(&worker->scheduling, false);
 	sched_yield();
 	read_clock(worker);
 	linger_note_yield(&worker->linger, before_ps, worker->driver.now_ps);
@@ -187,7 +160,7 @@ static void yield(struct worker *worker)
 /* False if there is work after all. */
 static bool prepare_to_sleep(struct worker *worker)
 {
-	use_short_slices(worker, true);
+	scheduling_use_short_slices(&worker->scheduling, true);
 	return pollers_fall_asleep(worker) && doorbell_fall_asleep(worker->setup.doorbell);
 }
 

@@ -27,6 +27,7 @@ live = declare_dependency(
     'job.c',
     'loop.c',
     'pool.c',
+    'scheduling.c',
     'tap.c',
     'tap_read.c',
     'tap_write.c',

@@ -22,6 +22,20 @@ static void it_lingers_only_after_a_short_pause_and_not_for_long(void **state)
 	assert_false(lingers_after(&linger, &now_ps, 10 * PS_PER_MS));
 }
 
+static void a_lone_packet_and_its_reply_start_no_lingering(void **state)
+{
+	struct lingering linger = { 0 };
+	ps_t now_ps = LINGER_LONG_SLEEP_PS;
+
+	linger_note_sleep(&linger, 1, now_ps);
+	assert_false(linger_is_quiet(&linger, now_ps));
+	linger_note_sleep(&linger, 0, now_ps);
+	assert_false(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
+	now_ps += LINGER_QUIET_PS;
+	linger_note_work(&linger, now_ps);
+	assert_true(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
+}
+
 static void a_hog_that_stays_costs_ever_fewer_yields(void **state)
 {
 	struct lingering linger = { 0 };
@@ -47,6 +61,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_lingers_only_after_a_short_pause_and_not_for_long),
+		cmocka_unit_test(a_lone_packet_and_its_reply_start_no_lingering),
 		cmocka_unit_test(a_hog_that_stays_costs_ever_fewer_yields),
 	};
 

@@ -1,0 +1,16 @@
+"""Which of the machine's cores a fabric's processes use."""
+
+import os
+
+from harness import wait_until
+
+
+def test_quiet_nodes_share_one_core_and_busy_ones_may_use_all(pair):
+    pids = [node["pid"] for node in pair.json("status")["nodes"]]
+
+    def cores():
+        return set().union(*map(os.sched_getaffinity, pids))
+
+    wait_until(lambda: pair.ping("h1", "h2") and len(cores()) == 1)
+    pair.start("traffic", "h1", "h2", "--duration", 60)
+    wait_until(lambda: cores() == os.sched_getaffinity(0))

@@ -1,6 +1,7 @@
 #include "topo/diff.h"
 
 #include "topo/lookup.h"
+#include "topo/speeds.h"
 
 /* How alike two cables are. The most alike are paired first. */
 enum likeness {
@@ -35,15 +36,22 @@ static void note(struct diff *diff, enum topo_change change, uint32_t a, uint32_
 	g_array_append_val(diff->differences, difference);
 }
 
+static uint64_t working_mbps(const struct topo *topo, uint32_t cable)
+{
+	return topo_cable_links(topo, cable) ? topo_link_data_mbps(&topo->cables[cable].link) : 0;
+}
+
 /* A dump holds no MTU and gets the largest, so a higher one says nothing. */
 static void compare_links(struct diff *diff, uint32_t a, uint32_t b)
 {
 	const struct topo_link *planned = &diff->match->a->cables[a].link;
 	const struct topo_link *found = &diff->match->b->cables[b].link;
+	uint64_t planned_mbps = working_mbps(diff->match->a, a);
+	uint64_t found_mbps = working_mbps(diff->match->b, b);
 
-	if (topo_link_data_mbps(found) < topo_link_data_mbps(planned) || found->mtu < planned->mtu)
+	if (found_mbps < planned_mbps || found->mtu < planned->mtu)
 		note(diff, TOPO_DEGRADED, a, b);
-	else if (topo_link_data_mbps(found) > topo_link_data_mbps(planned))
+	else if (found_mbps > planned_mbps)
 		note(diff, TOPO_UPGRADED, a, b);
 }
 

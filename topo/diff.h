@@ -8,7 +8,7 @@ enum topo_change {
 	TOPO_EXTRA,
 	TOPO_SWAPPED,  /* it ends in a port that another cable should have */
 	TOPO_MOVED,    /* it ends in a port that should be free */
-	TOPO_DEGRADED, /* a lower rate or MTU */
+	TOPO_DEGRADED, /* a lower rate or MTU, or it stays down */
 	TOPO_UPGRADED, /* a higher rate */
 	TOPO_CHANGE_COUNT,
 };

@@ -20,15 +20,6 @@ static enum topo_link_layer layer_of(const struct topo *topo, struct topo_end en
 	return topo->nodes[node].ports[0].link_layer;
 }
 
-static void add_warning(struct topo *topo, char *text)
-{
-	unsigned count = g_strv_length(topo->warnings);
-
-	topo->warnings = g_renew(char *, topo->warnings, count + 2);
-	topo->warnings[count] = text;
-	topo->warnings[count + 1] = NULL;
-}
-
 /* Only the first cable that changes is told of. */
 static void fit_speeds(struct topo *topo)
 {
@@ -42,13 +33,11 @@ static void fit_speeds(struct topo *topo)
 		if (!link->is_ethernet || topo_link_fit_ethernet(link) || has_warned)
 			continue;
 		has_warned = true;
-		add_warning(
-			topo,
-			g_strdup_printf(
-				"Ethernet has no rate like %s, so %s and others like it run at %s",
-				topo_link_name(&before).text,
-				topo_port_name(topo, topo->cables[cable].ends[0]).text,
-				topo_link_name(link).text));
+		topo_add_warning(topo,
+				 "Ethernet has no rate like %s, so %s and others like it run at %s",
+				 topo_link_name(&before).text,
+				 topo_port_name(topo, topo->cables[cable].ends[0]).text,
+				 topo_link_name(link).text);
 	}
 }
 

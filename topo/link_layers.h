@@ -1,4 +1,6 @@
-/* Which ports run Ethernet. A switch has one link layer, and an adapter's port takes its switch's.
+/*
+ * Which ports run Ethernet.
+ * A switch has one link layer, and an adapter's port takes its switch's.
  */
 #pragma once
 

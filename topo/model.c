@@ -37,6 +37,18 @@ void topo_free(struct topo *topo)
 		g_rc_box_release_full(topo, clear);
 }
 
+void topo_add_warning(struct topo *topo, const char *format, ...)
+{
+	unsigned count = topo->warnings ? g_strv_length(topo->warnings) : 0;
+	va_list args;
+
+	topo->warnings = g_renew(char *, topo->warnings, count + 2);
+	va_start(args, format);
+	topo->warnings[count] = g_strdup_vprintf(format, args);
+	va_end(args);
+	topo->warnings[count + 1] = NULL;
+}
+
 struct topo_end topo_peer(const struct topo *topo, struct topo_end end)
 {
 	uint32_t cable = topo_port_at(topo, end)->cable;

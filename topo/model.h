@@ -155,6 +155,7 @@ struct topo {
 /* Each reference needs its own topo_free(). */
 struct topo *topo_ref(const struct topo *topo);
 void topo_free(struct topo *topo);
+void topo_add_warning(struct topo *topo, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* For g_autoptr(topo_t), which needs a one-word type. */
 typedef struct topo topo_t;

@@ -18,8 +18,10 @@ const struct topo_network *topo_find_network(const struct topo *topo, const char
 
 /* A host's first port in that subnet whose cable links. Its node is TOPO_NONE if there is none. */
 struct topo_end topo_host_port(const struct topo *topo, uint32_t host, uint32_t subnet);
-/* Where its master runs, likewise: by default on its first host but for gateways. Ethernet has
- * none. */
+/*
+ * Where its master runs, likewise: by default on its first host but for
+ * gateways. Ethernet has none.
+ */
 struct topo_end topo_manager_port(const struct topo *topo, uint32_t subnet);
 
 /* What is asked of a manager at `end`: by its network, or else by the whole topology. */

@@ -194,18 +194,6 @@ static bool read_lines(struct reader *reader, char *text, GError **error)
 	       topo_fail(error, "it has no 'Unicast lids' table; give the output of dump_fts");
 }
 
-/* Takes the text. */
-static void warn(const struct reader *reader, char *text)
-{
-	struct topo *topo = reader->topo;
-	unsigned count = topo->warnings ? g_strv_length(topo->warnings) : 0;
-
-	topo->warnings = g_renew(char *, topo->warnings, count + 2);
-	topo->warnings[count] = g_strdup_printf("%s: %s", reader->path, text);
-	topo->warnings[count + 1] = NULL;
-	g_free(text);
-}
-
 /* The manager may give such a LID to a port that the entry was never meant for. */
 static unsigned drop_stray_entries(const struct reader *reader, const struct topo_node *node)
 {
@@ -235,15 +223,15 @@ static void review_switches(const struct reader *reader)
 			example = topo->nodes[i].name;
 	}
 	if (missing)
-		warn(reader,
-		     g_strdup_printf(
-			     "no table for %u of the %u switches, such as %s; those get computed routes",
-			     missing, topo->switch_count, example));
+		topo_add_warning(
+			reader->topo,
+			"%s: no table for %u of the %u switches, such as %s; those get computed routes",
+			reader->path, missing, topo->switch_count, example);
 	if (strays)
-		warn(reader,
-		     g_strdup_printf(
-			     "entries for LIDs that no port of the topology has are left out: %u",
-			     strays));
+		topo_add_warning(
+			reader->topo,
+			"%s: entries for LIDs that no port of the topology has are left out: %u",
+			reader->path, strays);
 }
 
 static bool review(const struct reader *reader, GError **error)
@@ -258,10 +246,10 @@ static bool review(const struct reader *reader, GError **error)
 		return topo_fail(error, "neither it nor the topology says which LIDs the switches "
 					"have; run dump_fts without -n");
 	if (missing)
-		warn(reader,
-		     g_strdup_printf(
-			     "no LID for %u of the ports, such as %s; its tables do not lead there",
-			     missing, topo_port_name(reader->topo, example).text));
+		topo_add_warning(
+			reader->topo,
+			"%s: no LID for %u of the ports, such as %s; its tables do not lead there",
+			reader->path, missing, topo_port_name(reader->topo, example).text);
 	review_switches(reader);
 	return true;
 }

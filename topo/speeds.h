@@ -1,5 +1,4 @@
-/* The speeds that a node's ports support, and whether the two ends of a cable have one in common.
- */
+/* The speeds that a node's ports support, and whether a cable's two ends have one in common. */
 #pragma once
 
 #include "topo/model.h"

@@ -7,7 +7,8 @@
 #include "dataplane/wire/gid_ip.h"
 #include "topo/gateways.h"
 
-struct in6_addr assembly_ipv4(const struct topo_interface *interface)
+/* Of either link layer's interface, in the form that its GID has on Ethernet. */
+static struct in6_addr mapped_ipv4(const struct topo_interface *interface)
 {
 	return ip_map_ipv4(htobe32(interface->ipv4));
 }
@@ -32,7 +33,7 @@ static void list_gids(union ib_gid *gids, const struct topo *topo,
 {
 	gids[ETHERNET_GID_LINK_LOCAL] =
 		gid_of_ip(ipoib_link_local_for_guid(topo_port_at(topo, interface->end)->guid));
-	gids[ETHERNET_GID_IPV4] = gid_of_ip(assembly_ipv4(interface));
+	gids[ETHERNET_GID_IPV4] = gid_of_ip(mapped_ipv4(interface));
 	memcpy(&gids[ETHERNET_GID_IPV6], interface->ipv6, sizeof(*gids));
 }
 
@@ -42,7 +43,7 @@ static void add_station(struct directory *directory, const struct topo *topo,
 	union ib_gid gids[ETHERNET_GIDS];
 
 	list_gids(gids, topo, interface);
-	directory_add(directory, interface->station, assembly_ipv4(interface));
+	directory_add(directory, interface->station, mapped_ipv4(interface));
 	for (enum ethernet_gid index = 0; index < ETHERNET_GIDS; index++)
 		directory_add(directory, interface->station, ip_of_gid(gids[index]));
 	directory_add(directory, interface->station,
@@ -57,7 +58,7 @@ static void add_routes(struct directory *directory, const struct topo *topo,
 
 	for (unsigned i = 0; i < routes->len; i++) {
 		const struct topo_ip_route *route = &g_array_index(routes, struct topo_ip_route, i);
-		struct directory_route entry = { interface->subnet, assembly_ipv4(route->beyond),
+		struct directory_route entry = { interface->subnet, mapped_ipv4(route->beyond),
 						 IP_MAPPED_PREFIX_BITS + route->beyond->ipv4_prefix,
 						 route->via->station };
 

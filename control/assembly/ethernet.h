@@ -17,6 +17,3 @@ void assembly_ethernet_set_up(const struct topo *topo, struct node *const *nodes
  */
 void assembly_ethernet_route(const struct topo *topo, struct node *const *nodes,
 			     const bool *is_dark);
-
-/* Of either link layer's interface, in the form that its GID has on Ethernet. */
-struct in6_addr assembly_ipv4(const struct topo_interface *interface);

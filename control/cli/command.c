@@ -1,6 +1,5 @@
 #include "control/cli/command.h"
 
-#include "control/cli/debugging.h"
 #include "topo/names.h"
 
 const struct command *const commands[] = {

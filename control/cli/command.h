@@ -79,11 +79,13 @@ extern const struct command command_up, command_down, command_list, command_logs
 	command_node_kill, command_node_start, command_fault, command_inject, command_patch_list,
 	command_patch_connect, command_patch_disconnect, command_patch_swap, command_patch_mirror,
 	command_patch_unmirror, command_patch_save, command_patch_load, command_apply,
-	command_audit, command_events, command_serve, command_web, command_sm_start,
-	command_sm_stop, command_vm_start, command_vm_exec, command_vm_stop, command_vm_attach,
-	command_guest_agent, command_guest_service, command_topo_check, command_topo_diff,
-	command_topo_convert, command_topo_draw, command_topo_cables, command_sim, command_doctor,
-	command_help, command_completion, command_complete, command_manual;
+	command_queues, command_why, command_pause, command_step, command_break, command_resume,
+	command_top, command_wireshark, command_audit, command_events, command_serve, command_web,
+	command_sm_start, command_sm_stop, command_vm_start, command_vm_exec, command_vm_stop,
+	command_vm_attach, command_guest_agent, command_guest_service, command_topo_check,
+	command_topo_diff, command_topo_convert, command_topo_draw, command_topo_cables,
+	command_sim, command_doctor, command_help, command_completion, command_complete,
+	command_manual;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];

@@ -1,7 +1,7 @@
 /* The commands pause, step, resume and break. */
 #include "control/api/quantity.h"
+#include "control/cli/call.h"
 #include "control/cli/client.h"
-#include "control/cli/debugging.h"
 #include "control/cli/display.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The top command. */
 #include <unistd.h>
 
+#include "control/cli/call.h"
 #include "control/cli/client.h"
-#include "control/cli/debugging.h"
 #include "control/cli/display.h"
 #include "control/cli/terminal.h"
 #include "control/cli/top_report.h"

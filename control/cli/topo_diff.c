@@ -8,6 +8,7 @@
 #include "topo/diff.h"
 #include "topo/lookup.h"
 #include "topo/names.h"
+#include "topo/speeds.h"
 
 static const struct flag flag_ignore_ports = {
 	.name = "ignore-ports",
@@ -34,9 +35,12 @@ const char *const topo_diff_keys[TOPO_CHANGE_COUNT] = {
 
 static json_t *describe_cable(const struct topo *topo, const struct topo_cable *cable, bool turn)
 {
-	return json_pack("{ss ss ss si}", "a", topo_port_name(topo, cable->ends[turn]).text, "b",
-			 topo_port_name(topo, cable->ends[!turn]).text, "link",
-			 topo_link_name(&cable->link).text, "mtu", cable->link.mtu);
+	g_autofree char *reason = topo_why_no_link(topo, (uint32_t)(cable - topo->cables));
+
+	return json_pack("{ss ss ss si ss*}", "a", topo_port_name(topo, cable->ends[turn]).text,
+			 "b", topo_port_name(topo, cable->ends[!turn]).text, "link",
+			 topo_link_name(&cable->link).text, "mtu", cable->link.mtu, "reason",
+			 reason);
 }
 
 /* The two cables are written the same way round, and from a host if there is one. */

@@ -9,7 +9,10 @@ static json_t *cable_text(const json_t *cable, const json_t *other)
 
 	if (cable)
 		g_string_printf(text, "%s -- %s", member_text(cable, "a"), member_text(cable, "b"));
-	if (cable && other && !g_str_equal(member_text(cable, "link"), member_text(other, "link")))
+	if (member_optional_text(cable, "reason"))
+		g_string_append(text, ", down");
+	else if (cable && other &&
+		 !g_str_equal(member_text(cable, "link"), member_text(other, "link")))
 		g_string_append_printf(text, " at %s", member_text(cable, "link"));
 	if (cable && other && member_integer(cable, "mtu") != member_integer(other, "mtu"))
 		g_string_append_printf(text, ", MTU %lld", member_integer(cable, "mtu"));

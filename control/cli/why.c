@@ -1,6 +1,6 @@
 /* The why command. */
+#include "control/cli/call.h"
 #include "control/cli/client.h"
-#include "control/cli/debugging.h"
 #include "control/cli/display.h"
 
 static const struct flag flag_watch = {

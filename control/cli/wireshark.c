@@ -1,5 +1,5 @@
 /* The Wireshark profile, and the command that puts it among the user's. */
-#include "control/cli/debugging.h"
+#include "control/cli/call.h"
 #include "control/cli/display.h"
 
 #define PROFILE "ibemu"

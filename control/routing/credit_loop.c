@@ -9,7 +9,7 @@ enum mark {
 /* Depth first, with its own stack: a path may be as long as the fabric has ports. */
 struct search {
 	const struct route_graph *graph;
-	const struct route_waits *waits;
+	const struct port_mask *waits;
 	GArray *path;	/* of struct route_place */
 	uint8_t *marks; /* by port id */
 	uint8_t *tried; /* by port id: the highest next port that has been followed */
@@ -28,7 +28,7 @@ static bool follow(struct search *search, uint32_t id, struct route_place *next)
 		return false;
 	while (search->tried[id] < search->graph->switches[next->index].port_count) {
 		next->port = ++search->tried[id];
-		if (search->waits[id].ports[next->port / 64] >> (next->port % 64) & 1)
+		if (port_mask_has(&search->waits[id], next->port))
 			return true;
 	}
 	return false;
@@ -71,7 +71,7 @@ static void search_from(struct search *search, struct route_place start)
 	}
 }
 
-GArray *route_find_credit_loop(const struct route_graph *graph, const struct route_waits *waits)
+GArray *route_find_credit_loop(const struct route_graph *graph, const struct port_mask *waits)
 {
 	g_autofree uint8_t *marks = g_new0(uint8_t, graph->port_id_count);
 	g_autofree uint8_t *tried = g_new0(uint8_t, graph->port_id_count);

@@ -14,11 +14,6 @@ struct branch {
 	struct census all;	   /* under its root */
 };
 
-static void add_port(struct route_port_mask *mask, unsigned port)
-{
-	mask->words[port / 16] |= 1u << (port % 16);
-}
-
 /* Successive MLIDs take different parents, which spreads the groups over the spines. */
 static void pick_parents(const struct route_graph *graph, const struct route_trees *trees,
 			 uint16_t mlid, struct branch *branches)
@@ -33,7 +28,7 @@ static void pick_parents(const struct route_graph *graph, const struct route_tre
 }
 
 static void add_member(const struct route_graph *graph, struct route_member member,
-		       struct branch *branches, struct route_port_mask *masks)
+		       struct branch *branches, struct port_mask *masks)
 {
 	struct route_place at = graph->end_ports[member.end_port].peer;
 
@@ -42,7 +37,7 @@ static void add_member(const struct route_graph *graph, struct route_member memb
 	branches[at.index].below.members++;
 	if (member.receives) {
 		branches[at.index].below.receivers++;
-		add_port(&masks[at.index], at.port);
+		port_mask_add(&masks[at.index], at.port);
 	}
 }
 
@@ -57,7 +52,7 @@ static void count_upwards(struct branch *branches, uint32_t sw)
 }
 
 /* A link is used one way if there is any member behind it and a receiver ahead. */
-static void open_link(struct branch *branches, uint32_t sw, struct route_port_mask *masks)
+static void open_link(struct branch *branches, uint32_t sw, struct port_mask *masks)
 {
 	struct branch *branch = &branches[sw];
 
@@ -67,19 +62,19 @@ static void open_link(struct branch *branches, uint32_t sw, struct route_port_ma
 	}
 	branch->all = branches[branch->parent.index].all;
 	if (branch->below.members && branch->all.receivers > branch->below.receivers)
-		add_port(&masks[sw], branch->port);
+		port_mask_add(&masks[sw], branch->port);
 	if (branch->below.receivers && branch->all.members > branch->below.members)
-		add_port(&masks[branch->parent.index], branch->parent.port);
+		port_mask_add(&masks[branch->parent.index], branch->parent.port);
 }
 
-struct route_port_mask *route_multicast(const struct route_graph *graph,
-					const struct route_plan *plan, uint16_t mlid,
-					const struct route_member *members, size_t member_count)
+struct port_mask *route_multicast(const struct route_graph *graph, const struct route_plan *plan,
+				  uint16_t mlid, const struct route_member *members,
+				  size_t member_count)
 {
 	if (graph->switch_count == 0)
 		return NULL;
 
-	struct route_port_mask *masks = g_new0(struct route_port_mask, graph->switch_count);
+	struct port_mask *masks = g_new0(struct port_mask, graph->switch_count);
 	g_autofree struct branch *branches = g_new0(struct branch, graph->switch_count);
 
 	pick_parents(graph, plan->trees, mlid, branches);

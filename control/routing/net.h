@@ -45,9 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(route_net, route_net_free)
 void route_net_forget(const struct route_net *net, uint32_t *distance);
 
 /*
- * Breadth-first search. `queue` holds `count` switches whose `distance` is set; each switch that
- * they lead to and that is still ROUTE_FAR gets its distance and is appended. Returns the new
- * count.
+ * Breadth-first search. `queue` holds `count` switches whose `distance` is set; each
+ * switch that they lead to and that is still ROUTE_FAR gets its distance and is
+ * appended. Returns the new count.
  */
 uint32_t route_net_search(const struct route_net *net, uint32_t *queue, uint32_t count,
 			  uint32_t *distance);

@@ -16,8 +16,8 @@ struct check {
 	const struct route_graph *graph;
 	const struct route_tables *tables;
 	struct route_report *report;
-	struct route_waits *data_waits; /* from paths between end ports */
-	struct route_waits *all_waits;
+	struct port_mask *data_waits; /* from paths between end ports */
+	struct port_mask *all_waits;
 
 	/* By switch. */
 	uint32_t *senders; /* its end ports that have a LID */
@@ -76,9 +76,9 @@ static void record_waits(struct check *check, uint32_t sw, bool between_end_port
 		uint32_t id = route_port_id(check->graph, sw, fate->port);
 
 		fate->visited = true;
-		route_waits_add(&check->all_waits[id], check->fates[fate->next].port);
+		port_mask_add(&check->all_waits[id], check->fates[fate->next].port);
 		if (between_end_ports)
-			route_waits_add(&check->data_waits[id], check->fates[fate->next].port);
+			port_mask_add(&check->data_waits[id], check->fates[fate->next].port);
 	}
 }
 
@@ -235,7 +235,7 @@ static void check_groups(struct check *check)
 {
 	route_verify_groups(check->graph, check->tables, check->data_waits, check->report);
 	for (uint32_t id = 0; id < check->graph->port_id_count; id++)
-		route_waits_join(&check->all_waits[id], &check->data_waits[id]);
+		port_mask_join(&check->all_waits[id], &check->data_waits[id]);
 }
 
 static void find_extremes(const struct route_graph *graph, struct route_report *report)
@@ -262,8 +262,8 @@ static void check_open(struct check *check)
 {
 	const struct route_graph *graph = check->graph;
 
-	check->data_waits = g_new0(struct route_waits, graph->port_id_count);
-	check->all_waits = g_new0(struct route_waits, graph->port_id_count);
+	check->data_waits = g_new0(struct port_mask, graph->port_id_count);
+	check->all_waits = g_new0(struct port_mask, graph->port_id_count);
 	check->senders = g_new0(uint32_t, graph->switch_count);
 	check->fates = g_new(struct fate, graph->switch_count);
 	check->cut_off = g_new(bool, graph->switch_count);

@@ -45,8 +45,7 @@ typedef struct route_report {
 	GArray *credit_loop;
 	GArray *management_loop;
 
-	/* Paths between end ports, by base LID, on each direction of each cable between switches.
-	 */
+	/* Paths between end ports, by base LID, on each way of each cable between switches. */
 	uint32_t *paths; /* by route_port_id() of the output port */
 	uint32_t max_paths;
 	uint32_t min_paths;

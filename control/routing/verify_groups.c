@@ -10,8 +10,8 @@ enum progress {
 
 /* A switch, for the LID in hand. */
 struct visit {
-	struct route_waits allowed; /* the group and the static port */
-	struct route_waits untried;
+	struct port_mask allowed; /* the group and the static port */
+	struct port_mask untried;
 	uint8_t progress;
 	bool has_group;
 };
@@ -20,7 +20,7 @@ struct visit {
 struct search {
 	const struct route_graph *graph;
 	const struct route_tables *tables;
-	struct route_waits *waits;
+	struct port_mask *waits;
 	struct route_choice_report *report;
 	uint16_t lid;
 	struct visit *visits;
@@ -28,14 +28,14 @@ struct search {
 	uint32_t depth;
 };
 
-static struct route_waits ports_of(const struct ib_port_mask *mask)
+static struct port_mask ports_of(const struct ib_port_mask *mask)
 {
-	struct route_waits ports;
-	be64_t words[G_N_ELEMENTS(ports.ports)];
+	struct port_mask ports;
+	be64_t words[PORT_MASK_WORDS];
 
 	memcpy(words, mask, sizeof(words));
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		ports.ports[i] = be64toh(words[G_N_ELEMENTS(words) - 1 - i]);
+		ports.words[i] = be64toh(words[G_N_ELEMENTS(words) - 1 - i]);
 	return ports;
 }
 
@@ -43,17 +43,17 @@ static void enter(struct search *search, uint32_t sw)
 {
 	const struct route_groups *groups = search->tables->groups;
 	uint8_t number = route_group_numbers(groups, sw)[search->lid];
-	struct route_waits allowed = ports_of(route_group_mask(groups, sw, number));
+	struct port_mask allowed = ports_of(route_group_mask(groups, sw, number));
 
-	route_waits_add(&allowed, route_lookup(search->tables, sw, search->lid));
+	port_mask_add(&allowed, route_lookup(search->tables, sw, search->lid));
 	search->visits[sw] = (struct visit){ allowed, allowed, ON_PATH, number != 0 };
 	search->path[search->depth++] = sw;
 }
 
 static bool take_untried(struct visit *visit, uint8_t *port)
 {
-	for (unsigned i = 0; i < G_N_ELEMENTS(visit->untried.ports); i++) {
-		uint64_t *word = &visit->untried.ports[i];
+	for (unsigned i = 0; i < PORT_MASK_WORDS; i++) {
+		uint64_t *word = &visit->untried.words[i];
 
 		if (*word) {
 			*port = (uint8_t)(64 * i + (unsigned)__builtin_ctzll(*word));
@@ -82,14 +82,14 @@ static void try_port(struct search *search, uint32_t sw, uint8_t port)
 
 	search->report->count += search->visits[sw].has_group;
 	if (next.kind == ROUTE_SWITCH) {
-		struct route_waits *waits = &search->waits[route_port_id(search->graph, sw, port)];
+		struct port_mask *waits = &search->waits[route_port_id(search->graph, sw, port)];
 		const struct visit *there = &search->visits[next.index];
 
 		if (there->progress == ON_PATH)
 			outcome = ROUTE_FORWARDING_LOOP;
 		else if (there->progress == UNSEEN)
 			enter(search, next.index);
-		route_waits_join(waits, &there->allowed);
+		port_mask_join(waits, &there->allowed);
 	}
 	if (outcome != ROUTE_DELIVERED)
 		note_fault(search, place, outcome);
@@ -125,7 +125,7 @@ static void search_lid(struct search *search)
 }
 
 void route_verify_groups(const struct route_graph *graph, const struct route_tables *tables,
-			 struct route_waits *waits, struct route_report *report)
+			 struct port_mask *waits, struct route_report *report)
 {
 	g_autofree struct visit *visits = g_new0(struct visit, graph->switch_count);
 	g_autofree uint32_t *path = g_new(uint32_t, graph->switch_count);

@@ -6,4 +6,4 @@
 
 /* Fills in the report's `choices`, and adds to `waits` what packets for end ports can wait on. */
 void route_verify_groups(const struct route_graph *graph, const struct route_tables *tables,
-			 struct route_waits *waits, struct route_report *report);
+			 struct port_mask *waits, struct route_report *report);

@@ -1,5 +1,4 @@
-/* Catches a packet as it comes in: one that matches a breakpoint, or the one that is being stepped.
- */
+/* Catches a packet as it comes in: one that matches a breakpoint, or the one being stepped. */
 #include "control/assembly/filter_names.h"
 #include "control/debug/sighting.h"
 #include "control/shard/internal.h"
@@ -31,8 +30,7 @@ static uint32_t index_of(const struct shard *shard, const struct node *node)
 	return topo_node_by_guid(shard->topo, node->identity.guid);
 }
 
-/* One for anywhere takes each packet once, or `resume` would get it no further than the next hop.
- */
+/* One for anywhere takes each packet once, or `resume` would move it by only one hop. */
 static bool applies(const struct breakpoint *breakpoint, const char *owner, const struct pkt *pkt)
 {
 	return breakpoint->owner ? g_str_equal(breakpoint->owner, owner)

@@ -18,9 +18,8 @@ json_t *shard_census(struct shard_call *call, GError **error)
 {
 	struct worker_census census = worker_take_census(call->shard->worker);
 	g_autoptr(GArray) pkts = census.pkts;
-	g_autofree char *handles =
-		g_base64_encode((uint8_t *)pkts->data, pkts->len * sizeof(struct pkt));
+	json_t *handles = shard_encode(pkts->data, pkts->len * sizeof(struct pkt));
 
-	return json_pack("{ss sb sI}", "handles", handles, "complete", census.is_complete,
+	return json_pack("{so sb sI}", "handles", handles, "complete", census.is_complete,
 			 "spent_blocks", (json_int_t)census.spent_blocks);
 }

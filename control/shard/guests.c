@@ -89,45 +89,6 @@ json_t *shard_guest_enter(struct shard_call *call, GError **error)
 	return g_steal_pointer(&mtus);
 }
 
-static json_t *describe_port(const struct shard *shard, const struct interface *interface,
-			     bool reset)
-{
-	uint64_t *counters = roce_counters(ethernet_cable_roce(interface->cable));
-	json_t *drops = json_object();
-	json_t *row = json_pack("{ss ss sb}", "node",
-				topo_owner_name(shard->topo, interface->plan->end.node),
-				"interface", interface->plan->name, "connected",
-				ethernet_cable_is_connected(interface->cable));
-
-	for (enum roce_counter counter = 0; counter < ROCE_COUNTER_COUNT; counter++) {
-		bool is_drop = roce_counter_is_drop(counter);
-
-		if (!is_drop || counters[counter])
-			json_object_set_new(is_drop ? drops : row, roce_counter_info[counter].name,
-					    json_integer((json_int_t)counters[counter]));
-	}
-	json_object_set_new(row, "drops", drops);
-	if (reset)
-		memset(counters, 0, ROCE_COUNTER_COUNT * sizeof(*counters));
-	return row;
-}
-
-/* The RoCE ports on "node", with their counters. */
-json_t *shard_guest_ports(struct shard_call *call, GError **error)
-{
-	const struct shard *shard = call->shard;
-	bool reset = member_is_true(call->request, "reset");
-	json_t *rows = json_array();
-
-	for (unsigned i = 0; i < shard->interfaces->len; i++) {
-		const struct interface *interface = shard->interfaces->pdata[i];
-
-		if (interface->cable && asks_for_port(call, interface->plan->end))
-			json_array_append_new(rows, describe_port(shard, interface, reset));
-	}
-	return rows;
-}
-
 void shard_tap_ethernet(const struct shard *shard, const struct port *port, struct tap *tap,
 			unsigned ring, unsigned point)
 {

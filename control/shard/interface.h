@@ -28,3 +28,9 @@ static inline struct ipoib *interface_ipoib(const struct interface *interface)
 	return interface->tap ? tap_port_ipoib(interface->tap)
 			      : roce_ipoib(ethernet_cable_roce(interface->cable));
 }
+
+/* Its port is active, and IPoIB has yet to join its groups. */
+static inline bool interface_is_joining(const struct interface *interface)
+{
+	return interface->port->state == PORT_ACTIVE && !ipoib_is_ready(interface_ipoib(interface));
+}

@@ -56,6 +56,9 @@ static inline struct port *shard_port(const struct shard *shard, const json_t *o
 	return &shard->nodes[member_integer(object, "node")]->ports[member_integer(object, "port")];
 }
 
+/* shard.c. Writes to the fabric's log; `context` is the shard. */
+void shard_log(void *context, const char *label, const char *text);
+
 /* cabling.c */
 shard_handler shard_meet, shard_plug, shard_unplug, shard_tap, shard_untap;
 /* catcher.c */
@@ -64,14 +67,17 @@ shard_handler shard_breakpoints, shard_await, shard_rest;
 shard_handler shard_park, shard_go_on, shard_census;
 /* clients.c */
 bool shard_start_host(struct shard *shard, uint32_t host, GError **error);
-shard_handler shard_start, shard_progress, shard_interfaces;
+shard_handler shard_start, shard_progress;
 /* faults.c */
 shard_handler shard_fault_add, shard_fault_tally, shard_fault_remove, shard_inject;
 /* guests.c */
-shard_handler shard_guest_enter, shard_guest_leave, shard_guest_ports;
+shard_handler shard_guest_enter, shard_guest_leave;
 void shard_tap_ethernet(const struct shard *shard, const struct port *port, struct tap *tap,
 			unsigned ring, unsigned point);
 void shard_untap_ethernet(const struct shard *shard, const struct tap *tap);
+/* interface_counters.c */
+shard_handler shard_interfaces, shard_guest_ports;
+
 /* managers.c */
 shard_handler shard_sm_start, shard_sm_stop, shard_managers;
 void shard_managers_follow(struct shard *shard, const struct topo_match *change);

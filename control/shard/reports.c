@@ -5,7 +5,7 @@
 #include "dataplane/switch/adaptive.h"
 #include "topo/lookup.h"
 
-/* A row of [node, port, state, LID, LMC] for every port. */
+/* A row of [node, port, state, LID, LMC, speed, width] for every port. */
 json_t *shard_ports(struct shard_call *call, GError **error)
 {
 	const struct shard *shard = call->shard;
@@ -155,9 +155,7 @@ static json_t *describe_adaptive(const struct ib_switch *sw, unsigned size)
 		json_array_append_new(groups, shard_describe_group(sw->adaptive->groups[number])
 						      ?: json_null());
 
-	g_autofree char *text = g_base64_encode(numbers, size);
-
-	return json_pack("{ss so}", "numbers", text, "groups", groups);
+	return json_pack("{so so}", "numbers", shard_encode(numbers, size), "groups", groups);
 }
 
 /* Of the switch "node". The linear table is its bytes, in base 64. */
@@ -166,10 +164,10 @@ json_t *shard_tables(struct shard_call *call, GError **error)
 	const struct ib_switch *sw =
 		switch_of(call->shard->nodes[member_integer(call->request, "node")]);
 	unsigned size = MIN(sw->lft_size, sw->lft_top + 1u);
-	g_autofree char *linear = g_base64_encode(sw->lft, size);
 
-	return json_pack("{ss so so*}", "linear", linear, "multicast", describe_multicast(sw),
-			 "adaptive", sw->adaptive ? describe_adaptive(sw, size) : NULL);
+	return json_pack("{so so so*}", "linear", shard_encode(sw->lft, size), "multicast",
+			 describe_multicast(sw), "adaptive",
+			 sw->adaptive ? describe_adaptive(sw, size) : NULL);
 }
 
 /* What a switch would do with a small packet for "dlid", "sl" and "pkey" that came in by a port. */

@@ -33,8 +33,7 @@ json_t *shard_unsettled(struct shard_call *call, GError **error)
 	for (unsigned i = 0; i < shard->interfaces->len; i++) {
 		const struct interface *interface = shard->interfaces->pdata[i];
 
-		if (interface->port->state == PORT_ACTIVE &&
-		    !ipoib_is_ready(interface_ipoib(interface)))
+		if (interface_is_joining(interface))
 			add_port(ports, interface->plan->end.node, interface->plan->end.port);
 	}
 	return json_pack("{so so}", "managers", shard_managers(call, error), "ports", ports);

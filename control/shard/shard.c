@@ -132,7 +132,7 @@ static struct netns_interface *inherited_devices(const struct shard_plan *plan, 
 	return namespaces->interfaces;
 }
 
-static void log_event(void *context, const char *label, const char *text)
+void shard_log(void *context, const char *label, const char *text)
 {
 	state_dir_log(((const struct shard *)context)->plan->log_fd, label, "%s", text);
 }
@@ -145,7 +145,7 @@ static bool set_up(struct shard *shard, GError **error)
 		.doorbell_fd = plan->doorbell_fd,
 		.clock = plan->clock,
 		.slowdown = plan->slowdown,
-		.log = log_event,
+		.log = shard_log,
 		.context = shard,
 	};
 

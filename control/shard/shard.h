@@ -23,8 +23,8 @@ struct shard_plan {
 	const char *folder;		   /* the fabric's own */
 	struct doorbell *doorbell;
 	int doorbell_fd, channel_fd, log_fd;
-	int sought_fd; /* a pipe for the IP addresses that hosts seek; -1 unless the fabric is lazy
-			*/
+	/* A pipe for the IP addresses that hosts seek; -1 unless the fabric is lazy. */
+	int sought_fd;
 	struct fabric_clock *clock;
 	double slowdown;
 	bool is_latecomer; /* the fabric is running, and may remember an earlier process's hosts */

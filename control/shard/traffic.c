@@ -86,26 +86,3 @@ json_t *shard_traffic_close(struct shard_call *call, GError **error)
 	g_hash_table_remove(call->shard->traffic_runs, shard_run_key(call));
 	return NULL;
 }
-
-#define TALLY_FORMAT "{sI sI sI sI sI sI sI sb}"
-
-json_t *shard_tally_to_json(const struct traffic_tally *tally)
-{
-	return json_pack(TALLY_FORMAT, "sent", tally->sent, "received", tally->received, "corrupt",
-			 tally->corrupt, "reordered", tally->reordered, "bytes",
-			 tally->received_bytes, "started", tally->started_ps, "ended",
-			 tally->last_received_ps, "sending", tally->is_sending);
-}
-
-struct traffic_tally shard_tally_from_json(json_t *json)
-{
-	struct traffic_tally tally = TRAFFIC_TALLY_EMPTY;
-	int is_sending = false;
-
-	json_unpack(json, TALLY_FORMAT, "sent", &tally.sent, "received", &tally.received, "corrupt",
-		    &tally.corrupt, "reordered", &tally.reordered, "bytes", &tally.received_bytes,
-		    "started", &tally.started_ps, "ended", &tally.last_received_ps, "sending",
-		    &is_sending);
-	tally.is_sending = is_sending;
-	return tally;
-}

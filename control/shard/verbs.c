@@ -1,6 +1,5 @@
 /* The devices of a shard's hosts, on which programs run verbs. */
 
-#include "control/api/state_dir.h"
 #include "control/shard/internal.h"
 #include "dataplane/transport/queue_pair.h"
 #include "vm/netns/tree.h"
@@ -9,11 +8,6 @@
 #include "vm/verbs/device/program.h"
 #include "vm/verbs/protocol.h"
 #include "vm/verbs/umad/device.h"
-
-static void log_event(void *context, const char *label, const char *text)
-{
-	state_dir_log(((const struct shard *)context)->plan->log_fd, label, "%s", text);
-}
 
 /* `kept` takes what the result points to. */
 static struct verbs_adapter_setup describe_adapter(const struct shard *shard, uint32_t node,
@@ -49,7 +43,7 @@ static struct verbs_host *start_host(struct shard *shard, const struct topo_host
 		.folder = folder,
 		.adapters = adapters,
 		.adapter_count = plan->adapter_count,
-		.log = log_event,
+		.log = shard_log,
 		.context = shard,
 	};
 

@@ -4,25 +4,6 @@
 #include "control/shard/internal.h"
 #include "dataplane/live/pause.h"
 
-json_t *shard_encode(const void *record, size_t size)
-{
-	g_autofree char *text = g_base64_encode(record, size);
-
-	return json_string_nocheck(text);
-}
-
-bool shard_decode(const json_t *text, void *record, size_t size)
-{
-	size_t found = 0;
-	g_autofree uint8_t *bytes =
-		json_is_string(text) ? g_base64_decode(json_string_value(text), &found) : NULL;
-
-	if (!bytes || found != size)
-		return false;
-	memcpy(record, bytes, size);
-	return true;
-}
-
 static json_t *encode(GArray *records)
 {
 	return shard_encode(records->data,

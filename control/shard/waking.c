@@ -51,8 +51,7 @@ json_t *shard_is_joining(struct shard_call *call, GError **error)
 
 		if (shard->topo->nodes[interface->plan->end.node].host ==
 			    member_integer(call->request, "host") &&
-		    interface->port->state == PORT_ACTIVE &&
-		    !ipoib_is_ready(interface_ipoib(interface)))
+		    interface_is_joining(interface))
 			return json_true();
 	}
 	return json_false();

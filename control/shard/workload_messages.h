@@ -3,8 +3,7 @@
 
 #include "control/workload/run.h"
 
-/* Every process plans the workload for itself, from its ranks and the options as they were given.
- */
+/* Every process plans the workload for itself, from its ranks and the options as given. */
 json_t *workload_message(const GArray *ranks, const struct workload_options *options);
 struct workload *workload_from_message(const struct topo *topo, json_t *message, GError **error);
 

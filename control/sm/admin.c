@@ -213,8 +213,10 @@ void admin_call_clear(struct admin_call *call)
 	g_clear_pointer(&call->wanted, g_array_unref);
 }
 
-/* A standby has no subnet, and before there are routes no answer could arrive. A request with a
- * wrong key gets none either. */
+/*
+ * A standby has no subnet, and before there are routes no answer could arrive.
+ * A request with a wrong key gets none either.
+ */
 static void receive(struct mad_client *client, const struct mad_message *request)
 {
 	struct sm *sm = owner_of(client, struct sm, client);

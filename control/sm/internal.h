@@ -34,8 +34,10 @@ struct sm {
 	sm_step *const *steps; /* those that are left, up to a NULL; itself NULL while idle */
 	struct timer wake, sweep_again;
 	bool sweep_is_wanted, is_sweeping, began_as_master, is_up;
-	/* Traps from these LIDs await a sweep. One that is partial asks only what they put in
-	 * doubt. */
+	/*
+	 * Traps from these LIDs await a sweep.
+	 * One that is partial asks only what they put in doubt.
+	 */
 	GHashTable *suspect_lids;
 	bool is_partial;
 	GQueue trusted_cables; /* ports whose far ends discovery has yet to copy */

@@ -52,13 +52,12 @@ static void add_block(GArray *unsent, struct sm_node *node, unsigned number)
 }
 
 static void write_entry(GArray *unsent, struct sm_node *node, uint16_t mlid,
-			const struct route_port_mask *mask)
+			const struct port_mask *mask)
 {
-	static const struct route_port_mask empty;
 	unsigned number = (mlid - IB_LID_MULTICAST_BASE) / SMP_MFT_BLOCK;
 
 	if (number >= node->mft->len || !node->mft->pdata[number]) {
-		if (!memcmp(mask, &empty, sizeof(empty)))
+		if (port_mask_is_empty(mask))
 			return;
 		add_block(unsent, node, number);
 	}
@@ -67,15 +66,15 @@ static void write_entry(GArray *unsent, struct sm_node *node, uint16_t mlid,
 
 	for (unsigned position = 0; position < position_count(node); position++) {
 		struct ib_mft_block *held = &block->positions[position];
+		be16_t ports = htobe16(port_mask_position(mask, position * SMP_MFT_POSITION_PORTS));
 
-		if (held->masks[mlid % SMP_MFT_BLOCK] != htobe16(mask->words[position]))
+		if (held->masks[mlid % SMP_MFT_BLOCK] != ports)
 			mark_unsent(unsent, node, number, 1u << position);
-		held->masks[mlid % SMP_MFT_BLOCK] = htobe16(mask->words[position]);
+		held->masks[mlid % SMP_MFT_BLOCK] = ports;
 	}
 }
 
-static struct route_port_mask *route_group(const struct sm_subnet *subnet,
-					   const struct sm_group *group)
+static struct port_mask *route_group(const struct sm_subnet *subnet, const struct sm_group *group)
 {
 	g_autofree struct route_member *members =
 		g_new(struct route_member, g_hash_table_size(group->members));
@@ -97,7 +96,7 @@ static struct route_port_mask *route_group(const struct sm_subnet *subnet,
 
 static void write_group(GArray *unsent, const struct sm_subnet *subnet, struct sm_group *group)
 {
-	g_autofree struct route_port_mask *masks = route_group(subnet, group);
+	g_autofree struct port_mask *masks = route_group(subnet, group);
 
 	for (uint32_t index = 0; index < subnet->graph->switch_count; index++)
 		write_entry(unsent, sm_routed_switch(subnet, index), group->mlid, &masks[index]);

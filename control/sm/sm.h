@@ -22,12 +22,16 @@ const char *sm_state_name(enum sm_state state);
 
 struct sm_options {
 	enum route_engine engine;
-	/* Rounded up to 4.096 us times a power of two, and at most 2.1 s. 0 or PS_NEVER for none.
+	/*
+	 * Rounded up to 4.096 us times a power of two, and at most 2.1 s.
+	 * 0 or PS_NEVER for none.
 	 */
 	ps_t hoq_life_ps;
 	unsigned priority;
-	/* What it points to must outlast the manager. Tables of which it says nothing are left
-	 * alone. */
+	/*
+	 * What it points to must outlast the manager.
+	 * Tables of which it says nothing are left alone.
+	 */
 	struct topo_policy policy;
 	/* Optional: a sweep has ended, well or badly. It must not destroy the manager. */
 	void (*swept)(void *context);

@@ -1,5 +1,6 @@
 #include "control/supervisor/debugger.h"
 
+#include "control/api/member.h"
 #include "control/assembly/filter_names.h"
 #include "control/debug/story.h"
 #include "control/supervisor/calls.h"
@@ -75,7 +76,7 @@ static size_t find_breakpoint(const struct debugger *debugger, json_int_t id)
 	size_t i;
 
 	json_array_foreach(debugger->breakpoints, i, breakpoint)
-		if (json_integer_value(json_object_get(breakpoint, "id")) == id)
+		if (member_integer(breakpoint, "id") == id)
 			break;
 	return i;
 }

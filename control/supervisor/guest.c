@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
 #include "control/supervisor/gateways.h"
 #include "control/supervisor/ports.h"
 #include "control/supervisor/process.h"
@@ -120,7 +121,7 @@ static bool is_connected(const struct guest *guest)
 		g_autoptr(json_t) rows =
 			process_call_port(guest->fabric, end, "guest-ports", NULL, NULL);
 
-		if (json_is_true(json_object_get(json_array_get(rows, 0), "connected")))
+		if (member_is_true(json_array_get(rows, 0), "connected"))
 			return true;
 	}
 	return false;

@@ -1,4 +1,6 @@
-/* The fabric's shared memory: cables, buffer pools and doorbells. What is given back is used again.
+/*
+ * The fabric's shared memory: cables, buffer pools and doorbells.
+ * What is given back is used again.
  */
 #pragma once
 

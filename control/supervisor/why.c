@@ -1,6 +1,7 @@
 /* The call "why": takes two snapshots, a while apart, and has them diagnosed. */
 #include "control/debug/why.h"
 
+#include "control/api/member.h"
 #include "control/supervisor/calls.h"
 #include "control/supervisor/debugger.h"
 #include "control/supervisor/load.h"
@@ -13,10 +14,8 @@
 
 struct watch_period {
 	struct fabric *fabric;
-	struct client *client;
 	struct snapshot *before;
 	ps_t memory_ps;
-	unsigned source;
 };
 
 static bool is_sweeping(struct fabric *fabric)
@@ -27,7 +26,7 @@ static bool is_sweeping(struct fabric *fabric)
 
 	json_array_foreach(replies, process, managers)
 		json_array_foreach(managers, i, manager)
-			if (json_is_true(json_object_get(manager, "sweeping")))
+			if (member_is_true(manager, "sweeping"))
 				return true;
 	return false;
 }
@@ -69,11 +68,10 @@ static void period_free(void *data)
 {
 	g_autofree struct watch_period *period = data;
 
-	g_source_remove(period->source);
 	snapshot_free(period->before);
 }
 
-static gboolean conclude(void *data)
+static json_t *conclude(void *data, GError **error)
 {
 	struct watch_period *period = data;
 
@@ -81,16 +79,14 @@ static gboolean conclude(void *data)
 	if (period->before->topo != period->fabric->topo) {
 		snapshot_free(period->before);
 		period->before = take_snapshot(period->fabric, false);
-		return G_SOURCE_CONTINUE;
+		return NULL;
 	}
 
 	struct snapshot *after = take_snapshot(period->fabric, true);
+	json_t *diagnosis = why_diagnose(period->before, after, period->memory_ps);
 
-	client_forget(period->client, period);
-	client_finish(period->client, why_diagnose(period->before, after, period->memory_ps), NULL);
 	snapshot_free(after);
-	period_free(period);
-	return G_SOURCE_REMOVE;
+	return diagnosis;
 }
 
 json_t *api_why(struct api_call *call, GError **error)
@@ -103,9 +99,9 @@ json_t *api_why(struct api_call *call, GError **error)
 
 	struct watch_period *period = g_new(struct watch_period, 1);
 
-	*period = (struct watch_period){ call->fabric, call->client,
-					 take_snapshot(call->fabric, false), memory_ps, 0 };
-	period->source = g_timeout_add((unsigned)(duration_ps / PS_PER_MS), conclude, period);
-	client_on_hangup(call->client, period_free, period);
+	*period = (struct watch_period){ call->fabric, take_snapshot(call->fabric, false),
+					 memory_ps };
+	client_poll(call->client, (unsigned)(duration_ps / PS_PER_MS), conclude, period,
+		    period_free);
 	return NULL;
 }

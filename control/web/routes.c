@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "control/api/member.h"
 #include "control/http/relay.h"
 
 enum {
@@ -17,17 +18,12 @@ bool web_file(const struct http_call *call, struct http_reply *reply, GError **e
 	return true;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 char *web_address(const json_t *record, bool is_read_only)
 {
-	const char *shared = is_read_only ? text_of(record, "shared_url") : NULL;
+	const char *shared = is_read_only ? member_optional_text(record, "shared_url") : NULL;
 
-	return g_strconcat(shared ? shared : text_of(record, "url"),
-			   "/#token=", text_of(record, is_read_only ? "read_token" : "token"),
+	return g_strconcat(shared ? shared : member_optional_text(record, "url"), "/#token=",
+			   member_optional_text(record, is_read_only ? "read_token" : "token"),
 			   NULL);
 }
 
@@ -77,8 +73,7 @@ static bool list_events(const struct http_call *call, struct http_reply *reply, 
 		return error_errno(error, "cannot read the log");
 	}
 
-	g_autoptr(json_t) report =
-		read_events(log, json_integer_value(json_object_get(call->arguments, "after")));
+	g_autoptr(json_t) report = read_events(log, member_integer(call->arguments, "after"));
 
 	fclose(log);
 	reply->body = relay_json(report);

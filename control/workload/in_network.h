@@ -1,7 +1,7 @@
 /*
- * The ranks of an all-reduce that the switches carry out. Each has one flow, to itself: its numbers
- * out, and their sums back. It makes the numbers up and checks the sums as they pass, with no
- * buffer.
+ * The ranks of an all-reduce that the switches carry out. Each has one flow, to
+ * itself: its numbers out, and their sums back. It makes the numbers up and checks the
+ * sums as they pass, with no buffer.
  */
 #pragma once
 

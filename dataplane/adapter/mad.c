@@ -108,7 +108,7 @@ static const struct mad_listener *listener_for(const struct mad_service *service
 				       .class_version = header->class_version };
 
 	if (mad_class_has_oui(header->mgmt_class))
-		wanted.oui = mad_oui_of(request->bytes + offsetof(struct umad_vendor_packet, oui));
+		wanted.oui = be24_get(request->bytes + offsetof(struct umad_vendor_packet, oui));
 	wanted.methods[header->method / 64] = UINT64_C(1) << header->method % 64;
 	if (header->base_version != UMAD_BASE_VERSION || agent_serves(request))
 		return NULL;

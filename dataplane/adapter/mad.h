@@ -54,14 +54,16 @@ struct mad_segments {
 	uint32_t sent, acknowledged, window_last;
 };
 
-/* Its owner keeps it, and its body, in place from mad_request_start() until done() or
- * mad_request_cancel(). */
+/*
+ * Its owner keeps it, and its body, in place from mad_request_start() until
+ * done() or mad_request_cancel().
+ */
 struct mad_request {
 	struct mad_message message;
 	/*
-	 * For each try, before the driver's slowdown. With 0, it is done once it has been sent, and
-	 * an RMPP message once it has been acknowledged or aborted. Each step of RMPP gets all the
-	 * retries.
+	 * For each try, before the driver's slowdown. With 0, it is done once it has been
+	 * sent, and an RMPP message once it has been acknowledged or aborted. Each step
+	 * of RMPP gets all the retries.
 	 */
 	ps_t timeout_ps;
 	unsigned retries;

@@ -60,7 +60,7 @@ static inline uint16_t qp_source_lid(const struct qp *qp, unsigned path_bits)
 {
 	const struct port_settings *settings = &qp->port->settings;
 
-	return (uint16_t)(settings->lid | (path_bits & ((1u << settings->lmc) - 1)));
+	return (uint16_t)(settings->lid | lid_path_bits(path_bits, settings->lmc));
 }
 
 /* To another port of its adapter, with its multicast attachments. */

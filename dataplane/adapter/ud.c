@@ -2,13 +2,6 @@
 
 #include "dataplane/ethernet/roce.h"
 
-/* A directed route that starts here has no LID at either end, and works before there are any. */
-static uint16_t source_lid(const struct port *port, const struct ud_address *to)
-{
-	return unlikely(to->lid == IB_LID_PERMISSIVE) ? IB_LID_PERMISSIVE
-						      : port->settings.lid | to->path_bits;
-}
-
 uint8_t *ud_send_begin(struct ud_qp *ud, const struct ud_address *to, unsigned size)
 {
 	const struct port *port = ud->qp.port;
@@ -28,7 +21,7 @@ uint8_t *ud_send_begin(struct ud_qp *ud, const struct ud_address *to, unsigned s
 		return NULL;
 
 	const struct ud_source from = {
-		.lid = source_lid(port, to),
+		.lid = datagram_source_lid(to, port->settings.lid),
 		.pkey = pkt->pkey,
 		.vl = pkt->vl,
 		.qpn = ud->qp.number,

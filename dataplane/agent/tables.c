@@ -155,8 +155,7 @@ uint16_t sma_multicast_table(const struct agent_call *call)
 	for (unsigned i = 0; i < SMP_MFT_BLOCK; i++) {
 		const struct port_mask *mask = switch_mft_ports(sw, (uint16_t)(first_mlid + i));
 
-		answer->masks[i] =
-			htobe16((uint16_t)(mask->words[first_port / 64] >> first_port % 64));
+		answer->masks[i] = htobe16(port_mask_position(mask, first_port));
 	}
 	return AGENT_OK;
 }

@@ -24,8 +24,8 @@ static void send_req(struct cm_connection *connection, struct cm_data data)
 			bits_of(CM_MAX_RETRIES, CM_RETRIES) | bits_of(CM_REQ_SRQ, terms->has_srq),
 		.primary = cm_path_for_req(&connection->path),
 	};
-	cm_set24(req->qpn, terms->qpn);
-	cm_set24(req->psn, terms->psn);
+	be24_set(req->qpn, terms->qpn);
+	be24_set(req->psn, terms->psn);
 	cm_copy_data(req->data, sizeof(req->data), data);
 	connection->timeout_ps += 2 * cm_time_ps(cm_packet_life(&connection->path));
 	cm_send_until_answered(connection, CM_REQ_SENT);
@@ -82,9 +82,9 @@ static void receive_duplicate_rep(const struct cm_arrival *arrival)
 static struct cm_terms terms_of(const struct cm_rep *rep)
 {
 	return (struct cm_terms){
-		.qpn = cm_get24(rep->qpn),
+		.qpn = be24_get(rep->qpn),
 		.qkey = be32toh(rep->qkey),
-		.psn = cm_get24(rep->psn),
+		.psn = be24_get(rep->psn),
 		.responder_resources = rep->responder_resources,
 		.initiator_depth = rep->initiator_depth,
 		.rnr_retry_count = (uint8_t)bits_get(rep->rnr_srq, CM_REP_RNR_RETRY_COUNT),

@@ -7,7 +7,7 @@ static void send_dreq(struct cm_connection *connection)
 
 	struct cm_dreq *dreq = &cm_compose(connection, &connection->sent, UMAD_CM_ATTR_DREQ)->dreq;
 
-	cm_set24(dreq->remote_qpn, connection->remote.qpn);
+	be24_set(dreq->remote_qpn, connection->remote.qpn);
 	cm_send_until_answered(connection, CM_DREQ_SENT);
 }
 
@@ -49,7 +49,7 @@ void cm_receive_dreq(const struct cm_arrival *arrival)
 		answer_with_drep(arrival);
 		return;
 	}
-	if (cm_get24(arrival->message->dreq.remote_qpn) != connection->local.qpn ||
+	if (be24_get(arrival->message->dreq.remote_qpn) != connection->local.qpn ||
 	    (state != CM_REP_SENT && state != CM_ESTABLISHED && state != CM_DREQ_SENT))
 		return;
 	connection->tid = arrival->envelope->mad.header.tid;

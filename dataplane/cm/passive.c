@@ -40,9 +40,9 @@ void cm_offer(struct cm_connection *connection)
 static struct cm_terms terms_of(const struct cm_req *req)
 {
 	return (struct cm_terms){
-		.qpn = cm_get24(req->qpn),
+		.qpn = be24_get(req->qpn),
 		.qkey = be32toh(req->qkey),
-		.psn = cm_get24(req->psn),
+		.psn = be24_get(req->psn),
 		.responder_resources = req->responder_resources,
 		.initiator_depth = req->initiator_depth,
 		.retry_count = req->local_timeout & CM_RETRY_COUNT,
@@ -109,7 +109,7 @@ void cm_receive_req(const struct cm_arrival *arrival)
 {
 	const struct cm_req *req = &arrival->message->req;
 	const struct cm_key id = { be64toh(req->ca_guid), be32toh(req->local_id) };
-	const struct cm_key qp = { be64toh(req->ca_guid), cm_get24(req->qpn) };
+	const struct cm_key qp = { be64toh(req->ca_guid), be24_get(req->qpn) };
 	const struct cm_connection *known = g_hash_table_lookup(arrival->cm->by_remote_id, &id);
 	enum cm_reason fault = fault_of(arrival->cm, req);
 
@@ -127,8 +127,8 @@ static void send_rep(struct cm_connection *connection, struct cm_data data)
 	struct cm_rep *rep = &cm_compose(connection, &connection->sent, UMAD_CM_ATTR_REP)->rep;
 	unsigned failover = connection->wants_failover ? CM_FAILOVER_UNSUPPORTED : 0;
 
-	cm_set24(rep->qpn, terms->qpn);
-	cm_set24(rep->psn, terms->psn);
+	be24_set(rep->qpn, terms->qpn);
+	be24_set(rep->psn, terms->psn);
 	rep->responder_resources = terms->responder_resources;
 	rep->initiator_depth = terms->initiator_depth;
 	rep->ack_delay = bits_of(CM_TIME, CM_ACK_DELAY) | bits_of(CM_FAILOVER, failover) |

@@ -27,11 +27,6 @@ void cm_set_path(struct cm_connection *connection, const struct ib_path_record *
 	connection->ack_timeout = (uint8_t)(cm_packet_life(path) + 1);
 }
 
-static uint8_t path_bits_mask(const struct port *port)
-{
-	return (uint8_t)((1u << port->settings.lmc) - 1);
-}
-
 struct ud_address cm_peer_address(const struct cm_connection *connection)
 {
 	const struct ib_path_record *path = &connection->path;
@@ -39,7 +34,7 @@ struct ud_address cm_peer_address(const struct cm_connection *connection)
 	return (struct ud_address){
 		.lid = be16toh(path->dlid),
 		.sl = path_sl(path),
-		.path_bits = be16toh(path->slid) & path_bits_mask(connection->port),
+		.path_bits = lid_path_bits(be16toh(path->slid), connection->port->settings.lmc),
 		.qpn = IB_QPN_GSI,
 		.qkey = IB_QKEY_GSI,
 		.global = path_hop_limit(path) > 1,

@@ -47,7 +47,7 @@ void cm_send_sidr_rep(struct cm_connection *connection, enum cm_sidr_status stat
 				     .status = status,
 				     .service_id = htobe64(connection->service_id),
 				     .qkey = htobe32(connection->local.qkey) };
-	cm_set24(rep->qpn, connection->local.qpn);
+	be24_set(rep->qpn, connection->local.qpn);
 	cm_copy_data(rep->data, sizeof(rep->data), data);
 	cm_send(connection, &envelope);
 	cm_enter(connection, CM_IDLE);
@@ -62,7 +62,7 @@ void cm_receive_sidr_rep(const struct cm_arrival *arrival)
 	if (!connection)
 		return;
 	connection->remote =
-		(struct cm_terms){ .qpn = cm_get24(rep->qpn), .qkey = be32toh(rep->qkey) };
+		(struct cm_terms){ .qpn = be24_get(rep->qpn), .qkey = be32toh(rep->qkey) };
 	cm_enter(connection, CM_IDLE);
 	cm_report(connection, (struct cm_event){ .type = CM_EVENT_SIDR_REPLY,
 						 .status = rep->status,

@@ -9,8 +9,7 @@ struct ipoib_address {
 } WIRE;
 static_assert(sizeof(struct ipoib_address) == 20, "RFC 4391, section 9.1.1");
 
-/* A reserved flag, which other interfaces ignore. It marks a port that takes IP addresses as GIDs.
- */
+/* A reserved flag, which other interfaces ignore. It marks a port whose GIDs are IP addresses. */
 #define IPOIB_FLAG_ROCE UINT32_C(0x01000000)
 
 static inline uint32_t ipoib_address_qpn(const struct ipoib_address *address)

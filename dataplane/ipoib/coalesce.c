@@ -45,8 +45,7 @@ static bool checksums_are_right(const struct inet_packet *packet)
 {
 	if (!packet->is_ipv6 && checksum_finish(checksum_sum(packet->bytes, packet->transport)))
 		return false;
-	return !checksum_finish(inet_pseudo_sum(packet) +
-				checksum_sum(tcp_of(packet), packet->size - packet->transport));
+	return !inet_transport_checksum(packet);
 }
 
 /* In both versions the addresses end the IP header, so the ports follow them. */

@@ -119,14 +119,6 @@ static bool put_options(struct rewrite *rewrite, const uint8_t *at, const uint8_
 	return at == end;
 }
 
-/* 0 for a message whose checksum is right. */
-static be16_t checksum_error(const struct inet_packet *packet)
-{
-	return checksum_finish(
-		inet_pseudo_sum(packet) +
-		checksum_sum(packet->bytes + packet->transport, packet->size - packet->transport));
-}
-
 static void seal(const struct rewrite *rewrite)
 {
 	struct inet_packet result = *rewrite->packet;
@@ -136,7 +128,7 @@ static void seal(const struct rewrite *rewrite)
 	result.size = rewrite->size;
 	inet_set_size(rewrite->to, true, rewrite->size);
 	memset(field, 0, sizeof(be16_t));
-	memcpy(field, &(be16_t){ checksum_error(&result) }, sizeof(be16_t));
+	memcpy(field, &(be16_t){ inet_transport_checksum(&result) }, sizeof(be16_t));
 }
 
 static unsigned rewrite_message(struct rewrite *rewrite)
@@ -154,7 +146,7 @@ static unsigned rewrite_message(struct rewrite *rewrite)
 unsigned discovery_to_ipoib(uint8_t *to, unsigned capacity, const struct inet_packet *packet,
 			    bool is_unsummed, const struct discovery_map *map)
 {
-	if (!is_unsummed && checksum_error(packet))
+	if (!is_unsummed && inet_transport_checksum(packet))
 		return 0;
 	return rewrite_message(&(struct rewrite){ packet, map, widen, to, 0, capacity });
 }
@@ -162,7 +154,7 @@ unsigned discovery_to_ipoib(uint8_t *to, unsigned capacity, const struct inet_pa
 unsigned discovery_to_ethernet(uint8_t *to, unsigned capacity, const struct inet_packet *packet,
 			       const struct discovery_map *map)
 {
-	if (checksum_error(packet))
+	if (inet_transport_checksum(packet))
 		return 0;
 	return rewrite_message(&(struct rewrite){ packet, map, shorten, to, 0, capacity });
 }
@@ -197,8 +189,6 @@ struct neighbor_message discovery_answer(const struct neighbor_message *asked, s
 	const struct inet_packet packet = { (const uint8_t *)&answer, sizeof(answer),
 					    sizeof(answer.ip), IPPROTO_ICMPV6, true };
 
-	answer.checksum = checksum_finish(
-		inet_pseudo_sum(&packet) +
-		checksum_sum(packet.bytes + packet.transport, packet.size - packet.transport));
+	answer.checksum = inet_transport_checksum(&packet);
 	return answer;
 }

@@ -1,14 +1,5 @@
 #include "dataplane/ipoib/inet.h"
 
-enum {
-	IPV6_EXTENSION_UNIT = 8
-};
-
-static unsigned ipv4_header_size(const struct ipv4_header *header)
-{
-	return 4u * (header->version_length & 0xf);
-}
-
 static bool parse_ipv4(struct inet_packet *packet, size_t size)
 {
 	const struct ipv4_header *header = (const struct ipv4_header *)packet->bytes;
@@ -79,6 +70,14 @@ uint64_t inet_pseudo_sum(const struct inet_packet *packet)
 		return sum + checksum_sum(packet->bytes + offsetof(struct ipv6_header, source),
 					  2 * sizeof(struct in6_addr));
 	return sum + ipv4->source + ipv4->destination;
+}
+
+be16_t inet_transport_checksum(const struct inet_packet *packet)
+{
+	uint64_t sum =
+		checksum_sum(packet->bytes + packet->transport, packet->size - packet->transport);
+
+	return checksum_finish(sum + inet_pseudo_sum(packet));
 }
 
 void inet_set_size(uint8_t *header, bool is_ipv6, unsigned size)

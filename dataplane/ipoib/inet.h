@@ -60,5 +60,8 @@ bool inet_is_multicast(const struct in6_addr *address);
 /* The sum of the pseudo-header of a packet that has no routing header. */
 uint64_t inet_pseudo_sum(const struct inet_packet *packet);
 
+/* What belongs in its TCP or ICMPv6 checksum, if that is 0; and 0 if that is right. */
+be16_t inet_transport_checksum(const struct inet_packet *packet);
+
 /* Sets the length in an IP header, and for IPv4 the checksum. */
 void inet_set_size(uint8_t *header, bool is_ipv6, unsigned size);

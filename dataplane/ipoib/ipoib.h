@@ -40,8 +40,7 @@ struct ipoib_ops {
 
 struct ipoib_config {
 	struct port *port;
-	/* The partition, wherever the port's table has it; or 0 for whichever is at `pkey_index`.
-	 */
+	/* The partition, wherever the port's table has it; or 0 for the one at `pkey_index`. */
 	uint16_t pkey, pkey_index;
 	/*
 	 * The interface's IPv6 addresses, or zeros. Their groups are joined without waiting for the
@@ -51,8 +50,7 @@ struct ipoib_config {
 	struct in_addr ipv4; /* for the interface's own ARP */
 	/* It belongs to a RoCE port: its address says so, and it delivers with no offloads. */
 	bool is_roce;
-	/* Neighbours may know the port's last interface, so a gratuitous ARP gives the new address.
-	 */
+	/* Neighbours may know the port's last interface, so a gratuitous ARP announces this one. */
 	bool is_successor;
 	/* Optional: it is asking its neighbours who has `ip`, which for IPv4 is mapped. */
 	void (*seeks)(void *context, const struct in6_addr *ip);

@@ -85,8 +85,7 @@ struct port_counters {
 	ps_t xmit_wait_ps;
 	ps_t vl_wait_ps[IB_VL_MANAGEMENT]; /* the part of that in which the VL had packets */
 	uint64_t link_downed;
-	/* Packets that a switch has marked here, and marked packets that an adapter has received.
-	 */
+	/* Packets that a switch has marked here, and marked ones that an adapter has received. */
 	uint64_t xmit_fecn, rcv_fecn, rcv_becn;
 	uint64_t xmit_pauses; /* PFC frames that start a pause */
 	uint64_t drops[DROP_COUNT];

@@ -63,11 +63,9 @@ static bool is_frame(const struct pkt *pkt)
 /* Of a frame that is not RoCE, where a BTH would be. */
 static unsigned bth_offset(const struct pkt *pkt)
 {
-	bool is_global = lrh_next((const struct ib_lrh *)pkt->bytes) == IB_LNH_GLOBAL;
-
 	if (is_frame(pkt))
 		return ethernet_udp_payload_offset(pkt->bytes);
-	return sizeof(struct ib_lrh) + (is_global ? sizeof(struct ib_grh) : 0);
+	return lrh_bth_offset((const struct ib_lrh *)pkt->bytes);
 }
 
 /* From the BTH's destination QP on, so never in a field that may change on the way. */

@@ -8,11 +8,91 @@ struct delayed {
 	struct fault_verdict verdict;
 };
 
+static void delay_head(struct fault_stage *stage, unsigned index)
+{
+	struct fault_lane *lane = &stage->lanes[index];
+	struct delayed *delayed = g_new(struct delayed, 1);
+	GList *before = lane->delayed.tail;
+
+	*delayed = (struct delayed){
+		.pkt = output_take_head(stage->port, index),
+		.due_ps = ps_after(node_now(stage->port->node), lane->verdict.note.delay_ps),
+		.verdict = lane->verdict,
+	};
+	while (before && ((struct delayed *)before->data)->due_ps > delayed->due_ps)
+		before = before->prev;
+	g_queue_insert_after(&lane->delayed, before, delayed);
+	lane->delayed_blocks += flow_blocks(delayed->pkt.size);
+	/* An adapter now has room to build the next. */
+	port_wake(stage->port);
+}
+
+static struct pkt take_delayed(struct fault_lane *lane, struct fault_verdict *verdict)
+{
+	g_autofree struct delayed *delayed = g_queue_pop_head(&lane->delayed);
+
+	lane->delayed_blocks -= flow_blocks(delayed->pkt.size);
+	*verdict = delayed->verdict;
+	return delayed->pkt;
+}
+
+static ps_t first_due_ps(const struct fault_lane *lane)
+{
+	return lane->delayed.head ? ((struct delayed *)lane->delayed.head->data)->due_ps : PS_NEVER;
+}
+
+/* Like a long cable, a delay has no more than a window under way. False if that stops the lane. */
+static bool advance_lane(struct fault_stage *stage, unsigned index)
+{
+	struct port *port = stage->port;
+	struct fault_lane *lane = &stage->lanes[index];
+	unsigned vl = lane_vl(index);
+
+	if (!lane->is_judged && first_due_ps(lane) <= node_now(port->node)) {
+		output_put_head(port, index, take_delayed(lane, &lane->verdict));
+		lane->is_judged = true;
+	}
+	while (!lane->is_judged && port->lanes[index].queue.count) {
+		const struct pkt *head = lane_head(&port->lanes[index]);
+
+		if (lane->delayed_blocks + flow_blocks(head->size) > FLOW_WINDOW_BLOCKS) {
+			if (vl != IB_VL_MANAGEMENT)
+				return false;
+			output_discard(port, index, DROP_VL15_FULL);
+			continue;
+		}
+		lane->verdict = fault_judge(stage, head, vl);
+		lane->is_judged = !(lane->verdict.note.effects & NOTE_DELAYED);
+		if (!lane->is_judged)
+			delay_head(stage, index);
+	}
+	return true;
+}
+
+/*
+ * Gives each lane a head that is judged, if it can have one. Such a lane
+ * needs no timer: it advances when that head has gone.
+ */
+static void advance(struct fault_stage *stage)
+{
+	struct port *port = stage->port;
+	ps_t next_ps = PS_NEVER;
+
+	port->jammed_vls = 0;
+	for (unsigned index = 0; index < PORT_LANES; index++) {
+		if (!advance_lane(stage, index))
+			port->jammed_vls |= 1u << index;
+		if (!stage->lanes[index].is_judged)
+			next_ps = MIN(next_ps, first_due_ps(&stage->lanes[index]));
+	}
+	timer_start(&port->node->driver->timers, &stage->timer, next_ps);
+}
+
 static void on_due(struct timer *timer)
 {
 	struct fault_stage *stage = owner_of(timer, struct fault_stage, timer);
 
-	fault_stage_advance(stage);
+	advance(stage);
 	port_wake(stage->port);
 }
 
@@ -65,86 +145,9 @@ void fault_stage_begin(struct fault_stage *stage)
 {
 	g_array_set_size(stage->notes, 0);
 	if (stage->faults->len || has_work_left(stage))
-		fault_stage_advance(stage);
+		advance(stage);
 	else
 		fault_stage_destroy(stage);
-}
-
-static void delay_head(struct fault_stage *stage, unsigned index)
-{
-	struct fault_lane *lane = &stage->lanes[index];
-	struct delayed *delayed = g_new(struct delayed, 1);
-	GList *before = lane->delayed.tail;
-
-	*delayed = (struct delayed){
-		.pkt = output_take_head(stage->port, index),
-		.due_ps = ps_after(node_now(stage->port->node), lane->verdict.note.delay_ps),
-		.verdict = lane->verdict,
-	};
-	while (before && ((struct delayed *)before->data)->due_ps > delayed->due_ps)
-		before = before->prev;
-	g_queue_insert_after(&lane->delayed, before, delayed);
-	lane->delayed_blocks += flow_blocks(delayed->pkt.size);
-	/* An adapter now has room to build the next. */
-	port_wake(stage->port);
-}
-
-static struct pkt take_delayed(struct fault_lane *lane, struct fault_verdict *verdict)
-{
-	g_autofree struct delayed *delayed = g_queue_pop_head(&lane->delayed);
-
-	lane->delayed_blocks -= flow_blocks(delayed->pkt.size);
-	*verdict = delayed->verdict;
-	return delayed->pkt;
-}
-
-static ps_t first_due_ps(const struct fault_lane *lane)
-{
-	return lane->delayed.head ? ((struct delayed *)lane->delayed.head->data)->due_ps : PS_NEVER;
-}
-
-/* Like a long cable, a delay has no more than a window under way. False if that stops the lane. */
-static bool advance_lane(struct fault_stage *stage, unsigned index)
-{
-	struct port *port = stage->port;
-	struct fault_lane *lane = &stage->lanes[index];
-	unsigned vl = index < PORT_DATA_VLS ? index : IB_VL_MANAGEMENT;
-
-	if (!lane->is_judged && first_due_ps(lane) <= node_now(port->node)) {
-		output_put_head(port, index, take_delayed(lane, &lane->verdict));
-		lane->is_judged = true;
-	}
-	while (!lane->is_judged && port->lanes[index].queue.count) {
-		const struct pkt *head = lane_head(&port->lanes[index]);
-
-		if (lane->delayed_blocks + flow_blocks(head->size) > FLOW_WINDOW_BLOCKS) {
-			if (vl != IB_VL_MANAGEMENT)
-				return false;
-			output_discard(port, index, DROP_VL15_FULL);
-			continue;
-		}
-		lane->verdict = fault_judge(stage, head, vl);
-		lane->is_judged = !(lane->verdict.note.effects & NOTE_DELAYED);
-		if (!lane->is_judged)
-			delay_head(stage, index);
-	}
-	return true;
-}
-
-/* A lane whose head is judged needs no timer: it advances when that has gone. */
-void fault_stage_advance(struct fault_stage *stage)
-{
-	struct port *port = stage->port;
-	ps_t next_ps = PS_NEVER;
-
-	port->jammed_vls = 0;
-	for (unsigned index = 0; index < PORT_LANES; index++) {
-		if (!advance_lane(stage, index))
-			port->jammed_vls |= 1u << index;
-		if (!stage->lanes[index].is_judged)
-			next_ps = MIN(next_ps, first_due_ps(&stage->lanes[index]));
-	}
-	timer_start(&port->node->driver->timers, &stage->timer, next_ps);
 }
 
 void fault_stage_strike(struct fault_stage *stage, struct pkt *pkt)
@@ -164,7 +167,7 @@ void fault_stage_strike(struct fault_stage *stage, struct pkt *pkt)
 			NOTE_DROPPED | (note->effects & ~(NOTE_CORRUPTED | NOTE_BIT_ERRORS));
 	note->marks = pkt->marks;
 	g_array_append_vals(stage->notes, note, 1);
-	fault_stage_advance(stage);
+	advance(stage);
 }
 
 void fault_stage_forget_head(struct fault_stage *stage, unsigned index)

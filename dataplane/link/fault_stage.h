@@ -50,8 +50,6 @@ void fault_stage_hurry(struct fault_stage *stage);
 
 /* Before a port hands packets to its driver. It may end the stage. */
 void fault_stage_begin(struct fault_stage *stage);
-/* Gives each lane a head that is judged, if it can have one. */
-void fault_stage_advance(struct fault_stage *stage);
 /* Whether the head of that lane stays there, to leave a second time. */
 static inline bool fault_stage_repeats(const struct fault_stage *stage, unsigned index)
 {

@@ -19,10 +19,10 @@ bool inject_check(const uint8_t *bytes, size_t size, GError **error)
 /* NULL if it has none. */
 static const struct ib_bth *find_bth(const uint8_t *bytes, size_t size)
 {
-	enum ib_lnh next = lrh_next((const struct ib_lrh *)bytes);
-	size_t offset = sizeof(struct ib_lrh) + (next == IB_LNH_GLOBAL ? sizeof(struct ib_grh) : 0);
+	const struct ib_lrh *lrh = (const struct ib_lrh *)bytes;
+	size_t offset = lrh_bth_offset(lrh);
 
-	return next >= IB_LNH_LOCAL && offset + sizeof(struct ib_bth) <= size
+	return lrh_next(lrh) >= IB_LNH_LOCAL && offset + sizeof(struct ib_bth) <= size
 		       ? (const struct ib_bth *)(bytes + offset)
 		       : NULL;
 }

@@ -4,11 +4,6 @@
 #include "dataplane/link/lifetime.h"
 #include "dataplane/node/node.h"
 
-static inline unsigned pkt_words(const struct pkt *pkt)
-{
-	return pkt->size / 4;
-}
-
 /* The set's lowest member, which is taken out of it. */
 static inline unsigned vls_take_first(unsigned *vls)
 {

@@ -113,7 +113,7 @@ void output_put_head(struct port *port, unsigned index, struct pkt pkt)
 {
 	struct queue *queue = &port->lanes[index].queue;
 
-	port_enqueue(port, index < PORT_DATA_VLS ? index : IB_VL_MANAGEMENT, &pkt, 1, NULL);
+	port_enqueue(port, lane_vl(index), &pkt, 1, NULL);
 	/* The ring turns back by one, so that the last becomes the first. */
 	*queue_at(queue, queue->capacity - 1) = *queue_at(queue, queue->count - 1);
 	queue->head--;

@@ -12,7 +12,7 @@ static inline enum drop scrutiny_check(const struct pkt *pkt)
 {
 	const struct ib_lrh *lrh = (const struct ib_lrh *)pkt->bytes;
 
-	if (pkt->size < sizeof(*lrh) + sizeof(struct ib_bth) + IB_ICRC_SIZE + IB_VCRC_SIZE)
+	if (pkt->size < sizeof(*lrh) + sizeof(struct ib_bth) + IB_TRAILER_SIZE)
 		return DROP_BAD_LENGTH;
 	if (!vcrc_is_valid(pkt->bytes, pkt->size))
 		return DROP_BAD_VCRC;

@@ -4,8 +4,10 @@
 #include "dataplane/node/hollow.h"
 #include "dataplane/wire/ethernet.h"
 
-/* Writes the VL and the marks. The ICRC covers neither, so it stays valid. An Ethernet
- * frame has all in its bytes. */
+/*
+ * Writes the VL and the marks. The ICRC covers neither, so it stays valid. An
+ * Ethernet frame has all in its bytes.
+ */
 static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
 {
 	struct ib_lrh *lrh = (struct ib_lrh *)copy;
@@ -16,8 +18,7 @@ static inline void marks_write(uint8_t *copy, const struct pkt *pkt)
 	if (!(pkt->marks & PKT_BTH_MARKS))
 		return;
 
-	size_t at = sizeof(*lrh) + (lrh_next(lrh) == IB_LNH_GLOBAL ? sizeof(struct ib_grh) : 0) +
-		    offsetof(struct ib_bth, fecn_becn_qpn);
+	size_t at = lrh_bth_offset(lrh) + offsetof(struct ib_bth, fecn_becn_qpn);
 
 	if (at < pkt->size)
 		copy[at] |= (pkt->marks & PKT_FECN ? IB_BTH_FECN : 0) |

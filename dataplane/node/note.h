@@ -1,5 +1,4 @@
-/* What a capture tells of a packet beside its bytes: why it was sent, and what a fault did to it.
- */
+/* What a capture tells beside a packet's bytes: why it was sent, and what a fault did to it. */
 #pragma once
 
 #include <glib.h>

@@ -67,6 +67,12 @@ static inline bool pkt_is_hollow(const struct pkt *pkt)
 	return pkt->marks & PKT_HOLLOW;
 }
 
+/* As the data counters have it: from the LRH through the ICRC. */
+static inline unsigned pkt_words(const struct pkt *pkt)
+{
+	return pkt->size / 4;
+}
+
 /* Whether two packets differ only in their bytes, so that one decision serves both. */
 static inline bool pkts_are_alike(const struct pkt *a, const struct pkt *b)
 {

@@ -1,7 +1,7 @@
 /*
- * Each chunk's way through a switch: up as the sum of its children's, and down as the result. A
- * child counts once for a chunk, and only members repeat by themselves, so a switch needs no
- * timeout.
+ * Each chunk's way through a switch: up as the sum of its children's, and down as
+ * the result. A child counts once for a chunk, and only members repeat by
+ * themselves, so a switch needs no timeout.
  */
 #include "dataplane/reduce/arithmetic.h"
 #include "dataplane/reduce/tree.h"

@@ -56,11 +56,11 @@ uint32_t connection_offered_qpn(const struct cm_datagram *mad)
 
 	switch (attribute_of(mad)) {
 	case UMAD_CM_ATTR_REQ:
-		return cm_get24(message->req.qpn);
+		return be24_get(message->req.qpn);
 	case UMAD_CM_ATTR_REP:
-		return cm_get24(message->rep.qpn);
+		return be24_get(message->rep.qpn);
 	case UMAD_CM_ATTR_SIDR_REP:
-		return cm_get24(message->sidr_rep.qpn);
+		return be24_get(message->sidr_rep.qpn);
 	default:
 		return IB_QPN_GSI;
 	}

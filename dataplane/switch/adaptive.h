@@ -40,7 +40,9 @@ static inline const struct port_group *adaptive_group_of(const struct ib_switch 
 	return sw->adaptive ? sw->adaptive->groups[adaptive_number_of(sw, lid)] : NULL;
 }
 
-/* For a packet whose DLID has a group. `route` is the static one, which it keeps if no port will
- * do. */
+/*
+ * For a packet whose DLID has a group.
+ * `route` is the static one, which it keeps if no port will do.
+ */
 struct hop adaptive_choose(struct ib_switch *sw, const struct port *input, const struct pkt *pkt,
 			   struct hop route);

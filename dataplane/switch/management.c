@@ -33,14 +33,12 @@ static bool build(struct passage *passage, struct pkt *pkt)
 	};
 	if (!node_take_buffer(port->node, pkt))
 		return false;
-	passage->from.lid = pkt->dlid == IB_LID_PERMISSIVE
-				    ? IB_LID_PERMISSIVE
-				    : port->settings.lid | passage->to.path_bits;
+	passage->from.lid = datagram_source_lid(&passage->to, port->settings.lid);
 	memcpy(datagram_write(pkt->bytes, &passage->from, &passage->to, MAD_SIZE), &passage->mad,
 	       MAD_SIZE);
 	icrc_write(pkt->bytes, pkt->size);
 	port->counters.xmit_packets++;
-	port->counters.xmit_words += pkt->size / 4;
+	port->counters.xmit_words += pkt_words(pkt);
 	return true;
 }
 
@@ -127,7 +125,7 @@ enum drop switch_manage(struct ib_switch *sw, struct port *input, const struct p
 	enum drop drop = arrival_check(&frame, pkt);
 
 	port->counters.rcv_packets++;
-	port->counters.rcv_words += pkt->size / 4;
+	port->counters.rcv_words += pkt_words(pkt);
 	if (!drop && bth_qpn(frame.bth) == REDUCE_QPN && !pkt_is_hollow(pkt))
 		return reducer_receive(sw->reducer, input, &frame);
 	if (!drop)

@@ -5,7 +5,9 @@
 #include "dataplane/switch/management.h"
 #include "dataplane/switch/marking.h"
 
-/* On the way in, the table is the sender's: a full entry admits either kind, a limited one its own.
+/*
+ * On the way in, the table is the sender's:
+ * a full entry admits either kind, a limited one its own.
  */
 static bool may_send(const struct port *input, uint16_t pkey)
 {
@@ -135,9 +137,7 @@ static unsigned multicast_hops(struct ib_switch *sw, struct port *input, const s
 static enum drop check_multicast(const struct ib_switch *sw, const struct port *input,
 				 const struct pkt *pkt)
 {
-	const uint64_t *words = switch_mft_ports(sw, pkt->dlid)->words;
-
-	if (pkt->vl == IB_VL_MANAGEMENT || !(words[0] | words[1] | words[2] | words[3]))
+	if (pkt->vl == IB_VL_MANAGEMENT || port_mask_is_empty(switch_mft_ports(sw, pkt->dlid)))
 		return DROP_NO_ROUTE;
 	return check_input(input, pkt);
 }

@@ -1,6 +1,7 @@
 /* A switch knows nothing but its tables, and only management packets fill them. */
 #pragma once
 
+#include "dataplane/base/port_mask.h"
 #include "dataplane/node/node.h"
 
 enum {
@@ -8,20 +9,10 @@ enum {
 	SWITCH_MULTICAST_LIDS = IB_LID_PERMISSIVE - IB_LID_MULTICAST_BASE,
 };
 
-struct port_mask {
-	uint64_t words[4];
-};
-
-static inline bool port_mask_has(const struct port_mask *mask, unsigned port)
-{
-	return mask->words[port / 64] >> port % 64 & 1;
-}
-
 struct ib_switch {
 	struct node node;
 	struct agent *agent;
-	/* Both tables grow as they are written, by switch_lft_entries() and switch_mft_entries().
-	 */
+	/* Both tables grow as written, by switch_lft_entries() and switch_mft_entries(). */
 	uint8_t *lft;
 	unsigned lft_size;
 	uint16_t lft_top;

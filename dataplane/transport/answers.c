@@ -65,9 +65,9 @@ static void make_progress(struct queue_pair *pair, uint32_t psn)
 }
 
 /*
- * Any answer vouches for the sends and writes before it. If it skips the response to a read or an
- * atomic, that was lost, and this is false. The answers that follow skip it too, so they are
- * ignored.
+ * Any answer vouches for the sends and writes before it. If it skips the response to
+ * a read or an atomic, that was lost, and this is false. The answers that follow skip
+ * it too, so they are ignored.
  */
 static bool acknowledge_before(struct queue_pair *pair, uint32_t psn)
 {

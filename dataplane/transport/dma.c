@@ -82,8 +82,7 @@ void dma_end_message(struct dma *dma)
 		last->address + last->span.size);
 }
 
-/* Returns how many pieces were copied whole. The kernel charges by the range, so they are merged.
- */
+/* Returns how many pieces were copied whole. Ranges are merged, as the kernel charges for each. */
 static unsigned copy_pieces(const struct dma_piece *pieces, unsigned count, struct memory *memory,
 			    copy_fn *copy)
 {

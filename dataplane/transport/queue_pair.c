@@ -167,8 +167,10 @@ static enum drop receive(struct qp *qp, const struct frame *frame)
 	return unlikely(drop) ? drop : queue_pair_take(pair, frame);
 }
 
-/* The BECN rides on an ACK if one is due anyway, but RoCE has only CNPs. ACKs themselves are not
- * slowed down. */
+/*
+ * The BECN rides on an ACK if one is due anyway, but RoCE has only CNPs.
+ * ACKs themselves are not slowed down.
+ */
 static void answer_fecn(struct queue_pair *pair, const struct frame *frame)
 {
 	struct responder *responder = &pair->responder;

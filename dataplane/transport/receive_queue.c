@@ -72,8 +72,7 @@ static void describe(struct held_completion *held, const struct queue_pair *pair
 	wc->slid = be16toh(frame->lrh->slid);
 	wc->sl = frame->grh && port_is_ethernet(pair->qp.port) ? roce_datagram_sl(frame->grh)
 							       : (uint8_t)lrh_sl(frame->lrh);
-	wc->dlid_path_bits =
-		(uint8_t)(be16toh(frame->lrh->dlid) & ((1u << pair->qp.port->settings.lmc) - 1));
+	wc->dlid_path_bits = lid_path_bits(be16toh(frame->lrh->dlid), pair->qp.port->settings.lmc);
 	wc->src_qp =
 		extensions & IB_HAS_DETH ? deth_source_qpn(datagram_deth(frame)) : pair->peer.qpn;
 	if (extensions & (IB_HAS_IMMDT | IB_HAS_IETH))

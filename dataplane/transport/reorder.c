@@ -94,7 +94,7 @@ static void hold(struct queue_pair *pair, enum stream_kind kind, struct early ea
 	}
 	while (place && follows(&g_array_index(stream->held, struct early, place - 1), &early))
 		place--;
-	early.bytes = g_memdup2(pkt->bytes, pkt_is_hollow(pkt) ? PKT_HOLLOW_SIZE : pkt->size);
+	early.bytes = g_memdup2(pkt->bytes, node_stored_size(pair->qp.port->node, pkt));
 	g_array_insert_val(stream->held, place, early);
 	count_one(pair, TRANSPORT_REORDERED);
 }

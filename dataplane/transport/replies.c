@@ -1,5 +1,4 @@
-/* What an RC responder sends: responses to reads and atomics, and acknowledgements, in PSN order.
- */
+/* What an RC responder sends: responses to reads and atomics, and ACKs and NAKs, in PSN order. */
 #include "dataplane/transport/burst.h"
 #include "dataplane/transport/responder.h"
 
@@ -188,8 +187,7 @@ static uint32_t find_from(const struct queue_pair *pair, uint32_t psn)
 	return place;
 }
 
-/* A read may be asked for again from the middle. It is read again, as the duplicate describes it.
- */
+/* A read may be asked for again from the middle. It is read anew, as the duplicate describes. */
 static bool restart(struct queue_pair *pair, struct reply *reply, const struct frame *frame,
 		    uint32_t psn)
 {
@@ -252,8 +250,7 @@ void replies_repeat(struct queue_pair *pair, const struct frame *frame, uint32_t
 	}
 }
 
-/* A responder that has failed by a request still answers those before it, and then sends its NAK.
- */
+/* A responder that a request has failed still answers those before it, and then sends its NAK. */
 static struct reply *next_due(struct queue_pair *pair)
 {
 	struct responder *responder = &pair->responder;

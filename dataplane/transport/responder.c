@@ -103,8 +103,7 @@ static enum verdict take_write(struct queue_pair *pair, const struct frame *fram
 	return VERDICT_ACCEPTED;
 }
 
-/* All packets of a message but the last are full, and the last is empty only if it is the only one.
- */
+/* All packets of a message but the last are full, and only a lone packet may be empty. */
 static bool is_well_formed(const struct queue_pair *pair, const struct frame *frame,
 			   struct position position)
 {
@@ -210,8 +209,7 @@ static enum drop receive_reliable(struct queue_pair *pair, const struct frame *f
 	return DROP_REFUSED;
 }
 
-/* UC drops a message that has a flaw, uses its receive for the next, and tells the sender nothing.
- */
+/* UC drops a flawed message, uses its receive for the next, and tells the sender nothing. */
 static enum drop receive_unreliable(struct queue_pair *pair, const struct frame *frame,
 				    uint32_t psn)
 {

@@ -1,7 +1,7 @@
 /*
- * The transport layer of one adapter: what its queue pairs and memory keys share. Opcodes,
- * statuses, flags, events and attributes are those of libibverbs, whose values are also the
- * kernel's.
+ * The transport layer of one adapter: what its queue pairs and memory keys share.
+ * Opcodes, statuses, flags, events and attributes are those of libibverbs, whose
+ * values are also the kernel's.
  */
 #pragma once
 

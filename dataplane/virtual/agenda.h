@@ -30,8 +30,8 @@ struct event_line {
 	unsigned mask, head, count;
 	unsigned scouted; /* how many of the first events a scout has been ahead of */
 	enum event_kind kind;
-	uint64_t rank; /* stands for both; of two heads that are due together, the higher goes first
-			*/
+	/* Stands for both. Of two heads that are due together, the higher goes first. */
+	uint64_t rank;
 	struct event_line *next; /* in its bucket, or among the spare ones */
 };
 

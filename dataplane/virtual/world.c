@@ -1,7 +1,6 @@
 #include "dataplane/virtual/internal.h"
 
-/* Scouting pays only in a fabric that outgrows the cache, and with events whose waits can overlap.
- */
+/* Scouting pays only in a fabric that outgrows the cache, and when events' waits can overlap. */
 enum {
 	SCOUT_CABLES_MIN = 512,
 	SCOUT_EVENTS_MIN = 4,

@@ -211,18 +211,6 @@ static inline bool cm_is_message(const struct frame *frame)
 	       cm_datagram_of(frame)->header.mgmt_class == UMAD_CLASS_CM;
 }
 
-static inline uint32_t cm_get24(const uint8_t field[3])
-{
-	return (uint32_t)field[0] << 16 | (uint32_t)field[1] << 8 | field[2];
-}
-
-static inline void cm_set24(uint8_t field[3], uint32_t value)
-{
-	field[0] = (uint8_t)(value >> 16);
-	field[1] = (uint8_t)(value >> 8);
-	field[2] = (uint8_t)value;
-}
-
 /* It opens the private data of a request to an IP address. An IPv4 address follows 12 zeros. */
 struct cm_ip_header {
 	uint8_t version;    /* 0 */

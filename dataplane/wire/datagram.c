@@ -36,7 +36,7 @@ struct ud_address datagram_reply_address(const struct frame *frame, unsigned lmc
 	struct ud_address address = {
 		.lid = be16toh(frame->lrh->slid),
 		.sl = (uint8_t)lrh_sl(frame->lrh),
-		.path_bits = (uint8_t)(be16toh(frame->lrh->dlid) & ((1u << lmc) - 1)),
+		.path_bits = lid_path_bits(be16toh(frame->lrh->dlid), lmc),
 		.qpn = deth_source_qpn(datagram_deth(frame)),
 		.qkey = be32toh(datagram_deth(frame)->qkey),
 	};

@@ -39,7 +39,7 @@ static inline unsigned route_size(const struct ud_address *to)
 static inline unsigned route_overhead(const struct ud_address *to)
 {
 	if (likely(!to->global))
-		return sizeof(struct ib_lrh) + IB_ICRC_SIZE + IB_VCRC_SIZE;
+		return sizeof(struct ib_lrh) + IB_TRAILER_SIZE;
 	return route_size_global(to) + IB_ICRC_SIZE + (to->is_roce ? 0 : IB_VCRC_SIZE);
 }
 
@@ -48,6 +48,13 @@ static inline unsigned datagram_size(const struct ud_address *to, unsigned paylo
 {
 	return route_overhead(to) + sizeof(struct ib_bth) + sizeof(struct ib_deth) +
 	       (payload_size + 3) / 4 * 4;
+}
+
+/* A directed route that starts here has no LID at either end, and works before there are any. */
+static inline uint16_t datagram_source_lid(const struct ud_address *to, uint16_t base_lid)
+{
+	return unlikely(to->lid == IB_LID_PERMISSIVE) ? IB_LID_PERMISSIVE
+						      : base_lid | to->path_bits;
 }
 
 /* Writes the headers and the pad, and returns where the payload goes. The CRCs come after that. */

@@ -11,6 +11,7 @@
 #include "dataplane/wire/datagram.h"
 #include "dataplane/wire/dissect_names.h"
 #include "dataplane/wire/reduce.h"
+#include "dataplane/wire/sequence.h"
 
 #define say g_string_append_printf
 
@@ -145,7 +146,6 @@ static void describe_ip(GString *line, const struct dissected_ip *ip, unsigned l
 	}
 }
 
-/* The syndrome is two bits of kind, and five of credit count, timer or reason. */
 static void describe_aeth(GString *line, const struct ib_aeth *aeth)
 {
 	static const char *const reasons[] = {
@@ -154,15 +154,12 @@ static void describe_aeth(GString *line, const struct ib_aeth *aeth)
 		"remote access error",
 		"remote operational error",
 	};
-	enum {
-		KIND_RNR_NAK = 1,
-		KIND_NAK = 3,
-	};
-	unsigned kind = aeth_syndrome(aeth) >> 5 & 3, detail = aeth_syndrome(aeth) & 0x1f;
+	unsigned kind = aeth_syndrome(aeth) & IB_SYNDROME_KIND;
+	unsigned detail = aeth_syndrome(aeth) & IB_SYNDROME_VALUE;
 
-	if (kind == KIND_RNR_NAK)
+	if (kind == IB_SYNDROME_RNR_NAK)
 		g_string_append(line, " NAK (receiver not ready)");
-	else if (kind == KIND_NAK)
+	else if (kind == IB_SYNDROME_NAK)
 		say(line, " NAK (%s)",
 		    detail < G_N_ELEMENTS(reasons) ? reasons[detail] : "reserved");
 	say(line, " msn %" PRIu32, be32toh(aeth->syndrome_msn) & IB_24_BITS);

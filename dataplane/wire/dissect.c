@@ -16,7 +16,6 @@
 enum {
 	/* An EtherType and two reserved bytes. */
 	IPOIB_ENCAPSULATION_SIZE = 4,
-	IPV6_EXTENSION_UNIT = 8,
 };
 
 static unsigned transport_layer(const struct dissected_ip *ip)

@@ -51,7 +51,7 @@ static bool read_ipv4(struct ip_flow *flow, const uint8_t *ip, size_t size)
 		.hop_limit = header->ttl,
 	};
 	if (!(header->fragment & htobe16(IPV4_MORE_OR_OFFSET)))
-		read_ports(flow, ip, sizeof(be32_t) * (header->version_length & 0xf), size);
+		read_ports(flow, ip, ipv4_header_size(header), size);
 	return true;
 }
 

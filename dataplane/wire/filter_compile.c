@@ -151,7 +151,7 @@ static bool parse_set(struct parser *parser, const struct filter_field *field)
 	return false;
 }
 
-/* No field reaches UINT32_MAX, so only "< 0" needs care. */
+/* Nothing is below 0 or above 255.255.255.255, so those get no range. */
 static bool parse_order(struct parser *parser, const struct filter_field *field)
 {
 	enum filter_token order = parser->scanner.token;
@@ -159,9 +159,9 @@ static bool parse_order(struct parser *parser, const struct filter_field *field)
 
 	if (!take(parser, order) || !parse_one_value(parser, field, &bound))
 		return false;
-	if (order == TOKEN_GT || order == TOKEN_GE)
+	if (order == TOKEN_GE || (order == TOKEN_GT && bound < UINT32_MAX))
 		add_range(parser, bound + (order == TOKEN_GT), UINT32_MAX);
-	else if (order == TOKEN_LE || bound > 0)
+	else if (order == TOKEN_LE || (order == TOKEN_LT && bound > 0))
 		add_range(parser, 0, bound - (order == TOKEN_LT));
 	return true;
 }

@@ -3,8 +3,7 @@
 #include "dataplane/base/compiler.h"
 
 enum {
-	TRAILER_SIZE = IB_ICRC_SIZE + IB_VCRC_SIZE,
-	LOCAL_SIZE_MIN = sizeof(struct ib_lrh) + sizeof(struct ib_bth) + TRAILER_SIZE,
+	LOCAL_SIZE_MIN = sizeof(struct ib_lrh) + sizeof(struct ib_bth) + IB_TRAILER_SIZE,
 };
 
 static enum frame_fault check_grh(const struct ib_grh *grh, size_t packet_size)
@@ -51,7 +50,7 @@ enum frame_fault frame_parse(struct frame *frame, const uint8_t *bytes, size_t s
 		return FRAME_BAD_OPCODE;
 	offset += sizeof(*bth);
 
-	size_t overhead = offset + info->extensions_size + bth_pad(bth) + TRAILER_SIZE;
+	size_t overhead = offset + info->extensions_size + bth_pad(bth) + IB_TRAILER_SIZE;
 
 	if (unlikely(size < overhead))
 		return FRAME_BAD_LENGTH;

@@ -15,11 +15,10 @@ typedef uint64_t be64_t;
 enum {
 	IB_ICRC_SIZE = 4,
 	IB_VCRC_SIZE = 2,
+	IB_TRAILER_SIZE = IB_ICRC_SIZE + IB_VCRC_SIZE,
 	IB_MTU_MAX = 4096,
 	/* An MTU bounds the payload; a link allows this much around it. */
 	IB_MTU_ALLOWANCE = 126,
-	/* LRH, GRH, BTH and the longest extensions that can precede a payload. */
-	IB_HEADERS_MAX = 8 + 40 + 12 + 28,
 	/* The most that a link carries, of InfiniBand or of Ethernet. */
 	IB_PACKET_MAX = IB_MTU_MAX + IB_MTU_ALLOWANCE,
 
@@ -45,6 +44,12 @@ enum {
 static inline bool lid_is_multicast(uint16_t lid)
 {
 	return lid >= IB_LID_MULTICAST_BASE && lid != IB_LID_PERMISSIVE;
+}
+
+/* A port with that LMC has a LID for each value of these bits. */
+static inline uint8_t lid_path_bits(unsigned lid, unsigned lmc)
+{
+	return (uint8_t)(lid & ((1u << lmc) - 1));
 }
 
 /* The same partition, and at least one of the two a full member. */
@@ -153,6 +158,12 @@ enum {
 	IB_GRH_VERSION = 6,
 	IB_GRH_NEXT_BTH = 0x1b,
 };
+
+/* Where the BTH starts, from the start of the LRH. */
+static inline unsigned lrh_bth_offset(const struct ib_lrh *lrh)
+{
+	return sizeof(*lrh) + (lrh_next(lrh) == IB_LNH_GLOBAL ? sizeof(struct ib_grh) : 0);
+}
 
 static inline unsigned grh_version(const struct ib_grh *grh)
 {

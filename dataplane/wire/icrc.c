@@ -66,7 +66,7 @@ static uint32_t icrc_compute(const uint8_t *packet, size_t covered)
 
 void icrc_write(uint8_t *packet, size_t size)
 {
-	size_t covered = size - IB_ICRC_SIZE - IB_VCRC_SIZE;
+	size_t covered = size - IB_TRAILER_SIZE;
 	uint32_t icrc = htole32(icrc_compute(packet, covered));
 
 	memcpy(packet + covered, &icrc, sizeof(icrc));
@@ -74,7 +74,7 @@ void icrc_write(uint8_t *packet, size_t size)
 
 bool icrc_is_valid(const uint8_t *packet, size_t size)
 {
-	size_t covered = size - IB_ICRC_SIZE - IB_VCRC_SIZE;
+	size_t covered = size - IB_TRAILER_SIZE;
 	uint32_t icrc = htole32(icrc_compute(packet, covered));
 
 	return memcmp(packet + covered, &icrc, sizeof(icrc)) == 0;

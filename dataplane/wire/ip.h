@@ -20,6 +20,11 @@ enum {
 	IPV4_MORE_OR_OFFSET = 0x3fff,
 };
 
+static inline unsigned ipv4_header_size(const struct ipv4_header *header)
+{
+	return 4u * (header->version_length & 0xf);
+}
+
 struct ipv6_header {
 	be32_t version_class_flow;
 	be16_t payload_length;
@@ -27,6 +32,10 @@ struct ipv6_header {
 	struct in6_addr source, destination;
 } WIRE;
 static_assert(sizeof(struct ipv6_header) == 40, "RFC 8200");
+
+enum {
+	IPV6_EXTENSION_UNIT = 8
+};
 
 /* Where both versions meet, an IPv4 address is kept in its IPv6 form, ::ffff:a.b.c.d. */
 static inline struct in6_addr ip_map_ipv4(be32_t address)

@@ -72,6 +72,19 @@ static inline void bits_set(uint8_t *byte, unsigned mask, unsigned value)
 	*byte = (uint8_t)((*byte & ~mask) | bits_of(mask, value));
 }
 
+/* Three bytes, such as a QPN, a PSN or an OUI. */
+static inline uint32_t be24_get(const uint8_t field[3])
+{
+	return (uint32_t)field[0] << 16 | (uint32_t)field[1] << 8 | field[2];
+}
+
+static inline void be24_set(uint8_t field[3], uint32_t value)
+{
+	field[0] = (uint8_t)(value >> 16);
+	field[1] = (uint8_t)(value >> 8);
+	field[2] = (uint8_t)value;
+}
+
 static inline uint8_t mad_class_version(uint8_t class)
 {
 	if (class == UMAD_CLASS_CONG_MGMT)
@@ -116,11 +129,6 @@ static inline bool mad_is_smp(const union mad *mad)
 static inline bool mad_class_has_oui(uint8_t class)
 {
 	return class >= UMAD_CLASS_VENDOR_RANGE2_START && class <= UMAD_CLASS_VENDOR_RANGE2_END;
-}
-
-static inline uint32_t mad_oui_of(const uint8_t bytes[3])
-{
-	return (uint32_t)bytes[0] << 16 | (uint32_t)bytes[1] << 8 | bytes[2];
 }
 
 static inline bool mad_is_response(const union mad *mad)

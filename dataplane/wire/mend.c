@@ -6,13 +6,12 @@
 #include "dataplane/wire/headers.h"
 
 enum {
-	TRAILER_SIZE = IB_ICRC_SIZE + IB_VCRC_SIZE,
 	PAD_MASK = 3 << IB_BTH_PAD_SHIFT,
 };
 
 static void pad_payload(GByteArray *packet, size_t bth_offset)
 {
-	unsigned end = packet->len - TRAILER_SIZE, pad = -end % 4;
+	unsigned end = packet->len - IB_TRAILER_SIZE, pad = -end % 4;
 
 	if (!pad)
 		return;
@@ -26,18 +25,19 @@ static void pad_payload(GByteArray *packet, size_t bth_offset)
 
 void mend_packet(GByteArray *packet)
 {
-	bool is_global = packet->len >= sizeof(struct ib_lrh) &&
-			 lrh_next((const struct ib_lrh *)packet->data) == IB_LNH_GLOBAL;
-	size_t bth_offset = sizeof(struct ib_lrh) + (is_global ? sizeof(struct ib_grh) : 0);
+	if (packet->len < sizeof(struct ib_lrh))
+		return;
 
-	if (packet->len < bth_offset + sizeof(struct ib_bth) + TRAILER_SIZE)
+	size_t bth_offset = lrh_bth_offset((const struct ib_lrh *)packet->data);
+
+	if (packet->len < bth_offset + sizeof(struct ib_bth) + IB_TRAILER_SIZE)
 		return;
 	pad_payload(packet, bth_offset);
 
 	struct ib_lrh *lrh = (struct ib_lrh *)packet->data;
 
 	lrh->pktlen = htobe16((uint16_t)(packet->len / 4));
-	if (is_global)
+	if (lrh_next(lrh) == IB_LNH_GLOBAL)
 		((struct ib_grh *)(lrh + 1))->paylen =
 			htobe16((uint16_t)(packet->len - bth_offset - IB_VCRC_SIZE));
 	icrc_write(packet->data, packet->len);

@@ -53,7 +53,7 @@ struct reduce_header {
 	be32_t sequence;   /* of the chunk; it runs on from one all-reduce to the next */
 	be32_t received;   /* all members below the sender have the results before this one */
 	be64_t bytes_left; /* of the all-reduce, from this chunk on */
-} __attribute__((packed));
+} WIRE;
 static_assert(sizeof(struct reduce_header) == 24, "whole numbers fill the rest of any MTU");
 
 enum {
@@ -82,7 +82,7 @@ struct reduce_neighbor {
 	uint8_t port, reserved; /* port 0 stands for nobody */
 	be16_t lid;
 	be32_t qpn;
-} __attribute__((packed));
+} WIRE;
 
 /* Blocks differ only in their children, so they may come in any order, and more than once. */
 struct reduce_tree_block {
@@ -93,7 +93,7 @@ struct reduce_tree_block {
 	uint8_t sl, reserved[3];
 	struct reduce_neighbor parent;
 	struct reduce_neighbor children[REDUCE_BLOCK_CHILDREN];
-} __attribute__((packed));
+} WIRE;
 static_assert(sizeof(struct reduce_tree_block) == UMAD_LEN_SMP_DATA, "it fills an SMP");
 
 /* Members talk to the manager in a vendor class, with Sets of a struct reduce_record. */
@@ -150,7 +150,7 @@ struct reduce_record {
 	be32_t limit, joined;
 	be32_t culprit; /* the rank that left or was lost */
 	be16_t switch_lid, mtu;
-} __attribute__((packed));
+} WIRE;
 
 static inline void reduce_record_put(union mad *mad, const struct reduce_record *record)
 {

@@ -1,5 +1,4 @@
-/* The reliable multi-packet protocol (RMPP), by which a few classes send more than one MAD holds.
- */
+/* The reliable multi-packet protocol (RMPP), by which a few classes send more than one MAD. */
 #pragma once
 
 #include <stddef.h>

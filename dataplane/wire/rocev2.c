@@ -87,7 +87,7 @@ static size_t udp_offset(const uint8_t *ip, size_t size)
 		return 0;
 	if (version_of(ip) == 4 && ipv4->protocol == IPPROTO_UDP &&
 	    !(ipv4->fragment & htobe16(IPV4_MORE_OR_OFFSET)))
-		offset = sizeof(be32_t) * (ipv4->version_length & 0xf);
+		offset = ipv4_header_size(ipv4);
 	else if (version_of(ip) == 6 && size >= sizeof(*ipv6) && ipv6->next_header == IPPROTO_UDP)
 		offset = sizeof(*ipv6);
 	return offset + sizeof(struct udp_header) <= size ? offset : 0;

@@ -86,7 +86,7 @@ static void linux_client_gets_the_answers_of_a_linux_server(void **state)
 	message_in(&rep)->ids.local = message_in(&drep)->ids.local = id;
 	message_in(&rtu)->ids.remote = message_in(&dreq)->ids.remote = id;
 	message_in(&rep)->rep.ca_guid = htobe64(cm_lab.port2->node->identity.guid);
-	cm_set24(message_in(&rep)->rep.psn, server->connection->local.psn);
+	be24_set(message_in(&rep)->rep.psn, server->connection->local.psn);
 
 	cm_accept(server->connection, &terms, NOTHING);
 	assert_memory_equal(last_sent(), &rep, MAD_SIZE);

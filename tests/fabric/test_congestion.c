@@ -1,5 +1,4 @@
-/* What credit flow control does to a whole fabric: congestion trees, deadlocks, and conservation.
- */
+/* What credit flow control does to a fabric: congestion trees, deadlocks, and conservation. */
 #include "dataplane/base/rng.h"
 #include "tests/fabric/load.h"
 #include "topo/builder.h"

@@ -175,7 +175,9 @@ static void standby_takes_over_within_a_second_with_lids_and_groups(void **state
 	lab_run(lab, PS_PER_S);
 	expect_master(lab, standby, "h2");
 	assert_int_equal(lab_port(lab, "h9")->settings.lid, lid);
-	/* Without traits a join creates nothing, so the group has survived, and its first member.
+	/*
+	 * Without traits a join creates nothing, so the group has
+	 * survived, and its first member.
 	 */
 	assert_int_equal(join(asker_open(lab, "h10"), NULL), mlid);
 	assert_int_equal(

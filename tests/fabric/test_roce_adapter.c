@@ -167,9 +167,9 @@ static void each_connection_keeps_the_addresses_that_it_was_made_by(void **state
 	char own_text[INET6_ADDRSTRLEN];
 	union mad mad;
 
-	cm_set24(cm_mad_init(&mad, UMAD_CM_ATTR_REQ, 1)->req.qpn, GUEST_QPN);
+	be24_set(cm_mad_init(&mad, UMAD_CM_ATTR_REQ, 1)->req.qpn, GUEST_QPN);
 	guest_sends_mad(guest->ipv4, "198.18.0.16", &mad);
-	cm_set24(cm_mad_init(&mad, UMAD_CM_ATTR_REP, 2)->rep.qpn, GUEST_QPN + 1);
+	be24_set(cm_mad_init(&mad, UMAD_CM_ATTR_REP, 2)->rep.qpn, GUEST_QPN + 1);
 	guest_sends_mad(guest->ipv6, "fd00::16", &mad);
 
 	host_sends(IB_ACK, GUEST_QPN, NULL);
@@ -235,7 +235,7 @@ static void the_addresses_unused_for_longest_make_room(void **state)
 	union mad mad;
 
 	for (uint32_t qpn = GUEST_QPN; qpn < GUEST_QPN + 0x10000; qpn++) {
-		cm_set24(cm_mad_init(&mad, UMAD_CM_ATTR_REP, 1)->rep.qpn, qpn);
+		be24_set(cm_mad_init(&mad, UMAD_CM_ATTR_REP, 1)->rep.qpn, qpn);
 		guest_sends_mad(guest->ipv4, "198.18.0.16", &mad);
 	}
 	host_sends(IB_ACK, GUEST_QPN + 1, NULL);

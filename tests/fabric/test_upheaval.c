@@ -1,5 +1,4 @@
-/* The manager under cables that are pulled, put back and exchanged, also in the middle of a sweep.
- */
+/* The manager under cables that are pulled, put back and exchanged, also during a sweep. */
 #include <inttypes.h>
 
 #include "control/assembly/nodes.h"

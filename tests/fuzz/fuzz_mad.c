@@ -1,4 +1,6 @@
-/* Any MAD, to the agents, the manager and administrator, RMPP, reduction and connection managers.
+/*
+ * Any MAD, to the agents, the manager and administrator, RMPP,
+ * reduction and connection managers.
  */
 #include "dataplane/wire/dissect.h"
 #include "dataplane/wire/perf.h"

@@ -41,6 +41,7 @@ static const struct example {
 	{ "vl in {3..15}", SMP | CREDIT },
 	{ "vl not in {0 2, 15}", CREDIT },
 	{ "vl < 0", 0 },
+	{ "dst > 255.255.255.255", 0 },
 	{ "sl == 2", IP },
 	{ "qp <= 1", SMP | SA },
 	{ "srcqp == 0x405", REQUEST },

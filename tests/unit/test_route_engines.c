@@ -173,7 +173,9 @@ static void hosts_on_a_core_and_a_spine_do_not_make_them_leaves(void **state)
 	g_auto(routed) r = routed_sketch(s, ROUTE_FTREE);
 	assert_sound_ftree(&r);
 	assert_in_range(r.report->max_paths, 17, 20);
-	/* The core and the spine are in different planes, so the path between them turns at a leaf.
+	/*
+	 * The core and the spine are in different planes, so the path
+	 * between them turns at a leaf.
 	 */
 	assert_int_equal(r.report->longest_path, 6);
 }

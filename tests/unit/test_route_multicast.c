@@ -6,7 +6,7 @@
 /* A packet copied through the masks, as the switches would copy it. */
 struct flood {
 	const struct route_graph *graph;
-	const struct route_port_mask *masks;
+	const struct port_mask *masks;
 	unsigned *copies; /* by end port */
 	GArray *turns;
 };
@@ -20,7 +20,7 @@ static void flood_from(struct flood *flood, struct route_place in, unsigned dept
 	for (unsigned port = 1; port <= graph->switches[in.index].port_count; port++) {
 		struct route_place peer = route_peer(graph, in.index, port);
 
-		if (port == in.port || !route_mask_has(&flood->masks[in.index], port))
+		if (port == in.port || !port_mask_has(&flood->masks[in.index], port))
 			continue;
 		if (before.kind == ROUTE_SWITCH) {
 			struct turn turn = { route_port_id(graph, before.index, before.port),
@@ -39,7 +39,7 @@ static void assert_one_copy_each(const struct routed *r, uint16_t mlid, const GA
 				 GArray *turns)
 {
 	const struct route_member *members = (const void *)group->data;
-	g_autofree struct route_port_mask *masks =
+	g_autofree struct port_mask *masks =
 		route_multicast(r->graph, r->plan, mlid, members, group->len);
 
 	for (unsigned sender = 0; sender < group->len; sender++) {
@@ -107,9 +107,9 @@ static void a_join_only_adds_ports(void **state)
 		const struct route_member *members = (const void *)group->data;
 
 		for (unsigned count = 0; count < group->len; count++) {
-			g_autofree struct route_port_mask *before =
+			g_autofree struct port_mask *before =
 				route_multicast(r.graph, r.plan, MLID, members, count);
-			g_autofree struct route_port_mask *after =
+			g_autofree struct port_mask *after =
 				route_multicast(r.graph, r.plan, MLID, members, count + 1);
 
 			for (uint32_t sw = 0; sw < s->switch_count; sw++)
@@ -125,8 +125,7 @@ static void nothing_flows_towards_a_send_only_member(void **state)
 	g_autoptr(sketch) s = sketch_two_tiers(3, 2, 2, 1);
 	g_auto(routed) r = routed_sketch(s, ROUTE_FTREE);
 	const struct route_member members[] = { { 2, false }, { 5, true } };
-	g_autofree struct route_port_mask *masks =
-		route_multicast(r.graph, r.plan, MLID, members, 2);
+	g_autofree struct port_mask *masks = route_multicast(r.graph, r.plan, MLID, members, 2);
 	static const uint16_t expected[] = { 0, 1 << 3, 1 << 2, 1 << 3, 0 };
 
 	for (unsigned sw = 0; sw < 5; sw++)
@@ -140,7 +139,7 @@ static void successive_groups_take_different_spines(void **state)
 	const struct route_member members[] = { { 0, true }, { 1, true }, { 2, true } };
 
 	for (unsigned group = 0; group < 4; group++) {
-		g_autofree struct route_port_mask *masks =
+		g_autofree struct port_mask *masks =
 			route_multicast(r.graph, r.plan, MLID + group, members, 3);
 
 		for (unsigned spine = 0; spine < 4; spine++)

@@ -93,7 +93,7 @@ static void a_plan_routes_like_its_copy_with_other_guids(void **state)
 	assert_int_equal(routes->b.pairs, 30);
 }
 
-static void a_host_whose_cable_stays_down_is_in_no_pair(void **state)
+static void a_cable_that_stays_down_is_degraded_and_in_no_pair(void **state)
 {
 #define WITH_H4_AT(speed) \
 	"ibemu: 1\nswitches: {sw: {speeds: NDR}}\nhosts: {'h[1-3]': , h4: {speeds: " speed "}}\n" \
@@ -107,6 +107,9 @@ static void a_host_whose_cable_stays_down_is_in_no_pair(void **state)
 	assert_int_equal(kept->lost + kept->gained + kept->moved, 0);
 	assert_int_equal(cut->lost, 4 * 3 - 3 * 2);
 	assert_int_equal(cut->gained + cut->moved, 0);
+	assert_diff(WITH_H4_AT("NDR"), WITH_H4_AT("EDR"), false, "degraded h4/ib0:1");
+	assert_diff(WITH_H4_AT("EDR"), WITH_H4_AT("NDR"), false, "upgraded h4/ib0:1");
+	assert_diff(WITH_H4_AT("EDR"), WITH_H4_AT("EDR"), false, "");
 }
 
 static void a_plan_with_other_guids_names_its_busiest_port_and_its_loop(void **state)
@@ -197,7 +200,7 @@ int main(void)
 		cmocka_unit_test(a_guid_outranks_a_name),
 		cmocka_unit_test(a_lost_adapter_or_an_unnamed_switch_shifts_nothing),
 		cmocka_unit_test(a_plan_routes_like_its_copy_with_other_guids),
-		cmocka_unit_test(a_host_whose_cable_stays_down_is_in_no_pair),
+		cmocka_unit_test(a_cable_that_stays_down_is_degraded_and_in_no_pair),
 		cmocka_unit_test(a_plan_with_other_guids_names_its_busiest_port_and_its_loop),
 		cmocka_unit_test(lost_and_moved_paths_are_those_that_walking_each_finds),
 		cmocka_unit_test(tables_that_would_be_too_large_are_refused),

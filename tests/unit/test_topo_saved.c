@@ -115,7 +115,9 @@ static void what_is_pasted_around_a_file_is_skipped_with_a_warning(void **state)
 	}
 }
 
-/* Where no line repeats another, a cut between two lines leaves a sound file of a smaller fabric.
+/*
+ * Where no line repeats another, a cut between two lines leaves a
+ * sound file of a smaller fabric.
  */
 static void a_file_that_is_cut_short_is_refused_or_warned_of(void **state)
 {

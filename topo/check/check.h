@@ -1,5 +1,4 @@
-/* Whether a design's numbers add up: ports, bandwidth, paths and weak points, from cabling alone.
- */
+/* Whether a design's numbers add up: ports, bandwidth, paths and weak points, by its cabling. */
 #pragma once
 
 #include "topo/tiers.h"
@@ -63,7 +62,9 @@ typedef struct topo_check {
 	bool fits;	/* the switch model */
 	GArray *layers; /* of struct check_layer, from the bottom up */
 
-	/* The worst ratio of what hosts can send towards the top to what carries it; 0 if unknown.
+	/*
+	 * The worst ratio of what hosts can send towards the top to
+	 * what carries it; 0 if unknown.
 	 */
 	double oversubscription;
 	/* One way, between the worst halves that were tried; and what those halves could send. */
@@ -80,8 +81,10 @@ typedef struct topo_check {
 	GArray *down_cables;  /* whose ends have no speed in common */
 	GArray *weak_points;  /* of struct check_weak_point, the worst first */
 
-	/* Sentences. A problem means that the design cannot work; a warning, that it could do
-	 * better. */
+	/*
+	 * Sentences. A problem means that the design cannot work; a
+	 * warning, that it could do better.
+	 */
 	GPtrArray *problems, *warnings;
 } topo_check;
 

@@ -73,7 +73,9 @@ typedef struct topo_layout {
 
 /* It refers to the names in `topo`, which must outlast it. */
 struct topo_layout *topo_layout_new(const struct topo *topo);
-/* For a screen, which is narrower. Unless `open_pod` is TOPO_NONE, the other pods make way for it.
+/*
+ * For a screen, which is narrower.
+ * Unless `open_pod` is TOPO_NONE, the other pods make way for it.
  */
 struct topo_layout *topo_layout_new_for_screen(const struct topo *topo, uint32_t open_pod);
 void topo_layout_free(struct topo_layout *layout);

@@ -31,7 +31,9 @@ static bool has_host(const struct topo_dump_record *record)
 	return record->type == TOPO_ADAPTER && !strcasestr(record->description, "Aggregation Node");
 }
 
-/* A map may give the adapters of a host one name. Their descriptions or ids then tell them apart.
+/*
+ * A map may give the adapters of a host one name.
+ * Their descriptions or ids then tell them apart.
  */
 static const char *unnamed_device(struct topo_dump *dump, const struct patterns *patterns,
 				  const struct topo_dump_record *record)

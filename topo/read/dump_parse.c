@@ -282,8 +282,10 @@ static bool read_record(struct parser *parser, char **groups, GError **error)
 			"the GUID of \"%s\" is not the one that is set above it, 0x%" PRIx64
 			"; correct one of them",
 			record.id, parser->guids[record.type]);
-	/* ibsim counts on from a GUID that is set, and its files set the vendor and device for
-	 * many. */
+	/*
+	 * ibsim counts on from a GUID that is set, and its files set
+	 * the vendor and device for many.
+	 */
 	parser->guids[record.type] =
 		record.typed && record.guid
 			? record.guid + 1 + (record.type == TOPO_SWITCH ? 0 : record.port_count)

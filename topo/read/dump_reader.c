@@ -1,5 +1,4 @@
-/* From a dump's records to nodes and cables. Each cable is listed at both ends, which must agree.
- */
+/* From a dump's records to nodes and cables. A cable is listed at both ends, which must agree. */
 #include <string.h>
 
 #include "topo/lookup.h"

@@ -20,6 +20,5 @@ bool topo_skip_line(struct topo_builder *builder, const char *line);
 /* Refuses too many lines. Warns of a last one without its end, which is all that most cuts show. */
 bool topo_survey_lines(struct topo_builder *builder, const char *text, GError **error);
 
-/* Text that was copied from a web page has no-break spaces. Makes them plain, and returns `text`.
- */
+/* Text copied from a web page has no-break spaces. Makes them plain, and returns `text`. */
 char *topo_plain_spaces(char *text);

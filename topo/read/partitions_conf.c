@@ -168,7 +168,9 @@ static bool choose_partition(struct conf *conf, struct item head, GError **error
 	return conf->partition != NULL;
 }
 
-/* An IP group has its partition's P_Key in its MGID, and starts from the broadcast group's traits.
+/*
+ * An IP group has its partition's P_Key in its MGID, and starts from
+ * the broadcast group's traits.
  */
 static bool read_group(struct conf *conf, const char *mgid, GError **error)
 {

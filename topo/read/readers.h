@@ -6,7 +6,9 @@
 
 #include "topo/draft.h"
 
-/* Any generator spec or file. A relative path starts beside the file `origin`, unless that is NULL.
+/*
+ * Any generator spec or file.
+ * A relative path starts beside the file `origin`, unless that is NULL.
  */
 bool topo_read(struct topo_builder *builder, const char *spec_or_path, const char *origin,
 	       GError **error);

@@ -142,7 +142,9 @@ static bool read_cable(struct reader *reader, GError **error)
 	       topo_wiring_add(wiring, wire, error);
 }
 
-/* Typed rows may leave out cells at the end, but not where spaces part them, nor those of an end.
+/*
+ * Typed rows may leave out cells at the end, but not where spaces
+ * part them, nor those of an end.
  */
 static bool check_cell_count(const struct reader *reader, unsigned last_filled, GError **error)
 {

@@ -114,8 +114,10 @@ static void count_ports(const struct layout *layout)
 	}
 }
 
-/* Accents go. A label that is only a number, or a switch's that a host has too, gets a word before
- * it. */
+/*
+ * Accents go.
+ * A label that is only a number, or a switch's that a host has too, gets a word before it.
+ */
 static char *choose_name(const struct topo_wiring_node *node, GHashTable *hosts)
 {
 	g_autofree char *valid = g_utf8_make_valid(node->label, -1);

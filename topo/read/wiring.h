@@ -50,7 +50,9 @@ static inline struct topo_wire *topo_wire(const struct topo_wiring *wiring, unsi
 	return &g_array_index(wiring->wires, struct topo_wire, index);
 }
 
-/* The node that the name table `known` has for `label`, or else a new switch. TOPO_NONE on failure.
+/*
+ * The node that the name table `known` has for `label`, or else a new switch.
+ * TOPO_NONE on failure.
  */
 uint32_t topo_wiring_meet(struct topo_wiring *wiring, GHashTable *known, const char *label,
 			  GError **error);

@@ -11,8 +11,10 @@ enum {
 	MAX_VENDOR_ID = 0xffffff,
 };
 
-/* What every node takes. A host takes the same for its adapters, and `adapters`; a switch,
- * `link-layer`. */
+/*
+ * What every node takes. A host takes the same for its adapters, and
+ * `adapters`; a switch, `link-layer`.
+ */
 #define NODE_KEYS \
 	"ports", "guid", "port-guid", "lid", "lmc", "system-guid", "vendor-id", "device-id", \
 		"description", "speeds"

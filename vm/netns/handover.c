@@ -7,11 +7,6 @@
 
 #include "vm/netns/privilege.h"
 
-enum {
-	HOST_FDS = NETNS_KIND_COUNT + 1,
-	INTERFACE_FDS = 2,
-};
-
 /* One for a host and one for each of its interfaces. One without descriptors is an error. */
 struct message {
 	int number; /* an interface's index, or an error's code */
@@ -20,7 +15,7 @@ struct message {
 
 union rights {
 	struct cmsghdr header;
-	char space[CMSG_SPACE(HOST_FDS * sizeof(int))];
+	char space[CMSG_SPACE(NETNS_HOST_FDS * sizeof(int))];
 };
 
 static bool send_fds(int socket, int number, const int *fds, size_t count)
@@ -43,17 +38,18 @@ static bool send_fds(int socket, int number, const int *fds, size_t count)
 
 bool handover_send_host(int socket, const struct netns_host *host)
 {
-	int fds[HOST_FDS] = { [NETNS_KIND_COUNT] = host->root_fd };
+	int fds[NETNS_HOST_FDS] = { [NETNS_KIND_COUNT] = host->root_fd };
 
 	memcpy(fds, host->namespace_fds, sizeof(host->namespace_fds));
 
-	bool sent = send_fds(socket, 0, fds, HOST_FDS);
+	bool sent = send_fds(socket, 0, fds, NETNS_HOST_FDS);
 
 	for (unsigned i = 0; sent && i < host->interface_count; i++) {
 		const struct netns_interface *interface = &host->interfaces[i];
 
 		sent = send_fds(socket, interface->index,
-				(int[]){ interface->tap_fd, interface->route_fd }, INTERFACE_FDS);
+				(int[]){ interface->tap_fd, interface->route_fd },
+				NETNS_INTERFACE_FDS);
 	}
 	return sent;
 }
@@ -97,8 +93,8 @@ static bool receive_fds(int socket, int *number, int *fds, size_t count, GError 
 
 static bool receive_interface(int socket, struct netns_interface *interface, GError **error)
 {
-	int fds[INTERFACE_FDS] = { -1, -1 };
-	bool received = receive_fds(socket, &interface->index, fds, INTERFACE_FDS, error);
+	int fds[NETNS_INTERFACE_FDS] = { -1, -1 };
+	bool received = receive_fds(socket, &interface->index, fds, NETNS_INTERFACE_FDS, error);
 
 	interface->tap_fd = fds[0];
 	interface->route_fd = fds[1];
@@ -107,9 +103,9 @@ static bool receive_interface(int socket, struct netns_interface *interface, GEr
 
 bool handover_receive_host(int socket, struct netns_host *host, GError **error)
 {
-	int fds[HOST_FDS] = { -1, -1, -1, -1 };
+	int fds[NETNS_HOST_FDS] = { -1, -1, -1, -1 };
 	int unused;
-	bool received = receive_fds(socket, &unused, fds, HOST_FDS, error);
+	bool received = receive_fds(socket, &unused, fds, NETNS_HOST_FDS, error);
 
 	memcpy(host->namespace_fds, fds, sizeof(host->namespace_fds));
 	host->root_fd = fds[NETNS_KIND_COUNT];

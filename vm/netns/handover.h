@@ -1,5 +1,4 @@
-/* Carries orders for hosts over a sequenced-packet socket, and their descriptors or an error back.
- */
+/* Carries orders for hosts over a sequenced-packet socket, and descriptors or an error back. */
 #pragma once
 
 #include "vm/netns/host.h"

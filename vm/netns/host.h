@@ -26,6 +26,12 @@ struct netns_host {
 	unsigned interface_count;
 };
 
+/* The descriptors that a host holds itself, and for each interface. */
+enum {
+	NETNS_HOST_FDS = NETNS_KIND_COUNT + 1,
+	NETNS_INTERFACE_FDS = 2,
+};
+
 /* A host with room for its interfaces, and no descriptors yet. */
 void netns_host_init(struct netns_host *host, unsigned interface_count);
 void netns_host_clear(struct netns_host *host);

@@ -3,8 +3,7 @@
 
 #include <stddef.h>
 
-/* Closes every descriptor but the standard three and `keep`, which it sorts and which may hold -1.
- */
+/* Closes every descriptor but the standard three and `keep`, which it sorts. It skips -1. */
 void netns_inherit_only(int *keep, size_t count);
 
 /*

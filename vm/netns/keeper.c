@@ -21,8 +21,6 @@
 #include "vm/netns/tree.h"
 
 enum {
-	FDS_PER_HOST = NETNS_KIND_COUNT + 1,
-	FDS_PER_INTERFACE = 2,
 	FDS_SPARE = 64,
 };
 
@@ -216,7 +214,7 @@ static bool make_room_for_fds(const struct netns_keeper_spec *spec, GError **err
 	struct rlimit limit;
 
 	for (unsigned i = 0; i < count_early_hosts(spec); i++)
-		needed += FDS_PER_HOST + FDS_PER_INTERFACE * spec->hosts[i].interface_count;
+		needed += NETNS_HOST_FDS + NETNS_INTERFACE_FDS * spec->hosts[i].interface_count;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || needed <= limit.rlim_cur)
 		return true;
 	if (needed > limit.rlim_max)

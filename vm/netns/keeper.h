@@ -15,10 +15,10 @@ struct netns_keeper_spec {
 	unsigned host_count;
 	const char *hosts_text; /* lines for every host's /etc/hosts, after localhost's */
 	const char *names_path; /* where the hosts' names are kept while the fabric lasts */
-	const char *const
-		*remove; /* files or folders to remove at the end; NULL-terminated, or NULL */
-	int user_fd;	 /* from netns_gain_privilege(); stays the caller's, and open */
-	int lock_fd;	 /* held open until everything is gone; or -1 */
+	/* Files or folders to remove at the end; NULL-terminated, or NULL. */
+	const char *const *remove;
+	int user_fd; /* from netns_gain_privilege(); stays the caller's, and open */
+	int lock_fd; /* held open until everything is gone; or -1 */
 	/* Unless it is 0, the keeper makes nothing, and ends the programs that carry this mark. */
 	uint64_t mark;
 	/* Only the first host is made at once, which shows whether the machine allows it. */

@@ -5,8 +5,10 @@
 
 struct tap_port_config {
 	struct ipoib_config ipoib;
-	/* Non-blocking, with a 10-byte virtio_net_hdr. It stays the caller's. With -1, IPoIB only
-	 * resolves addresses. */
+	/*
+	 * Non-blocking, with a 10-byte virtio_net_hdr. It stays the caller's. With -1,
+	 * IPoIB only resolves addresses.
+	 */
 	int tap_fd;
 	void *context;
 	/* Both are optional. The interface should be given the MTU, which comes before `ready`. */

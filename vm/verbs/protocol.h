@@ -124,9 +124,9 @@ static inline size_t verbs_store_size(size_t byte_count)
 }
 
 /*
- * As on real adapters, a queue pair that is reset or destroyed takes its unread completions with
- * it. The server cannot lock a CQ to remove them, so it gives them this qp_num, and the shim skips
- * them.
+ * As on real adapters, a queue pair that is reset or destroyed takes its unread
+ * completions with it. The server cannot lock a CQ to remove them, so it gives them this
+ * qp_num, and the shim skips them.
  */
 #define VERBS_WITHDRAWN_QPN 0
 

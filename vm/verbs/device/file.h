@@ -43,8 +43,7 @@ struct device_kind {
 	bool (*is_behind)(struct device_file *file);
 	/* The last close, or the program's death. Frees the file. */
 	void (*close)(struct device_file *file);
-	/* Optional: calls device_publish() for its sysfs files, whenever a program asks for them.
-	 */
+	/* Optional: calls device_publish() for its sysfs files, whenever a program asks. */
 	void (*publish)(void *context, struct verbs_host *host);
 };
 

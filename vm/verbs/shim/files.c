@@ -237,8 +237,7 @@ struct file *files_get(int fd)
 	unlock_table();
 	if (!file || is_behind(file, fd))
 		return file;
-	/* It was closed unseen, by fclose() or a raw system call, and the number is in use again.
-	 */
+	/* It was closed unseen, by fclose() or a raw system call, and the number is reused. */
 	files_forget((unsigned)fd, (unsigned)fd);
 	file_release(file);
 	return NULL;

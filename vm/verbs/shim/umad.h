@@ -1,5 +1,4 @@
-/* A subnet manager moves MADs by the hundred thousand, so most skip the round trip to the server.
- */
+/* A subnet manager moves MADs by the hundred thousand, so most skip the server's round trip. */
 #pragma once
 
 #include "vm/verbs/shim/exchange.h"

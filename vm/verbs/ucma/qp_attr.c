@@ -11,7 +11,7 @@ struct ib_uverbs_ah_attr ucma_path_handle(const struct ucma_id *id)
 	struct ib_uverbs_ah_attr handle = {
 		.dlid = be16toh(path->dlid),
 		.sl = path_sl(path),
-		.src_path_bits = (uint8_t)(be16toh(path->slid) & ((1u << port->settings.lmc) - 1)),
+		.src_path_bits = lid_path_bits(be16toh(path->slid), port->settings.lmc),
 		.static_rate = path->rate & SA_VALUE,
 		.is_global = path_hop_limit(path) > 1,
 		.port_num = port->number,

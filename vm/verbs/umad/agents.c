@@ -97,7 +97,7 @@ static int register_first_form(struct umad_file *file, struct device_call *call)
 		.qpn = request->qpn,
 		.mgmt_class = request->mgmt_class,
 		.mgmt_class_version = request->mgmt_class_version,
-		.oui = mad_oui_of(request->oui),
+		.oui = be24_get(request->oui),
 		.rmpp_version = request->rmpp_version,
 	};
 

@@ -82,7 +82,7 @@ static struct ud_address address_in(const struct ib_user_mad_hdr *header, const 
 	struct ud_address address = {
 		.lid = be16toh(header->lid),
 		.sl = header->sl % IB_SL_COUNT,
-		.path_bits = header->path_bits & ((1u << port->settings.lmc) - 1),
+		.path_bits = lid_path_bits(header->path_bits, port->settings.lmc),
 		.qpn = be32toh(header->qpn) & IB_24_BITS,
 		.qkey = be32toh(header->qkey),
 		.global = header->grh_present,

@@ -7,8 +7,7 @@
 
 enum {
 	BURST = 256,
-	/* No credit bounds what is on an Ethernet cable, and a switch would take it for congestion.
-	 */
+	/* No credit bounds an Ethernet cable, and a switch would take more for congestion. */
 	ETHERNET_FRAMES_IN_FLIGHT = 32,
 };
 

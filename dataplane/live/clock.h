@@ -1,5 +1,4 @@
-/* Fabric time in a live fabric: the machine's monotonic clock from a shared origin, minus pauses.
- */
+/* Live fabric time: the machine's monotonic clock from a shared origin, minus pauses. */
 #pragma once
 
 #include <stdatomic.h>

@@ -35,8 +35,8 @@ struct worker {
 	struct worker_setup setup;
 	struct lingering linger;
 	struct scheduling scheduling;
-	bool has_packet_watches; /* a switch has none, so it need not ask the kernel after each
-				    yield */
+	/* A switch has none, so it need not ask the kernel after each yield. */
+	bool has_packet_watches;
 	bool is_stopping;
 	bool is_paused; /* as of its last look at the clock */
 	struct interceptor *interceptor;

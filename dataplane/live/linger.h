@@ -1,8 +1,7 @@
 /*
  * Whether a worker with nothing to do should yield and look again, or sleep. Waking a sleeper costs
  * its waker a system call and often an interrupt, which is most of a hop's cost. But a process that
- * yields gets no priority over one that hogs the core. So it lingers only while that is seen to
- * pay.
+ * yields gets no priority over one that hogs the core. So it lingers only while that pays.
  */
 #pragma once
 

@@ -1,5 +1,4 @@
-/* The packet loop: receive, fire timers, send, wake the neighbours; and sleep when there is
- * nothing. */
+/* The packet loop: receive, fire timers, send, wake the neighbours; and sleep when idle. */
 #include <errno.h>
 #include <sched.h>
 #include <sys/eventfd.h>

@@ -20,7 +20,6 @@ void scheduling_use_short_slices(struct scheduling *scheduling, bool is_short);
 
 /*
  * Linux wakes a process on an idle core if there is one, which costs an interrupt and cold caches
- * at every hop of a lone packet. Workers that huddle all keep to one core, and hand it over
- * instead.
+ * at every hop of a lone packet. Workers that huddle all keep to one core, and hand it on.
  */
 void scheduling_huddle(struct scheduling *scheduling, bool is_huddled);

@@ -120,7 +120,8 @@ def test_management_packets_are_struck_only_when_asked_for(pair):
     pair("fault", "add", "h2", "drop")
     pair.on("h2", "smpquery", "-D", "nodedesc", "0,1")
     pair("fault", "add", "h2", "drop", "--filter", "smp", "--direction", "out", "--count", 1)
-    pair.on("h2", "smpquery", "-D", "nodedesc", "0,1")
+    # libibmad waits no longer than the device does, so by chance it tries again or gives up.
+    pair.on("h2", "sh", "-c", "smpquery -D nodedesc 0,1 || smpquery -D nodedesc 0,1")
     assert pair.json("fault", "clear")["faults"][1]["hits"] == 1
     pair.await_rest()
 

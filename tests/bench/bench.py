@@ -52,6 +52,11 @@ def latency(verb: str) -> Benchmark:
     )
 
 
+def capture(name: str, file: str) -> Benchmark:
+    ours = partial(measures.captured_tcp_gbps, file)
+    return Benchmark(f"capture-{name}", "Gb/s", ours, "no capture", measures.fabric_tcp_gbps, 0.7)
+
+
 def agreement(name: str) -> Benchmark:
     pattern = paced.PATTERNS[name]
     return Benchmark(f"paced-{name}", "us", pattern.live_us, "sim", pattern.simulated_us, 0.9, 1.1)
@@ -61,7 +66,6 @@ BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, Fals
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
 BRIDGES_PING = "bridges", measures.bridges_ping_us
 PACKED_PING = partial(measures.fabric_ping_us, "--pack", "all")
-NO_CAPTURE = "no capture", measures.fabric_tcp_gbps
 NO_PAGE = "no page or server", classroom.unwatched_gbps
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
 
@@ -73,7 +77,8 @@ BENCHMARKS = [
     traffic(4096, "Gb/s", "gbps", at_least=0.8),
     traffic(64, "Mpps", "mpps", at_least=0.5),
     Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=2.5),
-    Benchmark("capture", "Gb/s", measures.captured_tcp_gbps, *NO_CAPTURE, at_least=0.7),
+    capture("file", "h1.pcapng"),
+    capture("null", os.devnull),
     latency("send"),
     latency("write"),
     Benchmark("guests", "MB/s", guests.fabric_write_mbps, *GUESTS_DIRECT, at_least=0.7),

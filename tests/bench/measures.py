@@ -77,10 +77,10 @@ def bridges_tcp_gbps(offloads: bool) -> float:
         return iperf3_gbps(source, sink, SINK_ADDRESS)
 
 
-def captured_tcp_gbps() -> float:
-    """Every packet of h1's cable goes whole into a file."""
+def captured_tcp_gbps(file: str) -> float:
+    """Every packet of h1's cable is written whole. A relative name is in a temporary folder."""
     with tempfile.TemporaryDirectory(prefix="ibemu-bench-") as folder, fabric():
-        output(IBEMU, "capture", "h1", "--detach", "--lossless", "-w", Path(folder, "h1.pcapng"))
+        output(IBEMU, "capture", "h1", "--detach", "--lossless", "-w", Path(folder, file))
         return iperf3_gbps(H1, H16, "h16")
 
 

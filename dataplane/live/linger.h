@@ -15,9 +15,9 @@
 #define LINGER_HOG_PS (700 * PS_PER_US)
 #define LINGER_BAN_MIN_PS (4 * PS_PER_MS)
 #define LINGER_BAN_MAX_PS PS_PER_S
-/* After a sleep this long, a worker expects a lone packet, until it has been awake that long. */
+/* A worker with only brief work between long sleeps is quiet: it expects lone packets. */
 #define LINGER_LONG_SLEEP_PS (4 * PS_PER_MS)
-#define LINGER_QUIET_PS PS_PER_MS
+#define LINGER_BRIEF_WORK_PS (2 * PS_PER_MS)
 
 /* Zeroed, it starts by sleeping. */
 struct lingering {
@@ -25,18 +25,21 @@ struct lingering {
 	bool pays; /* the last pause in the work was short */
 	ps_t idle_since_ps;
 	ps_t banned_until_ps, ban_ps;
-	ps_t quiet_until_ps;
+	ps_t rested_ps; /* the end of the last long sleep */
+	bool was_brief; /* the work before that sleep */
 };
 
 static inline void linger_note_sleep(struct lingering *linger, ps_t before_ps, ps_t now_ps)
 {
-	if (now_ps - before_ps >= LINGER_LONG_SLEEP_PS)
-		linger->quiet_until_ps = now_ps + LINGER_QUIET_PS;
+	if (now_ps - before_ps < LINGER_LONG_SLEEP_PS)
+		return;
+	linger->was_brief = before_ps - linger->rested_ps < LINGER_BRIEF_WORK_PS;
+	linger->rested_ps = now_ps;
 }
 
 static inline bool linger_is_quiet(const struct lingering *linger, ps_t now_ps)
 {
-	return now_ps < linger->quiet_until_ps;
+	return linger->was_brief && now_ps - linger->rested_ps < LINGER_BRIEF_WORK_PS;
 }
 
 static inline void linger_note_work(struct lingering *linger, ps_t now_ps)

@@ -31,9 +31,17 @@ static void a_lone_packet_and_its_reply_start_no_lingering(void **state)
 	assert_false(linger_is_quiet(&linger, now_ps));
 	linger_note_sleep(&linger, 0, now_ps);
 	assert_false(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
-	now_ps += LINGER_QUIET_PS;
+	now_ps += LINGER_BRIEF_WORK_PS;
 	linger_note_work(&linger, now_ps);
 	assert_true(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
+}
+
+static void one_stall_in_a_flow_does_not_make_it_quiet(void **state)
+{
+	struct lingering linger = { 0 };
+
+	linger_note_sleep(&linger, PS_PER_S, 2 * PS_PER_S);
+	assert_false(linger_is_quiet(&linger, 2 * PS_PER_S));
 }
 
 static void a_hog_that_stays_costs_ever_fewer_yields(void **state)
@@ -62,6 +70,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_lingers_only_after_a_short_pause_and_not_for_long),
 		cmocka_unit_test(a_lone_packet_and_its_reply_start_no_lingering),
+		cmocka_unit_test(one_stall_in_a_flow_does_not_make_it_quiet),
 		cmocka_unit_test(a_hog_that_stays_costs_ever_fewer_yields),
 	};
 

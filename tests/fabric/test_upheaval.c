@@ -165,9 +165,28 @@ static void the_fabric_is_whole_again_when_its_cables_are(void **state)
 	}
 }
 
+/* In a live fabric, each end of a cable learns in its own time that it has been pulled. */
+static void a_cable_whose_far_end_goes_down_late_is_still_routed_around(void **state)
+{
+	struct lab *lab = lab_create("fat-tree:k=4");
+	struct sm *sm = lab_manage(lab, NULL);
+	struct port *late = lab_port(lab, "leaf2:3");
+
+	lab_await_sweep(lab, sm);
+	lab_settle(lab);
+	port_link_down(lab_port(lab, "spine1:2"));
+	lab_run(lab, PS_PER_MS);
+	port_link_down(late);
+	lab_settle(lab);
+	assert_true(sm_status(sm).is_up);
+	assert_false(switch_of(late->node)->port_state_changed);
+	lab_destroy(lab);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_cable_whose_far_end_goes_down_late_is_still_routed_around),
 		cmocka_unit_test(the_fabric_is_whole_again_when_its_cables_are),
 	};
 

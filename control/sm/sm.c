@@ -59,6 +59,7 @@ static void end_discovery(struct sm *sm)
 	const struct sm_port *own = sm->found->own_port;
 
 	sm_subnet_close(sm->found);
+	sm_subnet_doubt_tables(sm->subnet, sm->found);
 	if (own && own->peer)
 		return;
 	sm_fail(sm, "the manager's own port has %s",

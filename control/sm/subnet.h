@@ -75,6 +75,11 @@ struct sm_node *sm_subnet_add_node(struct sm_subnet *subnet, const struct ib_nod
 bool sm_subnets_are_alike(const struct sm_subnet *a, const struct sm_subnet *b);
 /* Ends discovery. */
 void sm_subnet_close(struct sm_subnet *subnet);
+/*
+ * Forgets what the linear tables of `old`, which may be NULL, hold if a cable now leads elsewhere:
+ * a block that went by the old directed route may have been written into another switch.
+ */
+void sm_subnet_doubt_tables(struct sm_subnet *old, const struct sm_subnet *found);
 void sm_subnet_adopt_routes(struct sm_subnet *subnet, struct route_graph *graph,
 			    struct route_plan *plan);
 

@@ -2,6 +2,7 @@
 dataplane_sources = files()
 subdir('base')
 subdir('wire')
+subdir('dissect')
 subdir('link')
 subdir('node')
 subdir('agent')

@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 #include <jansson.h>
 
-#include "dataplane/wire/dissect.h"
+#include "dataplane/dissect/dissect.h"
 #include "pcap/internal.h"
 
 static void set_number(json_t *object, const char *key, uint64_t number)

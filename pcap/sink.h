@@ -1,8 +1,8 @@
 /* Where captured packets go: filters them, and writes them to a descriptor in one format. */
 #pragma once
 
+#include "dataplane/dissect/filter.h"
 #include "dataplane/node/note.h"
-#include "dataplane/wire/filter.h"
 
 enum capture_format {
 	CAPTURE_PCAPNG,

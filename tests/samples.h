@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "dataplane/dissect/describe.h"
 #include "dataplane/wire/datagram.h"
-#include "dataplane/wire/describe.h"
 #include "dataplane/wire/flow_control.h"
 #include "dataplane/wire/mad.h"
 #include "tests/vectors.h"

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "dataplane/wire/filter.h"
+#include "dataplane/dissect/filter.h"
 
 /* Checks the filter. The result has an array of LIDs for each name. */
 json_t *filter_names_look_up(const char *text, const struct lid_names *names, GError **error);

@@ -1,7 +1,7 @@
 /* The packets that `inject` is to send. All are read and checked before the first is sent. */
 #pragma once
 
-#include "dataplane/wire/filter.h"
+#include "dataplane/dissect/filter.h"
 
 struct inject_choice {
 	const struct filter *filter; /* NULL for all */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/supervisor/fabric.h"
-#include "dataplane/wire/describe.h"
+#include "dataplane/dissect/describe.h"
 
 typedef struct naming {
 	struct lid_names names;

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "dataplane/base/rng.h"
+#include "dataplane/dissect/filter.h"
 #include "dataplane/link/port.h"
 #include "dataplane/node/note.h"
-#include "dataplane/wire/filter.h"
 
 enum fault_action {
 	FAULT_DROP,

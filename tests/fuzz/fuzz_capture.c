@@ -1,7 +1,7 @@
 /* A capture file for `inject`, whose packets are described and mended; and the same as hex. */
 #include "control/api/hex.h"
+#include "dataplane/dissect/describe.h"
 #include "dataplane/link/inject.h"
-#include "dataplane/wire/describe.h"
 #include "dataplane/wire/mend.h"
 #include "pcap/source.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 /* A filter, and after the first zero byte a packet to try it on. */
 #include <string.h>
 
-#include "dataplane/wire/filter.h"
+#include "dataplane/dissect/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool resolve(void *context, const char *name, GArray *lids, GError **error)

@@ -2,7 +2,7 @@
  * Any MAD, to the agents, the manager and administrator, RMPP,
  * reduction and connection managers.
  */
-#include "dataplane/wire/dissect.h"
+#include "dataplane/dissect/dissect.h"
 #include "dataplane/wire/perf.h"
 #include "tests/fabric/asker.h"
 #include "tests/fabric/cm_ends.h"

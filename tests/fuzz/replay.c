@@ -1,8 +1,8 @@
 #include "tests/fuzz/replay.h"
 
+#include "dataplane/dissect/describe.h"
 #include "dataplane/link/inject.h"
 #include "dataplane/node/marks.h"
-#include "dataplane/wire/describe.h"
 #include "dataplane/wire/mend.h"
 
 enum {

@@ -12,6 +12,8 @@ MAY_USE = {
     "vm": {"vm", "dataplane"},
     "control": {"control", "vm", "pcap", "dataplane", "topo"},
 }
+# The rest of dataplane builds on these, and each of them on those before it.
+FOUNDATIONS = ("dataplane/base/", "dataplane/wire/", "dataplane/dissect/")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
 
@@ -27,6 +29,9 @@ def fault(source: str, header: str, is_ours: bool) -> str | None:
         return "name it from the top of the repository"
     if header.split("/")[0] not in MAY_USE[part]:
         return f"{part} may use only {', '.join(sorted(MAY_USE[part]))}"
+    for count, folder in enumerate(FOUNDATIONS, 1):
+        if source.startswith(folder) and not header.startswith(FOUNDATIONS[:count]):
+            return f"{folder} may use only {', '.join(FOUNDATIONS[:count])}"
     return None
 
 

@@ -1,5 +1,5 @@
 #include "dataplane/base/rng.h"
-#include "dataplane/wire/filter_program.h"
+#include "dataplane/dissect/filter_program.h"
 #include "tests/check.h"
 #include "tests/samples.h"
 

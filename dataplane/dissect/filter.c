@@ -1,4 +1,4 @@
-#include "dataplane/wire/filter_program.h"
+#include "dataplane/dissect/filter_program.h"
 
 static bool is_inside(const struct filter *filter, const struct filter_step *step,
 		      const struct dissection *packet, filter_reader *read)

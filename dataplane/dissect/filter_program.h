@@ -1,8 +1,8 @@
 /* A compiled filter: steps in postfix order, which work on a stack of truth values. */
 #pragma once
 
-#include "dataplane/wire/filter.h"
-#include "dataplane/wire/filter_fields.h"
+#include "dataplane/dissect/filter.h"
+#include "dataplane/dissect/filter_fields.h"
 
 enum {
 	/* The stack is one 64-bit word, and each level leaves at most three operands waiting. */

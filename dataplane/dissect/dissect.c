@@ -1,4 +1,4 @@
-#include "dataplane/wire/dissect.h"
+#include "dataplane/dissect/dissect.h"
 
 #include <net/ethernet.h>
 #include <net/if_arp.h>

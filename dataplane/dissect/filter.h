@@ -1,7 +1,7 @@
 /* The packet filter language, such as `op == ack && src == h16`; docs/captures.md defines it. */
 #pragma once
 
-#include "dataplane/wire/describe.h"
+#include "dataplane/dissect/describe.h"
 
 struct filter;
 

@@ -5,8 +5,8 @@
  * set        = "{" member { [ "," ] member } "}"
  * member     = value [ ".." value ]
  */
-#include "dataplane/wire/filter_program.h"
-#include "dataplane/wire/filter_scan.h"
+#include "dataplane/dissect/filter_program.h"
+#include "dataplane/dissect/filter_scan.h"
 #include <arpa/inet.h>
 
 struct parser {

@@ -1,4 +1,4 @@
-#include "dataplane/wire/dissect_names.h"
+#include "dataplane/dissect/dissect_names.h"
 
 #include "dataplane/wire/reduce.h"
 

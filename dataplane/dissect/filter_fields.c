@@ -1,4 +1,4 @@
-#include "dataplane/wire/filter_fields.h"
+#include "dataplane/dissect/filter_fields.h"
 
 #include <string.h>
 

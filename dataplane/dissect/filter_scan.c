@@ -1,4 +1,4 @@
-#include "dataplane/wire/filter_scan.h"
+#include "dataplane/dissect/filter_scan.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The specification's names for the numbers in a management datagram. */
 #pragma once
 
-#include "dataplane/wire/dissect.h"
+#include "dataplane/dissect/dissect.h"
 
 struct dissect_name {
 	const char *name; /* NULL ends a table */

@@ -1,4 +1,4 @@
-#include "dataplane/wire/describe.h"
+#include "dataplane/dissect/describe.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
@@ -8,8 +8,8 @@
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 
+#include "dataplane/dissect/dissect_names.h"
 #include "dataplane/wire/datagram.h"
-#include "dataplane/wire/dissect_names.h"
 #include "dataplane/wire/reduce.h"
 #include "dataplane/wire/sequence.h"
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "dataplane/wire/dissect_names.h"
+#include "dataplane/dissect/dissect_names.h"
 
 typedef uint32_t filter_reader(const struct dissection *packet);
 

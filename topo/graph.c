@@ -135,26 +135,112 @@ static int32_t *measure_pull(const struct topo_graph *graph)
 	return pull;
 }
 
+struct tiering {
+	const struct topo_graph *graph;
+	const int32_t *pull;
+	uint32_t looks;
+};
+
+/*
+ * Whether `sw` has links towards the middle, and every other end port is as near by those alone.
+ * Its other links then lead to nothing below it, but to switches that have lost cables.
+ */
+static bool has_nothing_below(struct tiering *tiering, uint32_t sw)
+{
+	const struct topo_graph *graph = tiering->graph;
+	bool leads_inwards = false;
+
+	topo_foreach_link(link, graph, sw)
+		leads_inwards |= tiering->pull[link] > 0;
+	if (!leads_inwards || tiering->looks >= PULL_LOOKS)
+		return false;
+	tiering->looks += 2 * (graph->count + graph->first_link[graph->count]);
+
+	g_autofree uint32_t *by_any = topo_new_indices(graph->count);
+	g_autofree uint32_t *by_inward = topo_new_indices(graph->count);
+	g_autofree uint32_t *queue = topo_new_indices(graph->count);
+	uint32_t count = 0;
+
+	by_any[sw] = by_inward[sw] = 0;
+	topo_foreach_link(link, graph, sw) {
+		if (tiering->pull[link] > 0 && by_inward[graph->to[link]] == TOPO_NONE) {
+			by_inward[graph->to[link]] = 1;
+			queue[count++] = graph->to[link];
+		}
+	}
+	topo_graph_search(graph, queue, count, by_inward, TOPO_NONE);
+	queue[0] = sw;
+	count = topo_graph_search(graph, queue, 1, by_any, TOPO_NONE);
+	for (uint32_t i = 0; i < count; i++)
+		if (graph->weights[queue[i]] && by_inward[queue[i]] != by_any[queue[i]])
+			return false;
+	return true;
+}
+
+/*
+ * Whether the neighbours of `sw` have no end ports, and join it only to switches that have some,
+ * but not twice as many. It is then one leaf among others, even if their paths have to cross it.
+ */
+static bool is_among_equals(const struct topo_graph *graph, uint32_t sw)
+{
+	topo_foreach_link(up, graph, sw) {
+		if (graph->weights[graph->to[up]])
+			return false;
+		topo_foreach_link(down, graph, graph->to[up]) {
+			uint32_t weight = graph->weights[graph->to[down]];
+
+			if (!weight || weight >= 2 * graph->weights[sw])
+				return false;
+		}
+	}
+	return true;
+}
+
 /* End ports alone do not make a leaf: spines have them too, but half their links lead outwards. */
-static bool is_leaf(const struct topo_graph *graph, uint32_t sw, const int32_t *pull)
+static bool is_leaf(struct tiering *tiering, uint32_t sw)
 {
 	unsigned inwards = 0, outwards = 0;
 
-	topo_foreach_link(link, graph, sw) {
-		inwards += pull[link] > 0;
-		outwards += pull[link] < 0;
+	topo_foreach_link(link, tiering->graph, sw) {
+		inwards += tiering->pull[link] > 0;
+		outwards += tiering->pull[link] < 0;
 	}
-	return inwards > 2 * outwards;
+	return inwards > 2 * outwards || is_among_equals(tiering->graph, sw) ||
+	       has_nothing_below(tiering, sw);
 }
 
-/* By its distance from the leaves, a leaf whose hosts are all off would pass for a core. */
-static bool is_empty_leaf(const struct topo_graph *graph, uint32_t sw, const int32_t *pull,
-			  const uint32_t *distance)
+/* By vertex, a label that it shares with all that the leaves' own links join to it. */
+static uint32_t *label_pods(const struct topo_graph *graph, const uint32_t *distance)
 {
-	topo_foreach_link(link, graph, sw)
-		if (distance[graph->to[link]] != 1 || pull[link] <= 0)
+	g_autofree uint32_t *is_above = topo_new_indices(graph->count);
+
+	for (uint32_t sw = 0; sw < graph->count; sw++)
+		is_above[sw] = distance[sw] > 0;
+	return topo_graph_parts(graph, is_above);
+}
+
+/*
+ * By its distance from the leaves, a leaf whose hosts are all off would pass for a core, and a
+ * spine that has lost all its leaves for a switch above the cores. Both hang from their neighbours,
+ * whereas a true core joins pods.
+ */
+static bool is_hanging(struct tiering *tiering, uint32_t sw, const uint32_t *distance,
+		       const uint32_t *pods)
+{
+	const struct topo_graph *graph = tiering->graph;
+	bool leads_only_inwards = true;
+
+	if (distance[sw] != 2 && distance[sw] != 3)
+		return false;
+	topo_foreach_link(link, graph, sw) {
+		uint32_t to = graph->to[link], first = graph->to[graph->first_link[sw]];
+
+		if (distance[to] != distance[sw] - 1 ||
+		    (distance[sw] == 2 && pods[to] != pods[first]))
 			return false;
-	return distance[sw] == 2;
+		leads_only_inwards &= tiering->pull[link] > 0;
+	}
+	return leads_only_inwards || has_nothing_below(tiering, sw);
 }
 
 uint32_t *topo_graph_tiers(const struct topo_graph *graph)
@@ -162,25 +248,30 @@ uint32_t *topo_graph_tiers(const struct topo_graph *graph)
 	g_autofree int32_t *pull = measure_pull(graph);
 	g_autofree uint32_t *distance = topo_new_indices(graph->count);
 	uint32_t *queue = topo_new_indices(graph->count), *tiers = queue;
+	struct tiering tiering = { .graph = graph, .pull = pull };
 
-	/* The second round serves parts with no middle, such as a ring or a lone switch. */
+	/* The second round serves parts with no middle, such as a ring. */
 	for (int round = 0; round < 2; round++) {
 		uint32_t count = 0;
 
 		for (uint32_t sw = 0; sw < graph->count; sw++) {
 			if (distance[sw] != TOPO_NONE || !graph->weights[sw])
 				continue;
-			if (round == 1 || is_leaf(graph, sw, pull)) {
+			if (round == 1 || is_leaf(&tiering, sw)) {
 				distance[sw] = 0;
 				queue[count++] = sw;
 			}
 		}
 		topo_graph_search(graph, queue, count, distance, TOPO_NONE);
 	}
-	for (uint32_t sw = 0; sw < graph->count; sw++)
-		tiers[sw] = distance[sw] == TOPO_NONE || is_empty_leaf(graph, sw, pull, distance)
-				    ? 0
-				    : distance[sw];
+
+	g_autofree uint32_t *pods = label_pods(graph, distance);
+
+	for (uint32_t sw = 0; sw < graph->count; sw++) {
+		tiers[sw] = distance[sw] == TOPO_NONE ? 0 : distance[sw];
+		if (is_hanging(&tiering, sw, distance, pods))
+			tiers[sw] -= 2;
+	}
 	return tiers;
 }
 

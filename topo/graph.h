@@ -50,7 +50,7 @@ uint32_t topo_majority(const uint32_t *votes, unsigned count);
 uint32_t topo_graph_search(const struct topo_graph *graph, uint32_t *queue, uint32_t count,
 			   uint32_t *distance, uint32_t radius);
 
-/* By vertex, its distance from the nearest leaf. */
+/* By vertex, its distance from the nearest leaf; two less for an empty leaf or a leafless spine. */
 uint32_t *topo_graph_tiers(const struct topo_graph *graph);
 
 /* The vertices by rising key, such as their tier. */

@@ -7,9 +7,10 @@
  * Tiers, pods and rails count from 0; people see pods from 1.
  *
  * A leaf, in tier 0, is a switch with hosts whose cables lead towards the other hosts; any other
- * switch's tier is its distance from the nearest leaf. A pod is what stays joined, by cables
- * between tiers or by hosts with several adapters, when the switches at the top are taken away.
- * Pods are in the order of their first hosts, and those without hosts come last.
+ * switch's tier is its distance from the nearest leaf, though a spine that has lost its leaves
+ * stays a spine. A pod is what stays joined, by cables between tiers or by hosts with several
+ * adapters, when the switches at the top are taken away. Pods are in the order of their first
+ * hosts, and those without hosts come last.
  */
 typedef struct topo_tiers {
 	/* By node. */

@@ -39,6 +39,7 @@ unit_tests = [
   'topo_sheet',
   'topo_slurm',
   'topo_successor',
+  'topo_tiers',
   'topo_write',
   'topo_yaml',
 ]

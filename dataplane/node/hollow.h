@@ -18,13 +18,3 @@ static inline void hollow_set_seed(uint8_t *payload, uint64_t seed)
 
 /* Writes out a hollow packet's `size` bytes, with their ICRC. The VCRC is left as zeros. */
 void hollow_fill(uint8_t *whole, const struct pkt *pkt);
-
-/* All the bytes of any packet: its own, or those of a hollow one written out in `scratch`. */
-static inline const uint8_t *hollow_whole_bytes(const struct pkt *pkt,
-						uint8_t scratch[static IB_PACKET_MAX])
-{
-	if (!pkt_is_hollow(pkt))
-		return pkt->bytes;
-	hollow_fill(scratch, pkt);
-	return scratch;
-}

@@ -12,7 +12,7 @@
 
 /*
  * All are optional. `port` is the sender, and the time is that of the first byte. A packet may be
- * hollow: hollow_whole_bytes() gives all of it.
+ * hollow: marks_show() writes it out.
  */
 struct world_hooks {
 	void *context;

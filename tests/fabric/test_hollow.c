@@ -1,6 +1,6 @@
 /* Hollow packets are the very packets that real ones would be, whoever looks at them. */
 #include "dataplane/link/fault.h"
-#include "dataplane/node/hollow.h"
+#include "dataplane/node/marks.h"
 #include "dataplane/transport/hollow_memory.h"
 #include "tests/fabric/endpoint.h"
 
@@ -19,13 +19,13 @@ struct bench {
 static void record(void *context, const struct port *port, const struct pkt *pkt)
 {
 	struct bench *bench = context;
-	uint8_t scratch[IB_PACKET_MAX];
+	uint8_t whole[IB_PACKET_MAX];
 	ps_t now_ps = node_now(port->node);
 
 	bench->hollow_packets += pkt_is_hollow(pkt);
 	g_byte_array_append(bench->seen, (const uint8_t *)&now_ps, sizeof(now_ps));
-	g_byte_array_append(bench->seen, hollow_whole_bytes(pkt, scratch),
-			    pkt->size - IB_VCRC_SIZE);
+	marks_show(whole, pkt);
+	g_byte_array_append(bench->seen, whole, pkt->size - IB_VCRC_SIZE);
 }
 
 /* h1 has hollow memory, and h2 if asked. */

@@ -102,6 +102,12 @@ class Ibemu:
     def serve(self, host, port, *words):
         return int(self("exec", "-d", "--ready", port, host, "--", *words).stdout)
 
+    def start_capture(self, *words, **options):
+        """Returns once it is armed."""
+        capture = self.start("capture", *words, **options)
+        assert "capturing" in str(capture.stderr.readline())
+        return capture
+
     def ping(self, source, *arguments, **options):
         return self.on(source, "ping", "-c", 1, "-W", 30, *arguments, **options)
 

@@ -1,4 +1,4 @@
-"""Checked RC and TCP streams that run for as long as a test breaks things."""
+"""Checked RC and TCP streams: of a given size, or for as long as a test breaks things."""
 
 import contextlib
 import subprocess
@@ -6,6 +6,12 @@ import threading
 
 from harness import TIMEOUT_S, finish, peer, wait_until
 from peer import PORT
+
+
+def transfer(ibemu, source, destination, address, megabytes):
+    ibemu.serve(destination, PORT, *peer("receive_file"))
+    sent, received = ibemu.on(source, *peer("send_file", address, megabytes)).stdout.splitlines()
+    assert received == sent
 
 
 @contextlib.contextmanager

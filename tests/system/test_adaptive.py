@@ -6,7 +6,7 @@ import pytest
 from diags import Managed
 from harness import SOURCE_DIR, wait_until
 from sessions import compile_c
-from test_verbs import between, read_numbers
+from verbs_programs import between, read_numbers
 from wire import LRH_BYTES, has_right_crcs, packets, tshark
 
 TWO_TIERS = "leaf-spine:leaves=2,spines=4,hosts=2"

@@ -83,8 +83,7 @@ def test_each_rail_of_a_host_gets_its_own_cable(ibemu):
 
 def test_neighbours_learn_that_a_port_has_changed_hands(pair):
     def await_announcement(*words):
-        capture = pair.start("capture", "h2", "--filter", "src == h1 && arp", "-c", 1)
-        assert "capturing" in capture.stderr.readline()
+        capture = pair.start_capture("h2", "--filter", "src == h1 && arp", "-c", 1)
         pair("vm", *words)
         finish(capture)
 

@@ -19,13 +19,6 @@ REAL_PACKETS = [
 ]
 
 
-def start_capture(ibemu, *arguments, **options):
-    """Returns once it is armed."""
-    capture = ibemu.start("capture", *arguments, **options)
-    assert "capturing" in str(capture.stderr.readline())
-    return capture
-
-
 @pytest.mark.parametrize("packet", map(bytes.fromhex, REAL_PACKETS), ids=["local", "global"])
 def test_the_crc_check_agrees_with_real_hardware(packet):
     assert has_right_crcs(packet)
@@ -91,8 +84,8 @@ def test_link_packets_and_snaplen_decode(pair):
 
 
 def test_without_a_file_it_prints_lines_until_its_count(pair):
-    text = start_capture(pair, "h2", "-c", 2, "--filter", "icmp")
-    lines = start_capture(pair, "h2", "-c", 1, "--filter", "icmp && src == h2", "--json")
+    text = pair.start_capture("h2", "-c", 2, "--filter", "icmp")
+    lines = pair.start_capture("h2", "-c", 1, "--filter", "icmp && src == h2", "--json")
     pair.ping("h1", "h2")
     request, reply = finish(text).stdout.splitlines()
     assert "h1 > h2" in request and "echo request" in request and "echo reply" in reply
@@ -108,7 +101,7 @@ def test_a_duration_ends_a_capture_of_nothing(pair):
 
 
 def test_ctrl_c_completes_the_file(pair):
-    capture = start_capture(pair, "h1", "--filter", "icmp", "-w", "cut.pcapng")
+    capture = pair.start_capture("h1", "--filter", "icmp", "-w", "cut.pcapng")
     pair.ping("h1", "h2")
     capture.send_signal(signal.SIGINT)
     assert "2 packets captured" in finish(capture).stderr
@@ -116,7 +109,7 @@ def test_ctrl_c_completes_the_file(pair):
 
 
 def test_tshark_reads_from_a_pipe(pair):
-    capture = start_capture(pair, "h1", "--filter", "icmp", "-c", 2, "-w", "-")
+    capture = pair.start_capture("h1", "--filter", "icmp", "-c", 2, "-w", "-")
     pair.ping("h1", "h2")
     command = ["tshark", "-n", "-r", "-"]
     shown = subprocess.check_output(command, stdin=capture.stdout, text=True, timeout=TIMEOUT_S)
@@ -126,7 +119,7 @@ def test_tshark_reads_from_a_pipe(pair):
 
 def test_a_reader_that_leaves_ends_the_capture_quietly(pair):
     reading, writing = os.pipe()
-    capture = start_capture(pair, "h1", stdout=writing)
+    capture = pair.start_capture("h1", stdout=writing)
     os.close(writing)
     os.close(reading)
     pair.ping("h1", "h2")
@@ -145,7 +138,7 @@ def test_a_command_that_has_nothing_to_write_still_sees_its_reader_leave(pair, l
 
 def start_bulk_capture(ibemu, *flags):
     bulk = ("--filter", "len > 4096", "-w", "-")
-    return start_capture(ibemu, "h1", *bulk, *flags, text=False)
+    return ibemu.start_capture("h1", *bulk, *flags, text=False)
 
 
 def stop_and_read(ibemu, capture):

@@ -12,5 +12,5 @@ def test_quiet_nodes_share_one_core_and_busy_ones_may_use_all(pair):
         return set().union(*map(os.sched_getaffinity, pids))
 
     wait_until(lambda: pair.ping("h1", "h2") and len(cores()) == 1)
-    pair.start("traffic", "h1", "h2", "--duration", 60)
+    pair.start("traffic", "h1", "h2", "--duration", "1h")
     wait_until(lambda: cores() == os.sched_getaffinity(0))

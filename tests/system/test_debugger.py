@@ -284,8 +284,7 @@ def test_top_follows_a_resize_and_restores_the_terminal(pair, ending):
 
 
 def follow(ibemu, *flags, traffic_status=0):
-    follower = ibemu.start("capture", "--follow", "--json", "--filter", "len > 4000", *flags)
-    assert "capturing" in follower.stderr.readline()
+    follower = ibemu.start_capture("--follow", "--json", "--filter", "len > 4000", *flags)
     ibemu("traffic", "h1", "h16", "-c", 20, status=traffic_status)
     return [json.loads(line) for line in finish(follower).stdout.splitlines()]
 

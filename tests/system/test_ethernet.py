@@ -1,54 +1,26 @@
 """Real programs, and a guest's Soft-RoCE, across a live Ethernet fat-tree."""
 
 import contextlib
-import itertools
-from pathlib import Path
 
 import pytest
 import wire
 from frames import icrcs_that_scapy_agrees_with
-from harness import BOOT_TIMEOUT_S, SOURCE_DIR, Ibemu, finish
+from harness import SOURCE_DIR, wait_until
+from interop import CHECKED, Interop
 from sessions import compile_c
-
-CHECKED = "send ok\nwrite ok\nread ok\natomics ok\ndatagrams ok\n"
-
-# Each server has a port of its own, since the last one may not have ended yet.
-ports = itertools.count(18600)
 
 
 @pytest.fixture(scope="module")
 def fabric(tmp_path_factory):
-    with contextlib.closing(Ibemu(tmp_path_factory.mktemp("ethernet"))) as ibemu:
-        source = Path(__file__).with_name("exchange.c")
-        compile_c(source, ibemu.folder, "-O2", "-lrdmacm", "-libverbs")
+    with contextlib.closing(Interop(tmp_path_factory.mktemp("ethernet"))) as ibemu:
         ibemu("up", "--link-layer", "ethernet")
         yield ibemu
 
 
 @pytest.fixture(scope="module")
 def guest(fabric):
-    finish(fabric.start("vm", "start", "h5", "--no-kvm"), timeout_s=BOOT_TIMEOUT_S)
+    fabric.boot("h5")
     return "h5"
-
-
-def on(ibemu, host, flags, words):
-    return ibemu(*["vm"] * (host == "h5"), "exec", *flags, host, "--", *words).stdout
-
-
-def run_pair(ibemu, program, client="h1", server="h16"):
-    port = next(ports)
-    words = [*program.split(), "-p", port]
-    is_rping = program.startswith("rping")
-    waits = ["--ready", port]
-    on(ibemu, server, ["-d", *waits], words + ["-s"] * is_rping)
-    return on(ibemu, client, [], words + ["-c", "-a"] * is_rping + [server])
-
-
-def exchange(ibemu, method, family, client="h1", server="h16"):
-    port = next(ports)
-    words = ["./exchange", method, family, port]
-    on(ibemu, server, ["-d", "--ready", port], words)
-    return on(ibemu, client, [], [*words, server + "-ip6" * (family == "ipv6")])
 
 
 def test_devices_are_ethernet_with_gids_from_the_ip_addresses(fabric):
@@ -62,11 +34,14 @@ def test_devices_are_ethernet_with_gids_from_the_ip_addresses(fabric):
 
 
 def test_ping_crosses_five_routers(fabric):
+    def expired():
+        return sum(row["drops"].get("ttl-expired", 0) for row in fabric.counters().values())
+
     assert "ttl=59" in fabric.ping("h1", "-s", 4172, "-M", "do", "h16").stdout
     assert "ttl=59" in fabric.ping("h1", "h16-ip6").stdout
     assert "ttl=63" in fabric.ping("h1", "-s", 9000, "h2").stdout
     fabric.on("h1", "ping", "-c", 1, "-W", 0.2, "-t", 5, "h16", status=1)
-    assert sum(row["drops"].get("ttl-expired", 0) for row in fabric.counters().values()) == 1
+    assert wait_until(expired) == 1
 
 
 @pytest.mark.parametrize(
@@ -81,12 +56,12 @@ def test_ping_crosses_five_routers(fabric):
     ],
 )
 def test_stock_programs_run_unchanged(fabric, program):
-    run_pair(fabric, program)
+    assert "invalid data" not in fabric.run_pair("h1", "h16", program)
 
 
 @pytest.mark.parametrize(("method", "family"), [("cm", "ipv4"), ("cm", "ipv6"), (1, "ipv4")])
 def test_every_operation_carries_checked_data(fabric, method, family):
-    assert exchange(fabric, method, family) == CHECKED
+    assert fabric.exchange("h1", "h16", method, family) == CHECKED
 
 
 def test_mpi_runs_over_ucx_with_ipv4_and_ipv6(fabric):
@@ -99,7 +74,7 @@ def test_mpi_runs_over_ucx_with_ipv4_and_ipv6(fabric):
 def test_faults_are_made_up_for(fabric):
     for port, action in [("h1", "drop"), ("h1", "duplicate"), ("h16", "corrupt")]:
         fabric("fault", "add", port, action, "--share", 0.03, "--filter", "rc")
-    assert exchange(fabric, "cm", "ipv4") == CHECKED
+    assert fabric.exchange("h1", "h16", "cm", "ipv4") == CHECKED
     assert all(fault["hits"] for fault in fabric.json("fault", "list")["faults"])
     fabric("fault", "clear")
     fabric.await_rest()
@@ -160,14 +135,14 @@ def test_commands_for_infiniband_say_so(fabric, words):
 @pytest.mark.parametrize("guest_serves", [False, True])
 def test_soft_roce_talks_to_our_adapter(fabric, guest, guest_serves):
     ends = ("h16", guest) if guest_serves else (guest, "h16")
-    assert exchange(fabric, "cm", "ipv6", *ends) == CHECKED
-    assert exchange(fabric, 1, "ipv4", *ends) == CHECKED
-    run_pair(fabric, "ib_write_bw -F -n 20", *ends)
+    assert fabric.exchange(*ends, "cm", "ipv6") == CHECKED
+    assert fabric.exchange(*ends, 1, "ipv4") == CHECKED
+    fabric.run_pair(*ends, "ib_write_bw -F -n 20")
 
 
 def test_tshark_and_scapy_agree_with_both_of_them(fabric, guest):
     fabric("capture", "h16", "-d", "--lossless", "-w", "e.pcapng")
-    run_pair(fabric, "rping -V -C 3 -S 9000", guest, "h16")
+    fabric.run_pair(guest, "h16", "rping -V -C 3 -S 9000")
     fabric("capture", "--stop")
     path = fabric.folder / "e.pcapng"
     assert wire.tshark(path, "_ws.malformed") == []

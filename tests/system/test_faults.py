@@ -4,12 +4,10 @@ import json
 import re
 import resource
 import struct
-from pathlib import Path
 
 import pytest
-from harness import family, finish
-from test_captures import start_capture
-from test_verbs import between, read_numbers
+from harness import family, finish, wait_until
+from verbs_programs import between, read_numbers
 from wire import has_right_crcs, packets, tshark
 
 COUNT = 20000
@@ -69,7 +67,7 @@ def test_a_wrong_fault_is_refused_with_its_reason(pair):
 
 
 def test_one_dropped_packet_of_ib_write_bw_shows_its_nak_and_retransmission(pair):
-    capture = start_capture(pair, "h1", "-w", "a.pcapng", "--lossless", "--filter", "rc")
+    capture = pair.start_capture("h1", "-w", "a.pcapng", "--lossless", "--filter", "rc")
     pair("fault", "add", "h1", "drop", "--filter", "op == write && dst == h2", "--nth", 40)
     between(pair, "ib_write_bw", "-F", "-n", 10, server="h2")
     capture.terminate()
@@ -91,7 +89,7 @@ def test_one_dropped_packet_of_ib_write_bw_shows_its_nak_and_retransmission(pair
 
 
 def test_bit_errors_have_wrong_vcrcs_and_end_at_the_next_port(pair):
-    capture = start_capture(pair, "h1", "-w", "a.pcapng", "--lossless")
+    capture = pair.start_capture("h1", "-w", "a.pcapng", "--lossless")
     pair("fault", "add", "h1", "bit-errors", "--rate", "1e-5", "--direction", "out")
     pair("traffic", "h1", "h2", "--count", 300, status=1)
     (fault,) = pair.json("fault", "clear", "--id", 1)["faults"]
@@ -110,7 +108,7 @@ def test_a_delay_holds_packets_that_the_audit_counts(pair):
     assert float(re.search(r"time=([\d.]+)", pair.ping("h1", "h2").stdout)[1]) >= 40
     pair("fault", "add", "h2", "delay", "--by", "1h", "--filter", "icmp")
     pair.on("h1", "ping", "-c", 1, "-W", 0.1, "h2", status=1)
-    assert pair.json("audit")["packets"] >= 1
+    wait_until(lambda: pair.json("audit")["packets"] >= 1)
     assert pair.json("audit")["lost_buffers"] == 0
     pair("fault", "clear")
     pair.await_rest()
@@ -127,11 +125,11 @@ def test_management_packets_are_struck_only_when_asked_for(pair):
 
 
 def test_a_replayed_ping_is_answered_again(pair):
-    capture = start_capture(pair, "h1", "-w", "a.pcapng", "--filter", "icmp", "-c", 4)
+    capture = pair.start_capture("h1", "-w", "a.pcapng", "--filter", "icmp", "-c", 4)
     pair.on("h1", "ping", "-c", 2, "-i", 0.2, "h2")
     finish(capture)
 
-    capture = start_capture(pair, "h1", "--json", "--filter", "icmp", "-c", 4)
+    capture = pair.start_capture("h1", "--json", "--filter", "icmp", "-c", 4)
     report = pair.json("inject", "sw1:1", "a.pcapng", "--filter", "src == h1", "--timing")
     lines = [json.loads(line) for line in finish(capture).stdout.splitlines()]
     assert (report["packets"], report["to"]) == (2, "sw1:1")
@@ -200,10 +198,9 @@ def test_a_simulated_capture_that_outgrows_its_room_is_readable(ibemu):
 
 
 def test_a_live_capture_that_outgrows_its_room_is_readable(pair):
-    switch = Path(f"/proc/{pair.nodes('switch')['sw1']['pid']}/status").read_text()
-    supervisor = int(re.search(r"PPid:\s+(\d+)", switch)[1])
+    supervisor = pair.json("status")["supervisor_pid"]
     before = set(family(supervisor))
-    capture = start_capture(pair, "h1", "-w", "a.pcapng")
+    capture = pair.start_capture("h1", "-w", "a.pcapng")
     (recorder,) = set(family(supervisor)) - before
     resource.prlimit(recorder, resource.RLIMIT_FSIZE, (100_001, 100_001))
     pair("traffic", "h1", "h2", "--count", 200)

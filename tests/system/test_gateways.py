@@ -3,8 +3,8 @@
 import contextlib
 
 import pytest
-from harness import SOURCE_DIR, Ibemu, peer
-from peer import PORT
+from harness import SOURCE_DIR, Ibemu
+from load import transfer
 from wire import tshark
 
 SITE = SOURCE_DIR / "examples/ndr-xdr-storage.yaml"
@@ -53,12 +53,6 @@ def write(ibemu, text):
     return path
 
 
-def assert_file_arrives(ibemu, source, destination, name):
-    ibemu.serve(destination, PORT, *peer("receive_file"))
-    sent, received = ibemu.on(source, *peer("send_file", name, 2)).stdout.splitlines()
-    assert sent == received
-
-
 def test_ndr_reaches_xdr_and_ethernet_storage_and_a_capture_on_each_side_shows_it(site):
     nodes = site.nodes("host")
     address = {name: node["ports"][0]["ip"] for name, node in nodes.items()}
@@ -84,8 +78,8 @@ def test_ndr_reaches_xdr_and_ethernet_storage_and_a_capture_on_each_side_shows_i
 
 @pytest.mark.parametrize("suffix", ["", "-ip6"])
 def test_tcp_crosses_between_infiniband_and_ethernet_both_ways(site, suffix):
-    assert_file_arrives(site, "xdr-h2", "store2", "store2" + suffix)
-    assert_file_arrives(site, "store2", "ndr-h2", "ndr-h2" + suffix)
+    transfer(site, "xdr-h2", "store2", "store2" + suffix, 2)
+    transfer(site, "store2", "ndr-h2", "ndr-h2" + suffix, 2)
 
 
 def test_each_subnet_has_the_managers_that_the_file_asks_for(site):
@@ -124,7 +118,7 @@ def test_what_needs_infiniband_refuses_the_ethernet_subnet(site, words):
 def test_tcp_finds_the_smallest_mtu_on_a_chain_of_gateways(ibemu, flags):
     ibemu("up", write(ibemu, CHAIN), *flags)
     for name in "c-h1", "c-h1-ip6":
-        assert_file_arrives(ibemu, "a-h1", "c-h1", name)
+        transfer(ibemu, "a-h1", "c-h1", name, 2)
     address = ibemu.nodes("host")["c-h1"]["ports"][0]["ip"]
     mtu = 2152 if "ethernet" in flags else 2044
     assert f"mtu {mtu}" in ibemu.on("a-h1", "ip", "route", "get", address).stdout

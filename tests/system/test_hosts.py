@@ -4,15 +4,10 @@ import json
 
 import pytest
 from harness import peer, real_dump
+from load import transfer
 from peer import PORT
 
 HOSTS = [f"h{number}" for number in range(1, 17)]
-
-
-def transfer(ibemu, source, destination, address, megabytes):
-    ibemu.serve(destination, PORT, *peer("receive_file"))
-    sent, received = ibemu.on(source, *peer("send_file", address, megabytes)).stdout.splitlines()
-    assert received == sent
 
 
 def test_all_240_pairs_ping(fat_tree):
@@ -35,7 +30,8 @@ def test_trace_names_the_five_switches_whose_counters_move(fat_tree):
     fat_tree.ping("h1", "h16")
     hops = fat_tree.json("trace", "h1", "h16")["hops"]
     fat_tree("counters", "--reset")
-    fat_tree.on("h1", "ping", "-q", "-c", 50, "-i", 0.01, "-s", 4000, "h16")
+    # With a deadline, ping waits for 50 replies, however late the last one is.
+    fat_tree.on("h1", "ping", "-q", "-c", 50, "-w", 60, "-i", 0.01, "-s", 4000, "h16")
 
     back = fat_tree.json("trace", "h16", "h1")["hops"]
     switches = fat_tree.nodes("switch")

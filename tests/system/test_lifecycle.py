@@ -15,15 +15,31 @@ DAEMON = "trap '' TERM HUP INT; setsid sleep 1000 </dev/null >/dev/null 2>&1 & e
 WAIT_FOR_SIGNAL = ("sh", "-c", "echo ready; exec sleep 1000")
 
 
-def machine_state():
-    """What a fabric must not change, even while it runs."""
+def shared_memory():
+    """The machine's POSIX segments by name, and those of System V by id."""
+    rows = Path("/proc/sysvipc/shm").read_text().splitlines()[1:]
+    return {*os.listdir("/dev/shm"), *(row.split()[1] for row in rows)}
+
+
+def settings():
     return (
-        sorted(os.listdir("/dev/shm")),
         sorted(os.listdir("/sys/class/net")),
-        Path("/proc/sysvipc/shm").read_text(),
         Path("/proc/self/mountinfo").read_text(),
         Path("/etc/hosts").read_text(),
     )
+
+
+class Machine:
+    """What a fabric must not change, even while it runs."""
+
+    def __init__(self):
+        self.settings, self.segments = settings(), shared_memory()
+
+    def assert_unchanged(self):
+        assert settings() == self.settings
+        # The segments of MPI jobs in other tests come and go, but a fabric's would stay.
+        added = shared_memory() - self.segments
+        wait_until(lambda: not added & shared_memory())
 
 
 def populate(ibemu):
@@ -42,13 +58,13 @@ def assert_next_up_works(ibemu):
 
 
 def test_down_leaves_nothing_but_the_log(ibemu):
-    before = machine_state()
+    machine = Machine()
     ibemu("up")
     _, processes = populate(ibemu)
-    assert machine_state() == before
+    machine.assert_unchanged()
     ibemu("down")
     wait_until(lambda: not processes.alive())
-    assert machine_state() == before
+    machine.assert_unchanged()
     assert sorted(os.listdir(ibemu.state / "default")) == ["lock", "log"]
     assert ibemu.json("list")["fabrics"] == []
     assert ibemu("logs").stdout
@@ -57,12 +73,12 @@ def test_down_leaves_nothing_but_the_log(ibemu):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_all_ends_with_the_supervisor(ibemu, how):
-    before = machine_state()
+    machine = Machine()
     ibemu("up")
     supervisor, processes = populate(ibemu)
     os.kill(supervisor, how)
     wait_until(lambda: not processes.alive())
-    assert machine_state() == before
+    machine.assert_unchanged()
     assert_next_up_works(ibemu)
 
 

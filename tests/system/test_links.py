@@ -84,13 +84,12 @@ def test_a_lazy_host_in_use_is_in_use_again_when_it_returns(ibemu):
 
 
 def test_a_capture_and_a_fault_outlast_the_cable_and_the_switch(pair):
-    capture = pair.start("capture", "sw1:2", "-c", 2, "--filter", "op == send && src == h1")
-    wait_until(lambda: "capturing" in capture.stderr.readline())
+    capture = pair.start_capture("sw1:2", "-c", 2, "--filter", "op == send && src == h1")
     pair("fault", "add", "sw1:2", "duplicate")
     for change in ("link", "down", "h2"), ("link", "up", "h2"), ("node", "kill", "sw1"):
         pair(*change)
     pair("node", "start", "sw1")
-    assert pair.start("traffic", "h1", "h2", "-c", 1).wait() is not None
+    assert pair.json("traffic", "h1", "h2", "-c", 1)["sent"] == 1
     assert len(finish(capture).stdout.splitlines()) == 2
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 from harness import finish, wait_until
-from test_verbs import listens
+from verbs_programs import listens
 
 # The master has a host of its own, and its leaf keeps another.
 FABRIC = "leaf-spine:leaves=2,spines=2,hosts=2"

@@ -93,17 +93,15 @@ def test_a_real_partitions_conf_works(ibemu):
 @pytest.mark.parametrize("pack, slowdown", [("all", 10000), (1, 30000)])
 def test_two_service_levels_share_a_paced_link_by_their_weights(ibemu, pack, slowdown):
     up(ibemu, WEIGHTS, "--slowdown", slowdown, "--pack", pack)
-    light = ibemu.start("traffic", "--json", "h1", "h3", "--sl", 1, "--duration", "60s")
-    heavy = ibemu.start("traffic", "--json", "h2", "h3", "--sl", 2, "--duration", "60s")
+    ibemu.start("traffic", "h1", "h3", "--sl", 1, "--duration", "1h")
+    ibemu.start("traffic", "h2", "h3", "--sl", 2, "--duration", "1h")
 
     def arrived():
         rows = {row["port"]: row for row in ibemu.json("counters", "sw1")["ports"]}
         return rows[1]["rcv_packets"], rows[2]["rcv_packets"]
 
-    start = wait_until(lambda: (now := arrived())[1] > 200 and now)
+    start = wait_until(lambda: min(now := arrived()) > 200 and now)
     end = wait_until(lambda: (now := arrived())[1] > start[1] + 1500 and now)
     sent = [after - before for before, after in zip(start, end)]
     assert sent[1] / sum(sent) == pytest.approx(0.75, rel=0.05)
     assert sent[0] / sum(sent) == pytest.approx(0.25, rel=0.05)
-    for flow in light, heavy:
-        flow.kill()

@@ -38,3 +38,9 @@ def test_none_fails_and_each_skip_is_documented(pair):
     assert int(re.search(r"^Ran (\d+) tests", report, re.MULTILINE)[1]) - len(skips) >= LEAST_PASSES
     known = documented_skips()
     assert [skip for skip in skips if not any(text in skip for text in known)] == []
+
+
+def test_those_of_rdma_cm_all_pass(pair):
+    unpack(pair.folder / "tests")
+    report = pair.on("h1", "/usr/bin/python3", "tests/run_tests.py", "tests.test_rdmacm").stderr
+    assert "Ran 10 tests" in report and report.endswith("\nOK\n"), report

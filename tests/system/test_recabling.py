@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import SOURCE_DIR, Processes, finish, wait_until
+from harness import SOURCE_DIR, Processes, finish
 from load import Repeated
 from sessions import offline
 
@@ -197,8 +197,7 @@ def test_one_set_of_hosts_moves_between_saved_shapes(ibemu):
 def test_a_capture_of_a_monitor_port_follows_the_mirror(ibemu):
     ibemu("up", "single:hosts=4")
     ibemu("patch", "mirror", "h2", "mon1")
-    capture = ibemu.start("capture", "mon1", "-c", 2, "--filter", "op == send && src == h1")
-    wait_until(lambda: "capturing" in capture.stderr.readline())
+    capture = ibemu.start_capture("mon1", "-c", 2, "--filter", "op == send && src == h1")
     for mirrored in "h2", "h3":
         ibemu("patch", "mirror", mirrored, "mon1")
         for host in "h4", "h3", "h2":

@@ -186,12 +186,13 @@ def test_tshark_decodes_every_frame(ibemu):
 
 
 def test_capture_describes_the_packets(pair):
-    capture = pair.start("capture", "h2", "--filter", "reduce")
-    assert "capturing" in capture.stderr.readline()
+    capture = pair.start_capture("h2", "--filter", "reduce")
     pair("traffic", WORKLOAD, "--size", 400)
     lines = ""
     while "Reduction Set(ReductionLeave)" not in lines:
-        lines += capture.stdout.readline()
+        line = capture.stdout.readline()
+        assert line, f"the capture has ended:\n{lines}"
+        lines += line
     assert "Reduction GetResp(ReductionMember)" in lines
     assert "reduce contribution tree 0x" in lines and "reduce result tree 0x" in lines
     assert " chunk 0 sum int32 data 400" in lines

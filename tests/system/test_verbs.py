@@ -7,10 +7,9 @@ import re
 import pytest
 from harness import Ibemu, finish, wait_until
 from sessions import crossing
+from verbs_programs import PORT_FOLDER, between, listens, read_numbers
 
-PORT = 18515
 QPERF_PORT = 19765
-PORT_FOLDER = "/sys/class/infiniband/ib0/ports/1"
 
 
 @pytest.fixture(scope="module")
@@ -19,24 +18,6 @@ def fabric(tmp_path_factory):
     with contextlib.closing(Ibemu(tmp_path_factory.mktemp("verbs"))) as ibemu:
         ibemu("up")
         yield ibemu
-
-
-def listens(ibemu, host):
-    return ibemu.on(host, "ss", "-Hltn", f"sport = {PORT}").stdout
-
-
-def between(ibemu, *command, client="h1", server="h16"):
-    """Returns what the client prints. Both must succeed, and neither find its data wrong."""
-    serving = ibemu.start("exec", server, "--", *command)
-    wait_until(lambda: serving.poll() is not None or listens(ibemu, server))
-    output = ibemu.on(client, *command, server).stdout
-    assert "invalid data" not in output + finish(serving).stdout
-    return output
-
-
-def read_numbers(ibemu, host, folder):
-    lines = ibemu.on(host, "sh", "-c", f"grep -H . {PORT_FOLDER}/{folder}/*").stdout.splitlines()
-    return {os.path.basename(path): int(text) for path, text in (x.split(":") for x in lines)}
 
 
 def test_devinfo_shows_the_port_that_the_manager_set_up(fabric):
@@ -104,6 +85,7 @@ def test_write_latency_with_no_flags_sends_inline(fabric):
 )
 def test_qperf(fabric, test):
     serving = fabric.start("exec", "h16", "--", "qperf")
+    wait_until(lambda: listens(fabric, "h16", QPERF_PORT))
     before = read_numbers(fabric, "h16", "hw_counters")
     fabric("counters", "--reset")
     output = fabric.on("h1", "qperf", "h16", "--time", 1, test, "quit").stdout

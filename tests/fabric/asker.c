@@ -125,3 +125,15 @@ size_t asker_count(struct asker *asker, uint16_t attribute, uint64_t components,
 	return g_bytes_get_size(asker->body) / be16toh(asker->response.sa.attr_offset) /
 	       SA_RECORD_ALIGNMENT;
 }
+
+int asker_open_chain(void **state)
+{
+	*state = asker_open(lab_create("chain:switches=3"), "h1");
+	return 0;
+}
+
+int asker_close_chain(void **state)
+{
+	lab_destroy(((struct asker *)*state)->lab);
+	return 0;
+}

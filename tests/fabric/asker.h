@@ -21,6 +21,11 @@ struct asker {
 /* The lab owns it. */
 struct asker *asker_open(struct lab *lab, const char *port);
 
+/* A test whose state is an asker on h1, at one end of three switches with no manager. */
+#define CHAIN_TEST(test) cmocka_unit_test_setup_teardown(test, asker_open_chain, asker_close_chain)
+int asker_open_chain(void **state);
+int asker_close_chain(void **state);
+
 /* `path` lists the output ports, as in "\1\3". `set` is NULL, or all 64 bytes of the attribute. */
 union mad directed_smp(const char *path, uint16_t attribute, uint32_t modifier, const void *set);
 

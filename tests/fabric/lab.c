@@ -129,6 +129,14 @@ struct sm *lab_manage(struct lab *lab, const struct sm_options *options)
 	return sm;
 }
 
+struct lab *lab_create_managed(const char *spec)
+{
+	struct lab *lab = lab_create(spec);
+
+	lab_manage(lab, NULL);
+	return lab;
+}
+
 uint64_t lab_drops(struct lab *lab, enum drop drop)
 {
 	uint64_t sum = 0;

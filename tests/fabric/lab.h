@@ -43,6 +43,8 @@ void lab_settle(struct lab *lab);
  * with adaptive routing and congestion control if the topology has them. The lab owns the manager.
  */
 struct sm *lab_manage(struct lab *lab, const struct sm_options *options);
+/* From a spec, with the default manager, whose subnet is up. */
+struct lab *lab_create_managed(const char *spec);
 /* Runs until the manager has no sweep left to do, and tells how that ended. */
 struct sm_status lab_await_sweep(struct lab *lab, const struct sm *sm);
 

@@ -7,18 +7,6 @@
 #define TO_SW2 "\1\2"
 #define M_KEY 0x1234
 
-static int open_chain(void **state)
-{
-	*state = asker_open(lab_create("chain:switches=3"), "h1");
-	return 0;
-}
-
-static int close_chain(void **state)
-{
-	lab_destroy(((struct asker *)*state)->lab);
-	return 0;
-}
-
 static const struct ib_port_info *answer_of(const struct asker *asker)
 {
 	return (const void *)asker->response.smp.data;
@@ -259,19 +247,17 @@ static void wait_is_counted_for_the_vl_that_has_no_credit(void **state)
 	port_withhold_credit(far, 0);
 }
 
-#define chain_test(test) cmocka_unit_test_setup_teardown(test, open_chain, close_chain)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		chain_test(disabled_link_is_down_at_both_ends_until_it_is_enabled),
-		chain_test(link_retrains_to_the_best_that_is_enabled),
-		chain_test(ends_with_no_width_in_common_keep_polling),
-		chain_test(manager_activates_a_link_that_has_retrained),
-		chain_test(each_level_of_m_key_protection_hides_more),
-		chain_test(lease_ends_unless_the_owner_is_heard_from),
-		chain_test(data_is_counted_in_words_at_any_width_and_for_each_sl),
-		chain_test(wait_is_counted_for_the_vl_that_has_no_credit),
+		CHAIN_TEST(disabled_link_is_down_at_both_ends_until_it_is_enabled),
+		CHAIN_TEST(link_retrains_to_the_best_that_is_enabled),
+		CHAIN_TEST(ends_with_no_width_in_common_keep_polling),
+		CHAIN_TEST(manager_activates_a_link_that_has_retrained),
+		CHAIN_TEST(each_level_of_m_key_protection_hides_more),
+		CHAIN_TEST(lease_ends_unless_the_owner_is_heard_from),
+		CHAIN_TEST(data_is_counted_in_words_at_any_width_and_for_each_sl),
+		CHAIN_TEST(wait_is_counted_for_the_vl_that_has_no_credit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,18 +14,6 @@ enum {
 	UNSUPPORTED = UMAD_STATUS_ATTR_NOT_SUPPORTED,
 };
 
-static int open_chain(void **state)
-{
-	*state = asker_open(lab_create("chain:switches=3"), "h1");
-	return 0;
-}
-
-static int close_chain(void **state)
-{
-	lab_destroy(((struct asker *)*state)->lab);
-	return 0;
-}
-
 static struct port *port_of(const struct asker *asker, const char *name)
 {
 	return lab_port(asker->lab, name);
@@ -307,21 +295,19 @@ static void any_attribute_with_any_content_is_answered(void **state)
 	}
 }
 
-#define chain_test(test) cmocka_unit_test_setup_teardown(test, open_chain, close_chain)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		chain_test(directed_routes_work_before_there_are_lids),
-		chain_test(route_that_leads_nowhere_is_dropped_and_counted),
-		chain_test(routes_may_go_by_lid_in_whole_or_at_either_end),
-		chain_test(what_is_unsupported_gets_the_specified_status),
-		chain_test(port_state_changes_only_as_is_legal),
-		chain_test(port_info_keeps_and_obeys_what_is_set),
-		chain_test(tables_are_kept_where_packets_look),
-		chain_test(first_guid_cannot_be_set),
-		chain_test(counters_saturate_sum_and_clear_apart),
-		chain_test(any_attribute_with_any_content_is_answered),
+		CHAIN_TEST(directed_routes_work_before_there_are_lids),
+		CHAIN_TEST(route_that_leads_nowhere_is_dropped_and_counted),
+		CHAIN_TEST(routes_may_go_by_lid_in_whole_or_at_either_end),
+		CHAIN_TEST(what_is_unsupported_gets_the_specified_status),
+		CHAIN_TEST(port_state_changes_only_as_is_legal),
+		CHAIN_TEST(port_info_keeps_and_obeys_what_is_set),
+		CHAIN_TEST(tables_are_kept_where_packets_look),
+		CHAIN_TEST(first_guid_cannot_be_set),
+		CHAIN_TEST(counters_saturate_sum_and_clear_apart),
+		CHAIN_TEST(any_attribute_with_any_content_is_answered),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

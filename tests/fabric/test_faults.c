@@ -60,14 +60,6 @@ static struct couple watched_couple(void)
 	return c;
 }
 
-static struct lab *managed(void)
-{
-	struct lab *lab = lab_create("single:hosts=3");
-
-	lab_manage(lab, NULL);
-	return lab;
-}
-
 static void add(struct lab *lab, const char *port, struct fault fault)
 {
 	fault.id = fault.id ?: 1;
@@ -149,7 +141,7 @@ static void others_overtake_a_delayed_packet(void **state)
 
 static void a_delayed_link_keeps_its_order_and_moves_a_window_each_delay(void **state)
 {
-	struct lab *lab = managed();
+	struct lab *lab = lab_create_managed("single:hosts=3");
 
 	add(lab, "sw1:2", (struct fault){ .action = FAULT_DELAY, .delay_ps = PS_PER_MS });
 
@@ -169,7 +161,7 @@ static void a_delayed_link_keeps_its_order_and_moves_a_window_each_delay(void **
 
 static void the_next_port_finds_bit_errors_by_the_vcrc(void **state)
 {
-	struct lab *lab = managed();
+	struct lab *lab = lab_create_managed("single:hosts=3");
 
 	add(lab, "h1", (struct fault){ .action = FAULT_BIT_ERRORS, .bit_error_rate = 1e-4 });
 
@@ -189,7 +181,7 @@ static void the_next_port_finds_bit_errors_by_the_vcrc(void **state)
 
 static void a_stall_holds_one_vl_until_it_ends(void **state)
 {
-	struct lab *lab = managed();
+	struct lab *lab = lab_create_managed("single:hosts=3");
 
 	add(lab, "h2", (struct fault){ .action = FAULT_STALL, .stalled_vls = 1 << 1 });
 
@@ -263,7 +255,7 @@ static struct fault random_fault(struct rng *rng, unsigned id)
 static void no_mixture_of_faults_loses_a_buffer_or_credit(void **state)
 {
 	static const char *const ports[] = { "h1", "h2", "h3", "sw1:1", "sw1:2", "sw1:3" };
-	struct lab *lab = managed();
+	struct lab *lab = lab_create_managed("single:hosts=3");
 	struct rng rng = { 5 };
 	enum {
 		ROUNDS = 400,

@@ -9,9 +9,8 @@ enum {
 
 static struct lab *managed(const char *spec)
 {
-	struct lab *lab = lab_create(spec);
+	struct lab *lab = lab_create_managed(spec);
 
-	lab_manage(lab, NULL);
 	lab_settle(lab);
 	return lab;
 }

@@ -7,17 +7,9 @@
 #include "tests/fabric/reducers.h"
 #include "tests/fabric/trial.h"
 
-static struct lab *managed(const char *spec)
-{
-	struct lab *lab = lab_create(spec);
-
-	lab_manage(lab, NULL);
-	return lab;
-}
-
 static double words_sent(const char *workload, const char *host, double *algbw_gbps)
 {
-	struct lab *lab = managed("fat-tree:k=4");
+	struct lab *lab = lab_create_managed("fat-tree:k=4");
 	const struct port_counters *counters = &lab_port(lab, host)->counters;
 	uint64_t before = counters->xmit_words;
 	struct trial trial = trial_finish(
@@ -47,7 +39,7 @@ static void a_host_sends_half_as_much_as_in_a_ring_and_nears_line_rate(void **st
 
 static void groups_that_share_leaves_take_different_cables(void **state)
 {
-	struct lab *lab = managed("fat-tree:k=4");
+	struct lab *lab = lab_create_managed("fat-tree:k=4");
 	struct trial trial = trial_finish(
 		lab, NULL,
 		(struct workload_options){
@@ -99,7 +91,7 @@ static void results_are_exact_for_any_fabric_members_size_and_loss(void **state)
 
 	for (unsigned seed = 0; seed < 40; seed++) {
 		struct rng rng = { seed };
-		struct lab *lab = managed(specs[seed % G_N_ELEMENTS(specs)]);
+		struct lab *lab = lab_create_managed(specs[seed % G_N_ELEMENTS(specs)]);
 
 		add_faults(lab, &rng, losses[seed % G_N_ELEMENTS(losses)]);
 
@@ -138,7 +130,7 @@ static void chunks_fit_the_smallest_mtu(void **state)
 static void floats_are_added_in_one_order_whoever_comes_first(void **state)
 {
 	static const float values[] = { 1e8f, 1, -1e8f, 1 };
-	struct lab *lab = managed("single:hosts=4");
+	struct lab *lab = lab_create_managed("single:hosts=4");
 	struct team *team = team_join(lab, "floats", "h1 h2 h3 h4");
 
 	for (unsigned first = 0; first < 4; first++) {
@@ -159,7 +151,7 @@ static void floats_are_added_in_one_order_whoever_comes_first(void **state)
 
 static void a_late_member_holds_the_others_to_a_window(void **state)
 {
-	struct lab *lab = managed("single:hosts=3");
+	struct lab *lab = lab_create_managed("single:hosts=3");
 	struct team *team = team_join(lab, "late", "h1 h2 h3");
 	const struct reducer *reducer = switch_of(lab->fabric.nodes[0])->reducer;
 
@@ -189,7 +181,7 @@ static uint8_t *take_grudgingly(struct node *node, unsigned vl, unsigned size)
 
 static void a_switch_that_is_short_of_buffers_waits_and_loses_nothing(void **state)
 {
-	struct lab *lab = managed("single:hosts=4");
+	struct lab *lab = lab_create_managed("single:hosts=4");
 	struct team *team = team_join(lab, "job", "h1 h2 h3 h4");
 	struct driver *driver = &lab->fabric.world.driver;
 	struct driver_ops ops = *(real_ops = driver->ops);
@@ -225,7 +217,7 @@ static void trees_all_round_a_ring_close_no_credit_loop(void **state)
 
 static void a_full_switch_refuses_a_group_until_another_has_gone(void **state)
 {
-	struct lab *lab = managed("single:hosts=2");
+	struct lab *lab = lab_create_managed("single:hosts=2");
 	struct team *last = NULL;
 
 	for (unsigned i = 0; i < REDUCE_TREES; i++) {

@@ -15,14 +15,6 @@ static const double payload_byte_ps = 20.0 * (4096 + 26) / 4096;
 static const char *const collectives[] = { "ring-all-reduce", "tree-all-reduce",
 					   "halving-doubling-all-reduce", "all-gather" };
 
-static struct lab *managed(const char *spec)
-{
-	struct lab *lab = lab_create(spec);
-
-	lab_manage(lab, NULL);
-	return lab;
-}
-
 static void assert_near(double value, double expected, double tolerance)
 {
 	if (fabs(value / expected - 1) > tolerance)
@@ -52,7 +44,7 @@ static struct workload_options random_options(struct rng *rng, const char *name)
 
 static void collectives_are_exact_for_any_ranks_and_size(void **state)
 {
-	struct lab *lab = managed("leaf-spine:leaves=6,spines=3,hosts=6");
+	struct lab *lab = lab_create_managed("leaf-spine:leaves=6,spines=3,hosts=6");
 	struct rng rng = { 1 };
 
 	for (unsigned hosts = 2; hosts <= 36; hosts++)
@@ -64,7 +56,7 @@ static void collectives_are_exact_for_any_ranks_and_size(void **state)
 
 static void every_workload_is_exact_on_links_that_lose_corrupt_and_repeat(void **state)
 {
-	struct lab *lab = managed("single:hosts=13");
+	struct lab *lab = lab_create_managed("single:hosts=13");
 	struct node *hub =
 		lab->fabric.nodes[topo_peer(lab->topo, lab->topo->hosts[0].interfaces[0].end).node];
 	struct rng rng = { 2 };
@@ -87,7 +79,7 @@ static void every_workload_is_exact_on_links_that_lose_corrupt_and_repeat(void *
 
 static void groups_run_side_by_side_and_are_exact(void **state)
 {
-	struct lab *lab = managed("single:hosts=12");
+	struct lab *lab = lab_create_managed("single:hosts=12");
 
 	for (unsigned i = 0; i < G_N_ELEMENTS(collectives); i++) {
 		struct workload_options options = { .name = collectives[i],
@@ -113,7 +105,7 @@ static void move_word(struct memory *memory, uint32_t *word, uint64_t address, b
 
 static void the_check_finds_a_word_that_is_missing_repeated_or_misplaced(void **state)
 {
-	struct lab *lab = managed("single:hosts=2");
+	struct lab *lab = lab_create_managed("single:hosts=2");
 	const struct workload *sum =
 		check_on(lab, 2, (struct workload_options){ .name = "all-reduce", .size = 4 })
 			.workload;
@@ -148,7 +140,7 @@ static void the_check_finds_a_word_that_is_missing_repeated_or_misplaced(void **
 
 static void checking_does_not_change_the_time(void **state)
 {
-	struct lab *lab = managed("fat-tree:k=4");
+	struct lab *lab = lab_create_managed("fat-tree:k=4");
 	const struct workload_options options = { .name = "tree-all-reduce", .size = MIB / 4 };
 
 	assert_int_equal(trial_finish(lab, NULL, options).results->time_ps,
@@ -159,7 +151,7 @@ static void checking_does_not_change_the_time(void **state)
 /* Each rank sends 2 (n - 1) / n of its buffer, and pipelining hides the latency. */
 static void a_large_ring_all_reduce_takes_the_time_of_its_bytes(void **state)
 {
-	struct lab *lab = managed("fat-tree:k=4");
+	struct lab *lab = lab_create_managed("fat-tree:k=4");
 
 	for (unsigned n = 2; n <= 16; n += 7) {
 		g_autofree char *set = g_strdup_printf("h[1-%u]", n);
@@ -180,7 +172,7 @@ static void a_large_ring_all_reduce_takes_the_time_of_its_bytes(void **state)
 /* With one chunk to a share, each of 2 (n - 1) steps crosses two cables and a switch. */
 static void a_small_ring_all_reduce_pays_the_latency_at_every_step(void **state)
 {
-	struct lab *lab = managed("single:hosts=8");
+	struct lab *lab = lab_create_managed("single:hosts=8");
 	const struct workload_options options = { .name = "ring-all-reduce",
 						  .size = 8 * 32768UL,
 						  .chunk = 32768 };
@@ -192,7 +184,7 @@ static void a_small_ring_all_reduce_pays_the_latency_at_every_step(void **state)
 
 static void trees_and_halving_beat_a_ring_when_buffers_are_small(void **state)
 {
-	struct lab *lab = managed("single:hosts=64");
+	struct lab *lab = lab_create_managed("single:hosts=64");
 	double step_ps = 2 * 10000 + 100000, time_ps[3];
 
 	for (unsigned i = 0; i < 3; i++)
@@ -208,7 +200,7 @@ static void trees_and_halving_beat_a_ring_when_buffers_are_small(void **state)
 
 static void flows_of_a_file_start_at_their_times(void **state)
 {
-	struct lab *lab = managed("single:hosts=3");
+	struct lab *lab = lab_create_managed("single:hosts=3");
 	const struct workload_options options = { .name = "flows",
 						  .flows_text = "h1 h3 1M 100us\nh1 h2 2M" };
 	const struct workload_results *results = check_on(lab, 3, options).results;
@@ -225,7 +217,7 @@ static void flows_of_a_file_start_at_their_times(void **state)
 
 static void queue_pairs_last_only_while_their_flows_do(void **state)
 {
-	struct lab *lab = managed("single:hosts=2");
+	struct lab *lab = lab_create_managed("single:hosts=2");
 	g_autoptr(GString) text = g_string_new(NULL);
 	const GPtrArray *slots = adapter_of(lab_port(lab, "h2")->node)->qps;
 
@@ -238,7 +230,7 @@ static void queue_pairs_last_only_while_their_flows_do(void **state)
 
 static void a_dead_link_fails_its_flows_and_leaves_the_collective_unfinished(void **state)
 {
-	struct lab *lab = managed("single:hosts=4");
+	struct lab *lab = lab_create_managed("single:hosts=4");
 	g_autoptr(GError) error = NULL;
 
 	fault_add(lab_port(lab, "h2"), &(struct fault){ .action = FAULT_DROP, .share = 1 });

@@ -1,5 +1,6 @@
 #include "control/cli/cablings.h"
 
+#include "control/cli/output_file.h"
 #include "dataplane/base/error.h"
 #include "topo/names.h"
 
@@ -55,18 +56,15 @@ json_t *cablings_list(void)
 char *cablings_save(const char *name, const char *text, bool may_replace, GError **error)
 {
 	g_autofree char *path = path_of(name, error), *folder = folder_path();
-	g_autoptr(GError) cause = NULL;
 
 	if (!path)
 		return NULL;
-	if (!may_replace && g_file_test(path, G_FILE_TEST_EXISTS))
+	if (!may_replace && g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		error_input(error, "%s exists; choose another name, or replace it with --force",
 			    path);
 	else if (!is_path(name) && g_mkdir_with_parents(folder, 0700) < 0)
 		error_errno(error, "cannot make %s", folder);
-	else if (!g_file_set_contents(path, text, -1, &cause))
-		error_failed(error, "cannot save the cabling: %s", cause->message);
-	else
+	else if (output_file_check(path, error) && output_file_write(path, text, error))
 		return g_steal_pointer(&path);
 	return NULL;
 }

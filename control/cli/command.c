@@ -122,6 +122,27 @@ bool command_is_group(const char *word)
 	return choices[0] != NULL;
 }
 
+static void bring_word_forward(char **words)
+{
+	size_t at = 0;
+
+	while (words[at] && words[at][0] == '-')
+		at += g_str_equal(words[at], "--name") && words[at + 1] ? 2 : 1;
+	if (words[at]) {
+		char *name = words[at];
+
+		memmove(words + 1, words, at * sizeof(*words));
+		words[0] = name;
+	}
+}
+
+void command_bring_forward(char **words)
+{
+	bring_word_forward(words);
+	if (words[0] && command_is_group(words[0]))
+		bring_word_forward(words + 1);
+}
+
 static void explain_unknown(const char *group, const char *word, GError **error)
 {
 	g_auto(GStrv) choices = command_choices(group);

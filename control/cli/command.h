@@ -97,6 +97,9 @@ extern const struct command *const commands[];
 char **command_choices(const char *group);
 bool command_is_group(const char *word);
 
+/* Flags may come first, as in `ibemu --name lab status`: moves the command's name before them. */
+void command_bring_forward(char **words);
+
 /* The command whose name `words` start with. Fails with the nearest name. */
 const struct command *command_find(char *const *words, GError **error);
 

@@ -103,11 +103,18 @@ static int complete(const struct call *call, GError **error)
 {
 	g_auto(GStrv) words = g_strdupv(call->operands);
 	g_autofree char *typed = g_steal_pointer(&words[call->operand_count - 1]);
+
+	command_bring_forward(words);
+
 	const struct command *command = words[0] ? command_find(words, NULL) : NULL;
 
 	if (command)
 		offer_arguments(typed, command, command_arguments(command, words));
-	else if (!words[0] || !words[1])
+	else if (words[0] && g_str_equal(words[0], "--name") && !words[1])
+		offer_values(typed, &flag_name);
+	else if (words[0] && words[0][0] == '-')
+		offer_commands(typed, NULL);
+	else if (!words[0] || !words[1] || words[1][0] == '-')
 		offer_commands(typed, words[0]);
 	return 0;
 }

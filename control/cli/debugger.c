@@ -43,6 +43,15 @@ static const struct flag flag_patience = {
 	.help = "With wait, give up after this long",
 };
 
+static const struct flag flag_id = {
+	.name = "id",
+	.type = FLAG_INTEGER,
+	.value_name = "ID",
+	.help = "With clear, only this breakpoint; the same as clear ID",
+	.min = 1,
+	.max = UINT32_MAX,
+};
+
 static const json_t *last_stop(const json_t *state)
 {
 	const json_t *journey = json_object_get(state, "journey");
@@ -153,9 +162,9 @@ static json_t *wait_for_pause(const struct call *call, GError **error)
 
 static json_t *clear_request(const struct call *call, GError **error)
 {
-	uint64_t id = 0;
+	uint64_t id = call_value(call, &flag_id)->integer;
 
-	if (call->operand_count > 2 ||
+	if (call->operand_count + call_has(call, &flag_id) > 2 ||
 	    (call->operand_count == 2 &&
 	     (!quantity_parse_integer(call->operands[1], &id) || !id || id > UINT32_MAX))) {
 		call_fail(call, error, "break clear takes one id from `ibemu break list`, or none");
@@ -168,7 +177,8 @@ static json_t *clear_request(const struct call *call, GError **error)
 /* As for tcpdump, a filter may be several words. */
 static json_t *add_request(const struct call *call)
 {
-	g_autofree char *filter = g_strjoinv(" ", call->operands);
+	g_autofree char *filter =
+		g_strjoinv(" ", call->operands + g_str_equal(call->operands[0], "add"));
 	json_t *request = call_request(call, "break-add");
 
 	json_object_set_new(request, "filter", channel_text(filter));
@@ -177,8 +187,13 @@ static json_t *add_request(const struct call *call)
 
 static bool check_break(const struct call *call, const char *verb, GError **error)
 {
-	bool is_verb = g_strv_contains(call->command->operand_words, verb);
+	bool is_add = g_str_equal(verb, "add");
+	bool is_verb = !is_add && g_strv_contains(call->command->operand_words, verb);
 
+	if (is_add && call->operand_count == 1)
+		return call_fail(call, error, "break add needs FILTER");
+	if (!g_str_equal(verb, "clear") && call_has(call, &flag_id))
+		return call_fail(call, error, "--id goes with break clear");
 	if (is_verb && call_has(call, &flag_at))
 		return call_fail(call, error, "--at goes with a filter");
 	if (!g_str_equal(verb, "wait") && call_has(call, &flag_patience))
@@ -240,7 +255,7 @@ const struct command command_resume = {
 
 const struct command command_break = {
 	.name = "break",
-	.operands = "(FILTER | list | clear [ID] | wait)",
+	.operands = "([add] FILTER | list | clear [ID] | wait)",
 	.summary = "Pause the fabric at a packet that matches a filter",
 	.description =
 		"Sets a breakpoint. The first matching packet to come into a switch or host pauses the fabric, and is held there for step. Without --at, each packet is caught only once.\n"
@@ -248,9 +263,9 @@ const struct command command_break = {
 	.example = "ibemu break 'icmp && src == h1'\n"
 		   "ibemu exec -d h1 -- ping -c 1 h16\n"
 		   "ibemu break wait",
-	.flags = FLAGS(&flag_at, &flag_patience, &flag_name, &flag_json, &flag_help),
+	.flags = FLAGS(&flag_at, &flag_id, &flag_patience, &flag_name, &flag_json, &flag_help),
 	.min_operands = 1,
 	.max_operands = UINT_MAX,
-	.operand_words = WORDS("list", "clear", "wait"),
+	.operand_words = WORDS("add", "list", "clear", "wait"),
 	.run = run_break,
 };

@@ -56,7 +56,7 @@ static const struct flag flag_share = {
 	.name = "share",
 	.type = FLAG_REAL,
 	.value_name = "SHARE",
-	.help = "How many of the packets to strike, from 0 to 1 (default: 1, all)",
+	.help = "The share of them to strike, more than 0 and at most 1 (default: 1, all)",
 	.key = "share",
 	.max = 1,
 };
@@ -127,6 +127,21 @@ static bool check_addition(const struct call *call, GError **error)
 	return check_word(call, call->operands[2], fault_action_names, FAULT_ACTION_CHOICES, error);
 }
 
+/* A bare number would name a node by its LID, where whoever typed it has a fault's id in mind. */
+static bool check_selection(const struct call *call, GError **error)
+{
+	const char *verb = call->operands[0], *port = call->operands[1];
+
+	if (call->operand_count == 3)
+		return call_fail(call, error, "fault %s does not expect '%s'", verb,
+				 call->operands[2]);
+	return !port || !*port || port[strspn(port, "0123456789")] ||
+	       error_input(
+		       error,
+		       "'%s' could be a fault's id or a LID; use `ibemu fault %s --id %s`, or name the port",
+		       port, verb, port);
+}
+
 static bool check_operands(const struct call *call, GError **error)
 {
 	const char *verb = call->operands[0];
@@ -135,9 +150,8 @@ static bool check_operands(const struct call *call, GError **error)
 		return false;
 	if (g_str_equal(verb, "add"))
 		return check_addition(call, error);
-	if (call->operand_count == 3)
-		return call_fail(call, error, "fault %s does not expect '%s'", verb,
-				 call->operands[2]);
+	if (!check_selection(call, error))
+		return false;
 	for (const struct flag *const *flag = call->command->flags; *flag != &flag_id; flag++)
 		if (call_has(call, *flag))
 			return call_fail(call, error, "flags such as --%s go with fault add",

@@ -1,7 +1,6 @@
 /* The ibemu program: finds the command, checks its words, runs it and reports its failure. */
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "control/cli/call.h"
@@ -18,21 +17,6 @@ static void open_standard_streams(void)
 	while (fd >= 0 && fd <= STDERR_FILENO);
 	if (fd >= 0)
 		close(fd);
-}
-
-/* Flags may come first, as in `ibemu --name lab status`: moves the command before them. */
-static void bring_command_forward(char **words)
-{
-	size_t at = 0;
-
-	while (words[at] && words[at][0] == '-')
-		at += g_str_equal(words[at], "--name") && words[at + 1] ? 2 : 1;
-	if (words[at]) {
-		char *name = words[at];
-
-		memmove(words + 1, words, at * sizeof(*words));
-		words[0] = name;
-	}
 }
 
 static bool asks_for_help(const char *word)
@@ -73,9 +57,7 @@ int main(int argc, char **argv)
 		help_print_overview(stderr);
 		return IBEMU_ERROR_INPUT;
 	}
-	bring_command_forward(argv + 1);
-	if (command_is_group(argv[1]))
-		bring_command_forward(argv + 2);
+	command_bring_forward(argv + 1);
 	if (g_str_equal(argv[1], "--version"))
 		puts("ibemu " IBEMU_VERSION);
 	else if (asks_for_help(argv[1]))

@@ -1,0 +1,51 @@
+"""What a newcomer types by analogy with another command."""
+
+import os
+
+
+def test_a_faults_id_is_not_taken_for_a_lid(pair):
+    pair("fault", "add", "h2", "drop")
+    pair("fault", "add", "h1", "drop")
+    for verb in "list", "clear":
+        assert f"fault {verb} --id 1" in pair("fault", verb, 1, status=2).stderr
+    pair("fault", "clear", "--id", 1)
+    assert [fault["id"] for fault in pair.json("fault list")["faults"]] == [2]
+
+
+def test_break_takes_the_words_of_fault(pair):
+    pair("break", "add", "tcp", "--at", "h2")
+    pair("break", "add", "tcp.port", "==", 22)
+    (left,) = pair.json("break clear", "--id", 1)["breakpoints"]
+    assert left["filter"] == "tcp.port == 22"
+    assert "needs FILTER" in pair("break", "add", status=2).stderr
+    assert "goes with break clear" in pair("break", "tcp", "--id", 2, status=2).stderr
+    assert "one id" in pair("break", "clear", 2, "--id", 2, status=2).stderr
+    assert pair.json("break clear", 2)["breakpoints"] == []
+
+
+def test_patch_save_writes_through_a_link_and_into_a_pipe(pair):
+    target, link, pipe = (pair.folder / name for name in ("a.yaml", "link.yaml", "pipe.yaml"))
+    target.write_text("old")
+    link.symlink_to(target)
+    assert "--force" in pair("patch", "save", link, status=2).stderr
+    pair("patch", "save", link, "--force")
+    assert link.is_symlink() and "ibemu: 1" in target.read_text()
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        pair("patch", "save", pipe)
+        assert reader.read() == target.read_text()
+
+
+def test_patch_save_names_the_file_that_it_cannot_write(pair):
+    assert "cannot write no/a.yaml: No such" in pair("patch", "save", "no/a.yaml", status=2).stderr
+    assert "is a folder" in pair("patch", "save", ".", status=2).stderr
+
+
+def test_completion_goes_on_after_a_leading_name(pair):
+    def complete(line):
+        return pair("complete", "--", *line.split(" ")).stdout.split()
+
+    assert complete("--name d") == ["default"]
+    assert complete("--name default sta") == ["status"]
+    assert complete("--name default link d") == ["down"]
+    assert complete("--name default exec ") == ["h1", "h2"]

@@ -2,6 +2,7 @@
 
 #include "control/cli/output_file.h"
 #include "dataplane/base/error.h"
+#include "topo/end_mark.h"
 #include "topo/names.h"
 
 #define SUFFIX ".yaml"
@@ -56,6 +57,7 @@ json_t *cablings_list(void)
 char *cablings_save(const char *name, const char *text, bool may_replace, GError **error)
 {
 	g_autofree char *path = path_of(name, error), *folder = folder_path();
+	g_autofree char *marked = topo_mark_end(text);
 
 	if (!path)
 		return NULL;
@@ -64,7 +66,7 @@ char *cablings_save(const char *name, const char *text, bool may_replace, GError
 			    path);
 	else if (!is_path(name) && g_mkdir_with_parents(folder, 0700) < 0)
 		error_errno(error, "cannot make %s", folder);
-	else if (output_file_check(path, error) && output_file_write(path, text, error))
+	else if (output_file_check(path, error) && output_file_write(path, marked, error))
 		return g_steal_pointer(&path);
 	return NULL;
 }

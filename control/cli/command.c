@@ -143,12 +143,32 @@ void command_bring_forward(char **words)
 		bring_word_forward(words + 1);
 }
 
+/* What other tools call our commands. By spelling alone, "stop" would lead to "top". */
+static const char *our_word_for(const char *word)
+{
+	static const struct {
+		const char *theirs, *ours;
+	} synonyms[] = {
+		{ "start", "up" },
+		{ "stop", "down" },
+		{ "ls", "list" },
+		{ "version", "--version" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++)
+		if (!g_strcmp0(word, synonyms[i].theirs))
+			return synonyms[i].ours;
+	return NULL;
+}
+
 static void explain_unknown(const char *group, const char *word, GError **error)
 {
 	g_auto(GStrv) choices = command_choices(group);
 	g_autofree char *list = g_strjoinv(", ", choices);
-	const char *nearest = word ? topo_nearest_name(word, (const char *const *)choices) : NULL;
+	const char *nearest = group ? NULL : our_word_for(word);
 
+	if (word && !nearest)
+		nearest = topo_nearest_name(word, (const char *const *)choices);
 	if (group && nearest)
 		error_input(error, "no command '%s %s'; did you mean '%s %s'?", group, word, group,
 			    nearest);

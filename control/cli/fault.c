@@ -124,6 +124,10 @@ static bool check_addition(const struct call *call, GError **error)
 		return call_fail(call, error, "fault add needs a port, and " FAULT_ACTION_CHOICES);
 	if (call_has(call, &flag_id))
 		return call_fail(call, error, "--id goes with fault list and fault clear");
+	if (g_strv_contains(fault_action_names, call->operands[1]) &&
+	    !g_strv_contains(fault_action_names, call->operands[2]))
+		return error_input(error, "the port comes first: `ibemu fault add %s %s`",
+				   call->operands[2], call->operands[1]);
 	return check_word(call, call->operands[2], fault_action_names, FAULT_ACTION_CHOICES, error);
 }
 

@@ -49,3 +49,21 @@ def test_completion_goes_on_after_a_leading_name(pair):
     assert complete("--name default sta") == ["status"]
     assert complete("--name default link d") == ["down"]
     assert complete("--name default exec ") == ["h1", "h2"]
+
+
+def test_a_saved_cabling_that_is_cut_short_is_noticed(pair):
+    pair("patch", "save", "a.yaml")
+    whole = (pair.folder / "a.yaml").read_text()
+    assert pair("topo", "convert", "a.yaml").stdout == whole
+    (pair.folder / "cut.yaml").write_text(whole[: whole.index("links:")])
+    reading = pair.start("topo", "convert", "cut.yaml")
+    assert "cut" in reading.communicate()[1].replace("cut.yaml", "")
+
+
+def test_another_tools_word_leads_to_ours(ibemu):
+    assert "did you mean 'down'" in ibemu("stop", status=2).stderr
+    assert "did you mean '--version'" in ibemu("version", status=2).stderr
+
+
+def test_a_kind_before_its_port_is_put_right(ibemu):
+    assert "fault add h1 drop" in ibemu("fault", "add", "drop", "h1", status=2).stderr

@@ -127,18 +127,20 @@ static void arm(struct sm *sm, struct sm_port *port)
 		want_addresses(sm, port, &wanted);
 	if (port->peer)
 		want_link(sm, port, &wanted);
+	sm->subnet->has_armed_ports |= arms;
+	port->is_newly_armed = arms && port->node->is_switch;
 	if (arms || memcmp(&wanted, &port->info, sizeof(wanted)) != 0)
 		set_port_info(sm, port, wanted, arms ? PORT_ARMED : PI_NO_CHANGE);
 }
 
-/* A port that was active before this manager knew it has joined groups elsewhere. */
+/* An active port that is new or in doubt may be in groups that this manager does not know of. */
 static void activate(struct sm *sm, struct sm_port *port)
 {
 	struct ib_port_info wanted = port->info;
 
 	if (sm_port_state(port) == PORT_ARMED && link_is_wanted(port)) {
 		set_port_info(sm, port, wanted, PORT_ACTIVE);
-	} else if (sm_port_state(port) == PORT_ACTIVE && port->is_new &&
+	} else if (sm_port_state(port) == PORT_ACTIVE && (port->is_new || port->is_in_doubt) &&
 		   be32toh(wanted.capability_mask) & IB_CAP_CLIENT_REREGISTER) {
 		wanted.subnet_timeout |= PI_CLIENT_REREGISTER;
 		set_port_info(sm, port, wanted, PI_NO_CHANGE);

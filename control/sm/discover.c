@@ -90,8 +90,8 @@ static void recall_node(struct sm *sm, struct sm_port *end, const struct sm_node
  * Each port of an adapter has its own route, because it is reached only by its own cable. `old` is
  * the node as it was, if it can be trusted to be so still.
  */
-static void explore(struct sm *sm, struct sm_port *end, const struct sm_port *through,
-		    uint64_t guid, const struct sm_node *old)
+static void explore(struct sm *sm, struct sm_port *end, struct sm_port *through, uint64_t guid,
+		    const struct sm_node *old)
 {
 	end->guid = guid;
 	end->through = through;
@@ -139,17 +139,23 @@ static void follow_trusted_cables(struct sm *sm)
 	}
 }
 
+/* A link that is still active has not been down, so its far end is the same. */
+static bool has_stayed_up(const struct sm_port *port, const struct sm_port *old)
+{
+	return sm_port_state(port) == PORT_ACTIVE && !old->is_newly_armed &&
+	       !old->peer->is_newly_armed;
+}
+
 /* The trap from one end of a broken cable is often lost on that cable. */
 static bool casts_new_suspicion(const struct sm_port *port, struct sm_port *old)
 {
-	if (!old || !old->peer || sm_port_state(port) == PORT_ACTIVE ||
+	if (!old || !old->peer || has_stayed_up(port, old) ||
 	    (old->node->is_suspect && old->peer->node->is_suspect))
 		return false;
 	old->node->is_suspect = old->peer->node->is_suspect = true;
 	return true;
 }
 
-/* A link that is still active has not been down, so its far end is the same. */
 static void on_port_info(struct sm *sm, struct sm_port *port, const void *data)
 {
 	struct sm_port *old = as_before(sm, port);
@@ -161,7 +167,7 @@ static void on_port_info(struct sm *sm, struct sm_port *port, const void *data)
 	}
 	if (!leads_on(sm, port) || port->peer || sm_port_state(port) == PORT_DOWN)
 		return;
-	if (old && old->peer && sm_port_state(port) == PORT_ACTIVE) {
+	if (old && old->peer && has_stayed_up(port, old)) {
 		g_queue_push_tail(&sm->trusted_cables, port);
 		follow_trusted_cables(sm);
 	} else if (is_within_reach(sm, port)) {
@@ -201,6 +207,7 @@ static void on_node_info(struct sm *sm, struct sm_port *from, const void *data)
 			"the node 0x%016" PRIx64 " beyond port %u of " SM_NODE_FORMAT
 			" contradicts what was found before; two nodes may share that GUID",
 			be64toh(info->node_guid), from->number, SM_NODE_ARGS(from->node));
+		sm->found->is_in_doubt = true;
 		return;
 	}
 	if (!node)

@@ -34,6 +34,7 @@ struct sm {
 	sm_step *const *steps; /* those that are left, up to a NULL; itself NULL while idle */
 	struct timer wake, sweep_again;
 	bool sweep_is_wanted, is_sweeping, began_as_master, is_up;
+	bool own_link_has_changed; /* since the last sweep began */
 	/*
 	 * Traps from these LIDs await a sweep.
 	 * One that is partial asks only what they put in doubt.
@@ -74,7 +75,6 @@ void sm_forget_subnet(struct sm *sm);
 bool sm_listen(struct sm *sm);
 /* Asks for a partial sweep. */
 void sm_suspect(struct sm *sm, uint16_t lid);
-sm_step sm_check_for_missed_traps;
 /* Turns the suspect LIDs into suspect nodes. False if a partial sweep will not do. */
 bool sm_mark_suspects(struct sm *sm);
 
@@ -87,7 +87,11 @@ sm_step sm_discover, sm_find_rivals, sm_elect, sm_take_office, sm_assign_lids, s
 	sm_set_tables, sm_set_adaptive, sm_set_partitions, sm_set_qos, sm_arm_ports,
 	sm_activate_switches, sm_activate_adapters, sm_set_congestion_control, sm_set_multicast,
 	sm_check_reductions, sm_set_reductions, sm_answer_members, sm_answer_reductions,
-	sm_send_reports;
+	sm_send_reports, sm_recheck_sweep;
+/* Like the last of those, after a change of multicast tables alone. */
+sm_step sm_recheck_update;
+/* A Set, or a Get of discovery, is on its way through that port, which may be NULL. */
+void sm_note_route(struct sm *sm, struct sm_port *through);
 
 /* A block of a switch's linear table is being set, which leaves its LIDs without groups. */
 void sm_forget_groups(struct sm_node *node, unsigned first_lid);

@@ -99,6 +99,7 @@ void sm_assign_lids(struct sm *sm)
 
 		port->is_new = !before || before->node->has_failed ||
 			       be16toh(port->info.sm_lid) != sm->subnet->own_port->lid;
+		port->is_in_doubt = before && sm->subnet->is_in_doubt;
 		port->was_managed = port->info.sm_lid != 0;
 		if (before && before->lid == be16toh(port->info.lid))
 			try_to_keep(&pool, port);

@@ -14,6 +14,7 @@ control_sources += files(
   'paths.c',
   'qos.c',
   'readings.c',
+  'recheck.c',
   'records.c',
   'reduction.c',
   'reduction_trees.c',

@@ -58,14 +58,15 @@ static void work(struct job *job)
 		route_plan_impose(routing->plan, routing->graph, routing->given);
 }
 
-/* A switch still holds what it was sent, unless it was reset or has had another manager. */
+/* A switch holds what it was sent, unless that went astray, or it was reset or had another manager.
+ */
 static bool inherit_tables(struct sm_node *node, const struct sm_subnet *before)
 {
 	struct sm_node *old = before ? sm_find_node(before, node->guid) : NULL;
 	const struct ib_port_info *info = &node->ports[0].info;
 
-	if (!old || !old->is_switch || old->has_failed || old->port_count != node->port_count ||
-	    be16toh(info->sm_lid) != before->own_port->lid ||
+	if (!old || !old->is_switch || old->has_failed || before->is_in_doubt ||
+	    old->port_count != node->port_count || be16toh(info->sm_lid) != before->own_port->lid ||
 	    be16toh(info->lid) != old->ports[0].lid ||
 	    node->info.linear_fdb_top != old->info.linear_fdb_top)
 		return false;

@@ -34,13 +34,20 @@ static sm_step *const sweep_steps[] = {
 	sm_answer_members,
 	sm_answer_reductions,
 	sm_send_reports,
-	sm_check_for_missed_traps,
+	sm_recheck_sweep,
 	end_sweep,
 	NULL,
 };
 static sm_step *const abandon_steps[] = { end_sweep, NULL };
-static sm_step *const update_steps[] = { sm_set_multicast,     sm_set_reductions, sm_answer_members,
-					 sm_answer_reductions, sm_send_reports,	  NULL };
+static sm_step *const update_steps[] = {
+	sm_set_multicast,
+	sm_set_reductions,
+	sm_recheck_update,
+	sm_answer_members,
+	sm_answer_reductions,
+	sm_send_reports,
+	NULL,
+};
 
 static void log_subnet(const struct sm *sm)
 {
@@ -59,7 +66,6 @@ static void end_discovery(struct sm *sm)
 	const struct sm_port *own = sm->found->own_port;
 
 	sm_subnet_close(sm->found);
-	sm_subnet_doubt_tables(sm->subnet, sm->found);
 	if (own && own->peer)
 		return;
 	sm_fail(sm, "the manager's own port has %s",
@@ -129,10 +135,12 @@ void sm_fail(struct sm *sm, const char *format, ...)
 static bool choose_steps(struct sm *sm)
 {
 	g_clear_pointer(&sm->failure, g_free);
+	if (sm->subnet && sm->subnet->unproven_links)
+		sm->subnet->is_in_doubt = true;
 	if (sm->sweep_is_wanted || g_hash_table_size(sm->suspect_lids)) {
 		sm->is_partial = sm_mark_suspects(sm) && !sm->sweep_is_wanted;
 		node_timer_stop(sm->port->node, &sm->sweep_again);
-		sm->sweep_is_wanted = false;
+		sm->sweep_is_wanted = sm->own_link_has_changed = false;
 		sm->is_sweeping = true;
 		sm->began_as_master = sm->election.state == SM_MASTER;
 		sm->steps = sweep_steps;
@@ -193,8 +201,10 @@ static void on_port_change(struct port_watcher *watcher, unsigned events)
 	struct sm *sm = owner_of(watcher, struct sm, watcher);
 	bool is_usurped = events & PORT_EVENT_MANAGER && sm->election.state == SM_MASTER &&
 			  !port_has_lid(sm->port, sm->port->settings.sm_lid);
+	bool has_been_down = events & PORT_EVENT_STATE && sm->port->state <= PORT_INIT;
 
-	if (is_usurped || (events & PORT_EVENT_STATE && sm->port->state <= PORT_INIT))
+	sm->own_link_has_changed |= has_been_down;
+	if (is_usurped || has_been_down)
 		sm_sweep(sm);
 }
 

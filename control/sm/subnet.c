@@ -134,33 +134,6 @@ static bool end_ports_are_alike(const struct sm_port *a, const struct sm_port *b
 	return have_like_peers(a, b);
 }
 
-static bool has_a_moved_cable(const struct sm_node *old, const struct sm_node *node)
-{
-	for (unsigned number = 1; node && number <= MIN(old->port_count, node->port_count);
-	     number++)
-		if (old->ports[number].peer && node->ports[number].peer &&
-		    !have_like_peers(&old->ports[number], &node->ports[number]))
-			return true;
-	return false;
-}
-
-void sm_subnet_doubt_tables(struct sm_subnet *old, const struct sm_subnet *found)
-{
-	bool is_recabled = false;
-
-	for (unsigned i = 0; old && i < old->nodes->len; i++) {
-		const struct sm_node *node = old->nodes->pdata[i];
-
-		is_recabled |= has_a_moved_cable(node, sm_find_node(found, node->guid));
-	}
-	for (unsigned i = 0; is_recabled && i < old->nodes->len; i++) {
-		struct sm_node *node = old->nodes->pdata[i];
-
-		if (node->lft)
-			g_byte_array_set_size(node->lft, 0);
-	}
-}
-
 bool sm_subnets_are_alike(const struct sm_subnet *a, const struct sm_subnet *b)
 {
 	if (!a || !b || a->end_ports->len != b->end_ports->len)

@@ -13,14 +13,17 @@ struct sm_port {
 	struct sm_port *peer;
 	uint8_t number;
 	struct ib_port_info info; /* as last answered; zeroed if the port was never reached */
+	bool is_unproven; /* it has carried an SMP, and its link may have been down before that */
+	bool is_newly_armed; /* so it could be active though its link has been down */
 
 	/* Of an end port. */
 	uint64_t guid;
-	const struct sm_port *through; /* the last output port on its directed route */
+	struct sm_port *through; /* the last output port on its directed route */
 	uint8_t hops;
 	uint16_t lid; /* assigned, which `info` may not show yet; 0 if there was none left */
 	uint8_t lmc;
 	bool is_new;	  /* the sweep before did not find it, or failed to set it */
+	bool is_in_doubt; /* it may have been mistaken for another */
 	bool was_managed; /* by any manager, when it was found */
 	uint32_t route_index;
 };
@@ -31,6 +34,7 @@ struct sm_node {
 	bool has_failed;  /* it ignored or refused an SMP, and gets no more of them */
 	bool is_suspect;  /* it may have changed since this sweep */
 	bool is_recalled; /* it was copied from the sweep before, and not asked */
+	bool has_unproven_links;
 	uint8_t port_count;
 	struct ib_node_info node_info;
 	char description[NODE_DESCRIPTION_SIZE + 1];
@@ -53,7 +57,9 @@ struct sm_subnet {
 	GPtrArray *nodes; /* in the order found */
 	GHashTable *nodes_by_guid;
 	struct sm_port *own_port;
-	unsigned silent_ports;
+	unsigned silent_ports, unproven_links;
+	bool has_armed_ports;
+	bool is_in_doubt; /* an SMP may have gone to the wrong node */
 
 	/* From sm_subnet_close() on. These leave out the nodes that failed before it. */
 	GPtrArray *end_ports; /* the adapters' and then the switches', each in GUID order */
@@ -75,11 +81,6 @@ struct sm_node *sm_subnet_add_node(struct sm_subnet *subnet, const struct ib_nod
 bool sm_subnets_are_alike(const struct sm_subnet *a, const struct sm_subnet *b);
 /* Ends discovery. */
 void sm_subnet_close(struct sm_subnet *subnet);
-/*
- * Forgets what the linear tables of `old`, which may be NULL, hold if a cable now leads elsewhere:
- * a block that went by the old directed route may have been written into another switch.
- */
-void sm_subnet_doubt_tables(struct sm_subnet *old, const struct sm_subnet *found);
 void sm_subnet_adopt_routes(struct sm_subnet *subnet, struct route_graph *graph,
 			    struct route_plan *plan);
 
@@ -120,7 +121,9 @@ static inline bool sm_port_is_sm(const struct sm_port *port)
 /* Whether it may lack its P_Key and QoS tables. */
 static inline bool sm_port_needs_policy(const struct sm_port *port)
 {
-	return sm_end_port(port)->is_new || sm_port_state(port) == PORT_INIT;
+	const struct sm_port *end = sm_end_port(port);
+
+	return end->is_new || end->is_in_doubt || sm_port_state(port) == PORT_INIT;
 }
 
 static inline union ib_gid sm_port_gid(const struct sm_port *port)

@@ -58,43 +58,9 @@ void sm_suspect(struct sm *sm, uint16_t lid)
 	sm_wake_soon(sm);
 }
 
-static void on_switch_info(struct sm *sm, struct sm_port *port, const void *data)
-{
-	if (((const struct ib_switch_info *)data)->life_state & SI_PORT_STATE_CHANGE)
-		sm_suspect(sm, port->lid);
-}
-
-/* The far end had yet to notice when it was read, so the tables still use that cable. */
-static bool has_half_a_link(const struct sm_node *node)
-{
-	for (unsigned number = 1; number <= node->port_count; number++)
-		if (node->ports[number].peer && sm_port_state(&node->ports[number]) == PORT_DOWN)
-			return true;
-	return false;
-}
-
-/*
- * While tables are out of date, a trap can be lost for good. Once they fit the cables, the switch
- * nearest to any change has a way to the manager, so it need not ask again.
- */
-void sm_check_for_missed_traps(struct sm *sm)
-{
-	if (!sm->sweeps)
-		return;
-	/* One that was not the master when it began has cleared PortStateChange late. */
-	sm->sweep_is_wanted |= !sm->began_as_master;
-	for (uint32_t index = 0; index < sm->subnet->graph->switch_count; index++) {
-		struct sm_node *node = sm_routed_switch(sm->subnet, index);
-
-		if (has_half_a_link(node))
-			sm_suspect(sm, node->ports[0].lid);
-		sm_get(sm, node->ports, UMAD_SM_ATTR_SWITCH_INFO, 0, on_switch_info);
-	}
-}
-
 bool sm_mark_suspects(struct sm *sm)
 {
-	bool are_all_known = sm->is_up;
+	bool are_all_known = sm->is_up && !sm->subnet->is_in_doubt;
 	GHashTableIter iterator;
 	void *lid;
 

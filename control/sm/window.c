@@ -142,6 +142,8 @@ static void enqueue(struct sm *sm, struct sm_smp *smp)
 
 static void submit(struct sm *sm, const struct sm_smp *smp)
 {
+	if (smp->port && (sm->found || smp->method == UMAD_METHOD_SET))
+		sm_note_route(sm, smp->is_probe ? smp->port : sm_end_port(smp->port)->through);
 	enqueue(sm, g_memdup2(smp, sizeof(*smp)));
 }
 

@@ -99,7 +99,7 @@ static void second_sweep_sets_nothing(void **state)
 	struct sm_status second = sweep(lab, sm);
 
 	assert_true(second.is_up);
-	assert_int_equal(second.gets, 2 * first.gets + first.switches);
+	assert_int_equal(second.gets, 2 * first.gets);
 	assert_int_equal(second.sets, first.sets);
 	lab_destroy(lab);
 }

@@ -1,6 +1,17 @@
 """What a newcomer types by analogy with another command."""
 
 import os
+import subprocess
+import sys
+
+from harness import SOURCE_DIR, TIMEOUT_S
+
+
+def python(program, code):
+    """Runs `code` with `fabric` attached to the running one."""
+    env = program.env | {"PYTHONPATH": str(SOURCE_DIR / "control/python")}
+    words = [sys.executable, "-c", f"import ibemu; fabric = ibemu.attach(); {code}"]
+    return subprocess.run(words, env=env, capture_output=True, text=True, timeout=TIMEOUT_S)
 
 
 def test_a_faults_id_is_not_taken_for_a_lid(pair):
@@ -67,3 +78,14 @@ def test_another_tools_word_leads_to_ours(ibemu):
 
 def test_a_kind_before_its_port_is_put_right(ibemu):
     assert "fault add h1 drop" in ibemu("fault", "add", "drop", "h1", status=2).stderr
+
+
+def test_python_lists_one_fault_by_its_id(pair):
+    pair("fault", "add", "h1", "drop")
+    pair("fault", "add", "h2", "duplicate")
+    shown = python(pair, "print(*(each['action'] for each in fabric.fault_list(id=2)['faults']))")
+    assert shown.stdout == "duplicate\n"
+
+
+def test_python_refuses_a_program_in_a_list(pair):
+    assert "TypeError: give each word" in python(pair, "fabric.run('h1', ['true'])").stderr

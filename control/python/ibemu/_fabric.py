@@ -142,8 +142,8 @@ class Fabric:
     def fault_add(self, port: str, action: str, **flags: Flag) -> types.Faults:
         return cast(types.Faults, self.command("fault add", port, action, **flags))
 
-    def fault_list(self, port: str | None = None) -> types.Faults:
-        return cast(types.Faults, self.command("fault list", port))
+    def fault_list(self, port: str | None = None, **flags: Flag) -> types.Faults:
+        return cast(types.Faults, self.command("fault list", port, **flags))
 
     def fault_clear(self, port: str | None = None, **flags: Flag) -> types.Faults:
         return cast(types.Faults, self.command("fault clear", port, **flags))

@@ -17,6 +17,8 @@ class InputError(Error, ValueError):
 
 
 def text(word: Word) -> str:
+    if isinstance(word, list | tuple):
+        raise TypeError(f"give each word as an argument of its own, as with *{word!r}")
     return os.fspath(word) if isinstance(word, os.PathLike) else str(word)
 
 

@@ -40,7 +40,7 @@ static void on_switch_info(struct sm *sm, struct sm_port *end, const void *data)
 	if (has_changed)
 		sm_suspect(sm, end->lid);
 	for (struct sm_port *port = end + 1; port <= &node->ports[node->port_count]; port++) {
-		if (!has_changed)
+		if (!has_changed && !sm->subnet->is_taken_over)
 			prove(sm, port);
 		else if (port->is_unproven && !has_armed)
 			sm_get(sm, port, UMAD_SM_ATTR_PORT_INFO, port->number, on_port_info);
@@ -89,8 +89,8 @@ static bool was_managed(const struct sm_subnet *subnet)
 void sm_recheck_sweep(struct sm *sm)
 {
 	/* One that took over has cleared PortStateChange late, and may have missed a change. */
-	if (!sm->began_as_master && (sm->sweeps || was_managed(sm->subnet)))
-		sm->sweep_is_wanted = sm->subnet->is_in_doubt = true;
+	sm->subnet->is_taken_over = !sm->began_as_master && (sm->sweeps || was_managed(sm->subnet));
+	sm->sweep_is_wanted |= sm->subnet->is_taken_over;
 	for (uint32_t index = 0; index < sm->subnet->graph->switch_count; index++) {
 		const struct sm_node *node = sm_routed_switch(sm->subnet, index);
 

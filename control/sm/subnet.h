@@ -58,8 +58,8 @@ struct sm_subnet {
 	GHashTable *nodes_by_guid;
 	struct sm_port *own_port;
 	unsigned silent_ports, unproven_links;
-	bool has_armed_ports;
-	bool is_in_doubt; /* an SMP may have gone to the wrong node */
+	bool has_armed_ports, is_taken_over; /* in this sweep */
+	bool is_in_doubt;		     /* an SMP may have gone to the wrong node */
 
 	/* From sm_subnet_close() on. These leave out the nodes that failed before it. */
 	GPtrArray *end_ports; /* the adapters' and then the switches', each in GUID order */

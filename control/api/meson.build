@@ -1,4 +1,5 @@
 control_sources += files(
+  'capture_file.c',
   'channel.c',
   'hex.c',
   'quantity.c',

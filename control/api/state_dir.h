@@ -52,7 +52,10 @@ int state_dir_open_log(const struct state_dir *dir, GError **error);
 /* Appends "TIME NODE: text" in one write, so that processes can share the descriptor. */
 void state_dir_log(int log_fd, const char *node, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The lines written since the last call, each as {"time", "node", "text"}. */
+/*
+ * The lines written since the last call, each as {"time", "node", "text"}. The time is in seconds
+ * since 1970, or null for a line of another form.
+ */
 json_t *state_dir_read_log(FILE *log);
 /* Whether such an event is about the fabric itself, and not a capture or a program's output. */
 bool state_dir_is_news(const json_t *event);

@@ -11,15 +11,17 @@
 void state_dir_log(int log_fd, const char *node, const char *format, ...)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
-	char date[sizeof("2026-01-02T03:04:05")] = "";
+	char date[sizeof("2026-01-02T03:04:05")] = "", zone[sizeof("+0100")] = "";
 	struct timespec now;
 	struct tm local;
 	va_list args;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	if (localtime_r(&now.tv_sec, &local))
+	if (localtime_r(&now.tv_sec, &local)) {
 		strftime(date, sizeof(date), "%FT%T", &local);
-	g_string_printf(line, "%s.%03ld %s: ", date, now.tv_nsec / 1000000, node);
+		strftime(zone, sizeof(zone), "%z", &local);
+	}
+	g_string_printf(line, "%s.%03ld%s %s: ", date, now.tv_nsec / 1000000, zone, node);
 	va_start(args, format);
 	g_string_append_vprintf(line, format, args);
 	va_end(args);
@@ -30,18 +32,33 @@ void state_dir_log(int log_fd, const char *node, const char *format, ...)
 		continue;
 }
 
+/* Seconds since 1970, or NULL. A stamp has its zone, since the reader's may be another. */
+static json_t *parse_time(const char *start, const char *end)
+{
+	g_autofree char *stamp = g_strndup(start, (size_t)(end - start));
+	g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(stamp, NULL);
+
+	if (!time)
+		return NULL;
+
+	int64_t ms =
+		g_date_time_to_unix(time) * 1000 + (g_date_time_get_microsecond(time) + 500) / 1000;
+
+	return json_real((double)ms / 1000);
+}
+
 /* From "TIME NODE: text". */
 static json_t *parse_event(char *line)
 {
 	char *node = strchr(g_strchomp(line), ' ');
 	char *text = node ? strstr(node, ": ") : NULL;
+	json_t *time = text ? parse_time(line, node) : NULL;
 
-	if (!text)
-		return json_pack("{s:s, s:s, s:o}", "time", "", "node", "", "text",
-				 channel_text(line));
-	*node = *text = '\0';
-	return json_pack("{s:o, s:o, s:o}", "time", channel_text(line), "node",
-			 channel_text(node + 1), "text", channel_text(text + 2));
+	if (!time)
+		return json_pack("{s:n, s:s, s:o}", "time", "node", "", "text", channel_text(line));
+	*text = '\0';
+	return json_pack("{s:o, s:o, s:o}", "time", time, "node", channel_text(node + 1), "text",
+			 channel_text(text + 2));
 }
 
 json_t *state_dir_read_log(FILE *log)
@@ -63,6 +80,6 @@ bool state_dir_is_news(const json_t *event)
 
 	if (g_str_equal(member_text(event, "node"), "supervisor"))
 		return !g_str_has_prefix(text, "capture ");
-	return g_ascii_isdigit(*member_text(event, "time")) &&
+	return json_is_number(json_object_get(event, "time")) &&
 	       (g_str_has_prefix(text, "subnet ") || g_str_has_prefix(text, "the link on port "));
 }

@@ -22,12 +22,12 @@ bool cable_find_peer(const struct topo *topo, struct topo_end ends[2], GError **
 
 bool cable_fault_check(const struct cable_fault *fault, const struct topo *topo, GError **error)
 {
-	return fault_action_named(member_text(fault->settings, "action")) != FAULT_STALL ||
+	return fault_action_named(member_text(fault->settings, "kind")) != FAULT_STALL ||
 	       !topo_is_ethernet(topo, fault->ends[0]) ||
 	       topo_ethernet_value(&topo->ethernet, TOPO_PFC) ||
 	       error_input(
 		       error,
-		       "on Ethernet a stall is a pause, and with --pfc off %s sends none; use drop or delay",
+		       "on Ethernet a stall is a pause, and with PFC off %s sends none; use drop or delay",
 		       topo_port_name(topo, fault->ends[0]).text);
 }
 
@@ -64,7 +64,7 @@ static uint8_t stalled_vls(const struct cable_fault *fault)
 /* The two directions draw from different streams. */
 void cable_fault_put(const struct cable_fault *fault, unsigned side, struct port *port)
 {
-	enum fault_action action = fault_action_named(member_text(fault->settings, "action"));
+	enum fault_action action = fault_action_named(member_text(fault->settings, "kind"));
 	const char *text = member_optional_text(fault->settings, "filter");
 
 	if (!acts_at(fault, action, side))

@@ -41,7 +41,7 @@ bool cable_read_lower_rate(const json_t *request, const struct topo *topo, struc
 	if (own->is_ethernet && !topo_link_fit_ethernet(link))
 		return error_input(
 			error,
-			"the cable in %s is Ethernet, which has no such rate; try --speed %s",
+			"the cable in %s is Ethernet, which has no such rate; try the speed %s",
 			topo_port_name(topo, end).text, topo_link_name(link).text);
 	if (!topo_cable_supports(topo, topo_port_at(topo, end)->cable, link))
 		return error_input(

@@ -12,29 +12,30 @@ enum {
 };
 
 static const struct setting {
-	const char *key, *flag;
+	const char *key;
+	const char *name; /* in a message, which suits a flag and a JSON key alike */
 	unsigned actions; /* that it goes with */
 	json_type type;	  /* JSON_TRUE for either truth, and JSON_REAL for any number */
 	double min, max;
 	const char *range;
 	const char *example; /* if those actions need it */
 } settings[] = {
-	{ "share", "--share", ON_PACKETS, JSON_REAL, DBL_MIN, 1,
+	{ "share", "'share'", ON_PACKETS, JSON_REAL, DBL_MIN, 1,
 	  .range = "more than 0, and at most 1" },
-	{ "seed", "--seed", ON_PACKETS, JSON_INTEGER, 0, INFINITY,
+	{ "seed", "'seed'", ON_PACKETS, JSON_INTEGER, 0, INFINITY,
 	  .range = "a whole number from 0 up" },
-	{ "nth", "--nth", ON_PACKETS, JSON_INTEGER, 1, INFINITY,
+	{ "nth", "'nth'", ON_PACKETS, JSON_INTEGER, 1, INFINITY,
 	  .range = "a whole number from 1 up" },
-	{ "count", "--count", ON_PACKETS, JSON_INTEGER, 1, INFINITY,
+	{ "count", "'count'", ON_PACKETS, JSON_INTEGER, 1, INFINITY,
 	  .range = "a whole number from 1 up" },
-	{ "filter", "--filter", ON_PACKETS, JSON_STRING, .range = "text" },
-	{ "management", "--management", ON_PACKETS, JSON_TRUE, .range = "true or false" },
-	{ "direction", "--direction", ANY_ACTION, JSON_STRING, .range = "in, out or both" },
-	{ "delay_s", "--by", 1 << FAULT_DELAY, JSON_REAL, 1e-9, DELAY_MAX_S, "from 1ns to 1h",
-	  "2ms" },
-	{ "rate", "--rate", 1 << FAULT_BIT_ERRORS, JSON_REAL, DBL_MIN, FAULT_BIT_ERROR_RATE_MAX,
+	{ "filter", "'filter'", ON_PACKETS, JSON_STRING, .range = "text" },
+	{ "management", "'management'", ON_PACKETS, JSON_TRUE, .range = "true or false" },
+	{ "direction", "'direction'", ANY_ACTION, JSON_STRING, .range = "in, out or both" },
+	{ "delay_s", "a time (--by, or delay_s in JSON)", 1 << FAULT_DELAY, JSON_REAL, 1e-9,
+	  DELAY_MAX_S, "from 1 ns to 1 h", "0.002 for 2 ms" },
+	{ "rate", "a rate", 1 << FAULT_BIT_ERRORS, JSON_REAL, DBL_MIN, FAULT_BIT_ERROR_RATE_MAX,
 	  "more than 0, and at most " G_STRINGIFY(FAULT_BIT_ERROR_RATE_MAX), "1e-6" },
-	{ "vl", "--vl", 1 << FAULT_STALL, JSON_INTEGER, 0, PORT_DATA_VLS - 1,
+	{ "vl", "'vl'", 1 << FAULT_STALL, JSON_INTEGER, 0, PORT_DATA_VLS - 1,
 	  .range = "a data VL, from 0 to 7" },
 };
 
@@ -56,13 +57,13 @@ static bool read_setting(json_t *read, const struct setting *setting, enum fault
 
 	if (!value || json_is_null(value))
 		return !goes_with_it || !setting->example ||
-		       error_input(error, "%s needs %s, as in %s %s", fault_action_names[action],
-				   setting->flag, setting->flag, setting->example);
+		       error_input(error, "%s needs %s, such as %s", fault_action_names[action],
+				   setting->name, setting->example);
 	if (!goes_with_it)
-		return error_input(error, "%s does not go with %s", setting->flag,
+		return error_input(error, "%s does not go with %s", setting->name,
 				   fault_action_names[action]);
 	if (!is_in_range(setting, value))
-		return error_input(error, "%s must be %s", setting->flag, setting->range);
+		return error_input(error, "%s must be %s", setting->name, setting->range);
 	json_object_set(read, setting->key, value);
 	return true;
 }
@@ -86,16 +87,16 @@ static bool check_direction(const json_t *read, GError **error)
 
 bool cable_fault_read(struct cable_fault *fault, const json_t *request, GError **error)
 {
-	const char *name = member_optional_text(request, "action");
+	const char *name = member_optional_text(request, "kind");
 
 	if (!name)
-		return error_input(error, "the call needs \"action\", as a string");
+		return error_input(error, "the call needs \"kind\", as a string");
 
 	enum fault_action action = fault_action_named(name);
 
 	if (action == FAULT_ACTIONS)
 		return error_input(error, "no fault '%s'; choose " FAULT_ACTION_CHOICES, name);
-	fault->settings = json_pack("{ss}", "action", name);
+	fault->settings = json_pack("{ss}", "kind", name);
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
 		if (!read_setting(fault->settings, &settings[i], action, request, error))
 			return false;

@@ -1,8 +1,8 @@
 #include "control/cli/capture_output.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
+#include "control/api/capture_file.h"
 #include "control/cli/client.h"
 
 /* With an `fd` of -1, the supervisor only checks the request. */
@@ -20,15 +20,11 @@ static int open_if_accepted(struct channel *channel, json_t *request, const char
 			    GError **error)
 {
 	g_autoptr(json_t) accepted = arm(channel, request, "pcapng", -1, error);
-	int fd;
 
 	if (!accepted)
 		return -1;
 	/* Packets are their owner's alone. A file that exists keeps the mode that it was given. */
-	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
-	if (fd < 0)
-		error_errno(error, "cannot write to %s", path);
-	return fd;
+	return capture_file_open(path, 0600, error);
 }
 
 static json_t *arm_binary(struct channel *channel, json_t *request, const char *path, int fd,

@@ -1,5 +1,6 @@
 #include "control/cli/display.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +69,20 @@ bool display_reader_has_left(void)
 	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) > 0;
 }
 
+static void dump_json(FILE *out, const json_t *value, unsigned digits)
+{
+	json_dumpf(value, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits));
+	fputc('\n', out);
+}
+
 void display_json(FILE *out, const json_t *value)
 {
-	json_dumpf(value, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
-	fputc('\n', out);
+	dump_json(out, value, 9);
+}
+
+void display_dated_json(FILE *out, const json_t *value)
+{
+	dump_json(out, value, 13);
 }
 
 /* A slowed link's rate must not round to nothing. */
@@ -237,4 +248,13 @@ json_t *display_flatten(const json_t *parents, const char *key, const char *name
 const char *display_plural(long long count)
 {
 	return count == 1 ? "" : "s";
+}
+
+char *display_time(double time_s, const char *format)
+{
+	int64_t ms = llround(time_s * 1000);
+	g_autoptr(GDateTime) second = g_date_time_new_from_unix_local(ms / 1000);
+	g_autofree char *text = second ? g_date_time_format(second, format) : NULL;
+
+	return g_strdup_printf("%s.%03d", text ?: "?", (int)(ms % 1000));
 }

@@ -22,6 +22,8 @@ void display_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 bool display_reader_has_left(void);
 
 void display_json(FILE *out, const json_t *value);
+/* With enough digits for seconds since 1970 to keep their milliseconds. */
+void display_dated_json(FILE *out, const json_t *value);
 
 /*
  * Prints a row for each object in `rows`, with a column for each of `keys`, under the key's name.
@@ -43,3 +45,6 @@ json_t *display_flatten(const json_t *parents, const char *key, const char *name
 
 /* "s" unless `count` is 1. */
 const char *display_plural(long long count);
+
+/* Seconds since 1970 as local time: a format of g_date_time_format(), and then milliseconds. */
+char *display_time(double time_s, const char *format);

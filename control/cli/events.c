@@ -19,7 +19,7 @@ static char *describe(const json_t *event)
 				       member_text(event, "host"), state,
 				       member_is_true(event, "up") ? ", subnet up" : "");
 	return g_strdup_printf("fault %lld, %s on %s: %s", member_integer(event, "fault"),
-			       member_text(event, "action"), member_text(event, "port"), state);
+			       member_text(event, "kind"), member_text(event, "port"), state);
 }
 
 static void show(const struct call *call, const json_t *event)
@@ -30,11 +30,10 @@ static void show(const struct call *call, const json_t *event)
 		return;
 	}
 
-	double time_s = member_real(event, "time");
-	g_autoptr(GDateTime) second = g_date_time_new_from_unix_local((int64_t)time_s);
-	g_autofree char *clock = g_date_time_format(second, "%T"), *text = describe(event);
+	g_autofree char *clock = display_time(member_real(event, "time"), "%T");
+	g_autofree char *text = describe(event);
 
-	display_line("%s.%03d %s", clock, (int)((int64_t)(time_s * 1000) % 1000), text);
+	display_line("%s %s", clock, text);
 }
 
 /* NULL once the fabric has ended, or our own reader has left. */

@@ -174,9 +174,9 @@ static void spell_out(json_t *row, const char *key)
 
 static void show_faults(const json_t *report)
 {
-	static const char *const keys[] = { "id",      "port", "peer",	  "action", "direction",
-					    "delay_s", "rate", "vl",	  "nth",    "count",
-					    "share",   "seed", "packets", "hits",   "filter" };
+	static const char *const keys[] = { "id",      "port", "peer",	  "kind", "direction",
+					    "delay_s", "rate", "vl",	  "nth",  "count",
+					    "share",   "seed", "packets", "hits", "filter" };
 	g_autoptr(json_t) rows = json_deep_copy(json_object_get(report, "faults"));
 	const char *columns[G_N_ELEMENTS(keys) + 1] = { NULL };
 	unsigned count = 0;
@@ -200,7 +200,7 @@ json_t *fault_request(const struct call *call, GError **error)
 	json_t *request = call_request(call, name);
 
 	client_add_operand(request, "port", call, 1);
-	client_add_operand(request, "action", call, 2);
+	client_add_operand(request, "kind", call, 2);
 	return request;
 }
 

@@ -93,6 +93,18 @@ static char *find_node(const char *typed, struct channel *channel, const json_t 
 	return choose_name(names, typed, error);
 }
 
+static void print_line(const json_t *event)
+{
+	if (json_is_null(json_object_get(event, "time"))) {
+		display_line("%s", member_text(event, "text"));
+		return;
+	}
+
+	g_autofree char *date = display_time(member_real(event, "time"), "%FT%T");
+
+	display_line("%s %s: %s", date, member_text(event, "node"), member_text(event, "text"));
+}
+
 static void print_events(const struct call *call, const json_t *events, const char *node)
 {
 	g_autoptr(json_t) report = json_pack("{s:o}", "events", events_from(events, node));
@@ -100,7 +112,7 @@ static void print_events(const struct call *call, const json_t *events, const ch
 	size_t i;
 
 	if (call_has(call, &flag_json) && !call_has(call, &flag_follow)) {
-		display_json(stdout, report);
+		display_dated_json(stdout, report);
 		return;
 	}
 	json_array_foreach(json_object_get(report, "events"), i, event) {
@@ -108,8 +120,7 @@ static void print_events(const struct call *call, const json_t *events, const ch
 			json_dumpf(event, stdout, JSON_ENSURE_ASCII);
 			putchar('\n');
 		} else {
-			display_line("%s %s: %s", member_text(event, "time"),
-				     member_text(event, "node"), member_text(event, "text"));
+			print_line(event);
 		}
 	}
 }

@@ -15,7 +15,7 @@ bool output_file_check(const char *path, GError **error)
 		return error_input(error, "%s is a folder; name a file", path);
 	if (access(path, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK | X_OK) == 0))
 		return true;
-	return error_input(error, "cannot write %s: %s", path, g_strerror(errno));
+	return error_unwritable(error, path);
 }
 
 bool output_file_is(const char *path, const char *other)
@@ -40,7 +40,7 @@ static bool write_in_place(const char *path, const char *text, GError **error)
 
 	if (file && fclose(file) != 0)
 		is_written = false;
-	return is_written || error_errno(error, "cannot write %s", path);
+	return is_written || error_unwritable(error, path);
 }
 
 bool output_file_write(const char *path, const char *text, GError **error)
@@ -55,6 +55,10 @@ bool output_file_write(const char *path, const char *text, GError **error)
 
 	/* The rest of GLib's message is about its temporary file. */
 	const char *colon = strrchr(cause->message, ':');
+	bool is_wrong_path =
+		cause->code == G_FILE_ERROR_ACCES || cause->code == G_FILE_ERROR_PERM ||
+		cause->code == G_FILE_ERROR_NOENT || cause->code == G_FILE_ERROR_NAMETOOLONG;
 
-	return error_failed(error, "cannot write %s: %s", path, colon ? colon + 2 : cause->message);
+	return (is_wrong_path ? error_input : error_failed)(error, "cannot write %s: %s", path,
+							    colon ? colon + 2 : cause->message);
 }

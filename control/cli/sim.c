@@ -306,11 +306,12 @@ const struct command command_sim = {
 		"The same command gives the same report and the same capture.\n"
 		"Exits with 1 if a flow fails, if data is wrong, on deadlock, or if an acceptance item "
 		"fails. Ctrl-C reports on what has run so far.",
-	.example = "ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M --html ring.html\n"
-		   "ibemu sim h100-10k:mini --acceptance\n"
-		   "ibemu sim --workload permutation --compare\n"
-		   "ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --timeout 4\n"
-		   "ibemu sim --workload incast -w incast.pcapng --link h16",
+	.example =
+		"ibemu sim fat-tree:k=8 --workload ring-all-reduce --size 4M --html ring.html\n"
+		"ibemu sim h100-10k:mini --acceptance\n"
+		"ibemu sim --workload permutation --compare\n"
+		"ibemu sim --workload shift --shift 8 --at '5us link down leaf1:3' --ack-timeout 4\n"
+		"ibemu sim --workload incast -w incast.pcapng --link h16",
 	.flags = FLAGS(WORKLOAD_FLAGS, &flag_acceptance, &flag_compare, &flag_routing, &flag_routes,
 		       &flag_adaptive, &flag_congestion_control, ETHERNET_FLAGS, &flag_hoq_life,
 		       &flag_sm_host, &flag_standby, &flag_partitions, &flag_node_name_map,

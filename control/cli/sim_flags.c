@@ -50,7 +50,6 @@ const struct flag flag_link = {
 
 const struct flag flag_packets = {
 	.name = "packets",
-	.letter = 'c',
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "With -w or --print, record only the first N packets",

@@ -42,8 +42,8 @@ void sim_show_report(const json_t *report)
 	show_section(report, "drops_by_name", "Drops",
 		     WORDS("name", "packets", "most_at", "reason"));
 	show_section(report, "faults", "Faults",
-		     WORDS("id", "port", "peer", "action", "share", "packets", "hits"));
-	show_section(report, "events", "Events", WORDS("time_us", "node", "event"));
+		     WORDS("id", "port", "peer", "kind", "share", "packets", "hits"));
+	show_section(report, "events", "Events", WORDS("time_us", "node", "text"));
 	show_section(report, "flow_list", "Flows",
 		     WORDS("src", "dst", "bytes", "start_us", "end_us", "gbps", "status"));
 	show_section(report, "link_list", "All links", link_columns);

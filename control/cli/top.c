@@ -27,8 +27,8 @@ static const struct flag flag_interval = {
 	.help = "How long each report covers; the default is 1 s",
 };
 
-static const struct flag flag_ports = {
-	.name = "ports",
+static const struct flag flag_top_ports = {
+	.name = "top",
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "How many ports each list has; the default is 10, or what fits the screen",
@@ -87,7 +87,7 @@ static bool sample(struct top *top, GError **error)
 static json_t *make_report(const struct top *top, size_t default_ports)
 {
 	json_t *report = top_rank(top->before, top->after, top->names,
-				  call_value(top->call, &flag_ports)->integer ?: default_ports);
+				  call_value(top->call, &flag_top_ports)->integer ?: default_ports);
 
 	json_object_set(report, "events", top->events);
 	return report;
@@ -117,9 +117,9 @@ static void print_report(FILE *out, const struct top *top, const json_t *report,
 	print_ports(out, "Most stalled", json_object_get(report, "stalled"));
 	fputs("\nEvents:\n", out);
 	json_array_foreach(json_object_get(report, "events"), i, event) {
-		const char *time = member_text(event, "time");
+		g_autofree char *clock = display_time(member_real(event, "time"), "%T");
 
-		g_string_printf(line, "%s ", strchr(time, 'T') ? strchr(time, 'T') + 1 : "");
+		g_string_printf(line, "%s ", clock);
 		display_append_safe(line, member_text(event, "node"));
 		g_string_append(line, ": ");
 		display_append_safe(line, member_text(event, "text"));
@@ -144,7 +144,7 @@ static bool report_once(struct top *top, GError **error)
 	g_autoptr(json_t) report = make_report(top, DEFAULT_PORTS);
 
 	if (call_has(top->call, &flag_json))
-		display_json(stdout, report);
+		display_dated_json(stdout, report);
 	else
 		print_report(stdout, top, report, "");
 	return true;
@@ -211,8 +211,8 @@ const struct command command_top = {
 	.description =
 		"Shows the ports that send the most, those that wait longest for credit, and the latest events of the subnet manager and the links. load_percent is of the link's rate, as --slowdown has lowered it; stall_percent is of the time. q quits.\n"
 		"With --once or --json, or without a terminal, it prints one report.",
-	.example = "ibemu top\nibemu top --json --interval 2 --ports 3",
-	.flags = FLAGS(&flag_one_report, &flag_interval, &flag_ports, &flag_name, &flag_json,
+	.example = "ibemu top\nibemu top --json --interval 2 --top 3",
+	.flags = FLAGS(&flag_one_report, &flag_interval, &flag_top_ports, &flag_name, &flag_json,
 		       &flag_help),
 	.run = run_top,
 };

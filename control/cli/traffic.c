@@ -117,7 +117,7 @@ static const struct flag *flag_of_rc(const struct call *call)
 {
 	for (const struct flag *const *flag =
 		     FLAGS(&flag_groups, &flag_group_size, &flag_chunk, &flag_flows,
-			   &flag_transport_timeout, &flag_every_flow);
+			   &flag_ack_timeout, &flag_every_flow);
 	     *flag; flag++)
 		if (call_has(call, *flag))
 			return *flag;
@@ -245,7 +245,7 @@ const struct command command_traffic = {
 		   "ibemu traffic ring-all-reduce --size 16M --hosts pod:1-2",
 	.flags = FLAGS(&flag_size, &flag_duration, &flag_count, &flag_sl, &flag_partition,
 		       &flag_shift, &flag_seed, &flag_hosts, &flag_transport, &flag_groups,
-		       &flag_group_size, &flag_chunk, &flag_flows, &flag_transport_timeout,
+		       &flag_group_size, &flag_chunk, &flag_flows, &flag_ack_timeout,
 		       &flag_every_flow, &flag_name, &flag_json, &flag_help),
 	.max_operands = 2,
 	.operand_type = OPERAND_HOST,

@@ -104,12 +104,12 @@ const struct flag flag_flows = {
 	.help = "Run the flows that a file lists",
 };
 
-const struct flag flag_transport_timeout = {
-	.name = "timeout",
+const struct flag flag_ack_timeout = {
+	.name = "ack-timeout",
 	.type = FLAG_INTEGER,
 	.value_name = "N",
 	.help = "Send again after 4.096 us times 2 to the power N, as NCCL_IB_TIMEOUT (default: 16)",
-	.key = "timeout",
+	.key = "ack_timeout",
 	.min = 1,
 	.max = 31,
 };
@@ -137,7 +137,7 @@ static struct workload_options read_options(const struct call *call)
 		.shift = integer(call, &flag_workload_shift),
 		.victim = call_text(call, &flag_victim),
 		.flows_name = call_text(call, &flag_flows),
-		.timeout = integer(call, &flag_transport_timeout),
+		.timeout = integer(call, &flag_ack_timeout),
 		.checks = call_has(call, &flag_check),
 	};
 }

@@ -6,12 +6,12 @@
 
 extern const struct flag flag_workload, flag_workload_size, flag_hosts, flag_groups,
 	flag_group_size, flag_workload_count, flag_chunk, flag_workload_seed, flag_workload_shift,
-	flag_victim, flag_flows, flag_transport_timeout, flag_check;
+	flag_victim, flag_flows, flag_ack_timeout, flag_check;
 
 #define WORKLOAD_FLAGS \
 	&flag_workload, &flag_workload_size, &flag_hosts, &flag_groups, &flag_group_size, \
 		&flag_workload_count, &flag_chunk, &flag_workload_seed, &flag_workload_shift, \
-		&flag_victim, &flag_flows, &flag_sl, &flag_partition, &flag_transport_timeout, \
+		&flag_victim, &flag_flows, &flag_sl, &flag_partition, &flag_ack_timeout, \
 		&flag_check
 
 /* The text of the file that --flows names, or NULL. */

@@ -30,7 +30,7 @@ static const struct field flap[] = {
 
 static const struct field fault[] = {
 	PORT,
-	NEEDED("action", STRING, "drop, corrupt, duplicate, delay, bit-errors or stall"),
+	NEEDED("kind", STRING, "drop, corrupt, duplicate, delay, bit-errors or stall"),
 	OPTIONAL("filter", STRING, "Only the packets that match"),
 	OPTIONAL("direction", STRING, "in, out or both, as seen from the port"),
 	OPTIONAL("management", BOOLEAN, "VL15 too"),

@@ -168,7 +168,7 @@ const struct field result_event[] = {
 	OPTIONAL("up", BOOLEAN, "Whether the sweep made every port active"),
 	OPTIONAL("fault", INTEGER, "A fault's id"),
 	OPTIONAL("port", STRING, "Of a fault"),
-	OPTIONAL("action", STRING, "Of a fault"),
+	OPTIONAL("kind", STRING, "Of a fault"),
 	{ 0 },
 };
 
@@ -192,7 +192,7 @@ static const struct field fault[] = {
 	COUNT("id"),
 	TEXT("port"),
 	TEXT("peer"),
-	TEXT("action"),
+	TEXT("kind"),
 	TEXT("direction"),
 	NEEDED("share", NUMBER, NULL),
 	COUNT("seed"),

@@ -1,8 +1,8 @@
 #include "control/sim/capture.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
+#include "control/api/capture_file.h"
 #include "dataplane/ethernet/pfc.h"
 #include "dataplane/link/fault.h"
 #include "dataplane/node/marks.h"
@@ -111,13 +111,11 @@ static bool open_file(struct sim_capture *capture, const struct sim_capture_opti
 		      GError **error)
 {
 	const char *path = options->path;
+	bool is_stdout = g_str_equal(path, "-");
 
-	capture->fd =
-		g_str_equal(path, "-")
-			? dup(STDOUT_FILENO)
-			: open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	capture->fd = is_stdout ? dup(STDOUT_FILENO) : capture_file_open(path, 0666, error);
 	if (capture->fd < 0)
-		return error_errno(error, "cannot write to %s", path);
+		return is_stdout ? error_errno(error, "cannot write the output") : false;
 	return options->is_text || !isatty(capture->fd) ||
 	       error_input(
 		       error,

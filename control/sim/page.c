@@ -122,7 +122,7 @@ static GArray *mark_events(const json_t *events, struct time_unit unit)
 
 	json_array_foreach(events, i, event) {
 		const struct plot_mark mark = { member_real(event, "time_us") / unit.us,
-						(unsigned)i + 1, member_text(event, "event") };
+						(unsigned)i + 1, member_text(event, "text") };
 
 		g_array_append_val(marks, mark);
 	}
@@ -244,10 +244,10 @@ static void add_incidents(GString *page, const json_t *report)
 
 	json_array_foreach(events, i, event)
 		json_object_set_new(event, "number", json_integer((json_int_t)i + 1));
-	add_table(
-		page, events, "Events", "Numbered as in the plots over time.",
-		HTML_COLUMNS({ "", "number", HTML_NUMBER }, { "Time (µs)", "time_us", HTML_NUMBER },
-			     { "Event", "event", HTML_TEXT }, { "Logged by", "node", HTML_NAME }));
+	add_table(page, events, "Events", "Numbered as in the plots over time.",
+		  HTML_COLUMNS({ "", "number", HTML_NUMBER },
+			       { "Time (µs)", "time_us", HTML_NUMBER },
+			       { "Event", "text", HTML_TEXT }, { "Logged by", "node", HTML_NAME }));
 	add_table(page, json_object_get(report, "drops_by_name"), "Drops",
 		  "Packets that a switch or an adapter discarded.",
 		  HTML_COLUMNS({ "Packets", "packets", HTML_NUMBER }, { "Name", "name", HTML_NAME },
@@ -255,10 +255,10 @@ static void add_incidents(GString *page, const json_t *report)
 			       { "Because", "reason", HTML_TEXT }));
 	add_table(page, json_object_get(report, "faults"), "Faults",
 		  "What each saw on its cable, and how often it struck.",
-		  HTML_COLUMNS(
-			  { "Port", "port", HTML_NAME }, { "Peer", "peer", HTML_NAME },
-			  { "Action", "action", HTML_TEXT }, { "Share", "share", HTML_PERCENT },
-			  { "Packets", "packets", HTML_NUMBER }, { "Hits", "hits", HTML_NUMBER }));
+		  HTML_COLUMNS({ "Port", "port", HTML_NAME }, { "Peer", "peer", HTML_NAME },
+			       { "Kind", "kind", HTML_TEXT }, { "Share", "share", HTML_PERCENT },
+			       { "Packets", "packets", HTML_NUMBER },
+			       { "Hits", "hits", HTML_NUMBER }));
 }
 
 char *sim_page(const json_t *report)

@@ -109,7 +109,7 @@ static json_t *describe_events(const struct sim_result *result)
 			rows,
 			json_pack("{so ss? so}", "time_us", microseconds(event->time_ps), "node",
 				  event->node == TOPO_NONE ? NULL : topo->nodes[event->node].name,
-				  "event", channel_text(event->text)));
+				  "text", channel_text(event->text)));
 	}
 	return rows;
 }

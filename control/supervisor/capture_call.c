@@ -44,7 +44,7 @@ static bool add_leg(GArray *cables, const struct fabric *fabric, struct topo_leg
 	if (topo_is_ethernet(fabric->topo, leg.from))
 		return error_input(
 			error,
-			"on Ethernet each flow has a path of its own; name the hosts' ports, or use --all");
+			"on Ethernet each flow has a path of its own; name the hosts' ports, or capture all links");
 	if (!trace_path(fabric, leg.from, leg.to, 0, TOPO_DEFAULT_PKEY, hops, error))
 		return false;
 	add_cable(cables, fabric->topo, leg.from);
@@ -114,8 +114,9 @@ static bool choose_cables(GArray *cables, const struct api_call *call, GError **
 	     !add_path(cables, call, json_object_get(call->request, "path"), error)))
 		return false;
 	return cables->len ||
-	       error_input(error,
-			   "there is no link to capture; name a port, or use --path or --all");
+	       error_input(
+		       error,
+		       "there is no link to capture; name a port that has a cable, or ask for a 'path' or for 'all'");
 }
 
 static bool read_order(const struct api_call *call, struct capture_order *order, GError **error)

@@ -148,8 +148,8 @@ static json_t *list_faults(struct fabric *fabric)
 
 		json_object_set_new(faults, key,
 				    json_pack("{sO sO sO ss}", "fault", id, "port",
-					      json_object_get(fault, "port"), "action",
-					      json_object_get(fault, "action"), "state", "added"));
+					      json_object_get(fault, "port"), "kind",
+					      json_object_get(fault, "kind"), "state", "added"));
 	}
 	return faults;
 }

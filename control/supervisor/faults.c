@@ -82,7 +82,7 @@ json_t *api_fault_add(struct api_call *call, GError **error)
 	}
 	fabric->last_fault_id = record.id;
 	g_array_append_val(records_of(fabric), record);
-	fabric_log(fabric, "fault %u: %s on %s", record.id, member_text(record.settings, "action"),
+	fabric_log(fabric, "fault %u: %s on %s", record.id, member_text(record.settings, "kind"),
 		   topo_port_name(fabric->topo, record.ends[0]).text);
 	return json_pack("{s[o]}", "faults", describe(fabric, &record));
 }

@@ -34,7 +34,7 @@ static bool check_removal(const struct fabric *fabric, const struct topo_match *
 	return goes_whole(fabric_process(fabric, plan->adapters[0]), change) ||
 	       error_input(
 		       error,
-		       "%s would go, but shares its process with nodes that stay; leave it in without a cable, or bring the fabric up with --pack 1",
+		       "%s would go, but shares its process with nodes that stay; leave it in without a cable, or start the fabric with `ibemu up --pack 1`",
 		       plan->name);
 }
 

@@ -173,7 +173,7 @@ static bool read_options(const struct api_call *call, struct workload_options *o
 		{ "seed", &options->seed },
 		{ "shift", &options->shift },
 		{ "sl", &options->sl },
-		{ "timeout", &options->timeout },
+		{ "ack_timeout", &options->timeout },
 	};
 
 	*options = (struct workload_options){

@@ -158,7 +158,7 @@ struct memory *data_init(struct data *data, const struct workload *workload, uns
 		return &data->real;
 	data->words = g_try_malloc0(workload->options.size);
 	if (!data->words) {
-		error_failed(error, "there is no memory for the ranks' buffers; lower --size");
+		error_failed(error, "there is no memory for the ranks' buffers; lower the size");
 		return NULL;
 	}
 	fill(data->words, input_of(workload, workload_member(workload, rank).index),

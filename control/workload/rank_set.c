@@ -193,5 +193,5 @@ bool rank_set_find(const struct topo *topo, const struct topo_end *ranks, unsign
 		for (*rank = 0; *rank < count; ++*rank)
 			if (topo_end_equal(ranks[*rank], g_array_index(ends, struct topo_end, i)))
 				return true;
-	return topo_fail(error, "%s is not one of the ranks; name a host that is in --hosts", name);
+	return topo_fail(error, "%s is not one of the ranks; name one that is in 'hosts'", name);
 }

@@ -15,9 +15,9 @@ static bool check_port(const struct workload_run *run, unsigned number, const st
 		return error_failed(error, "%s has no LID; no subnet manager has reached it",
 				    workload_rank_name(run->workload, number));
 	if (!port_own_pkey(port, run->workload->options.pkey))
-		return error_input(
-			error, "%s is not in the partition %#x; leave it out with --hosts",
-			workload_rank_name(run->workload, number), run->workload->options.pkey);
+		return error_input(error, "%s is not in the partition %#x; leave it out of 'hosts'",
+				   workload_rank_name(run->workload, number),
+				   run->workload->options.pkey);
 	return true;
 }
 

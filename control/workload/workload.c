@@ -32,24 +32,26 @@ static bool check_relevance(const struct workload *workload, GError **error)
 	const struct workload_kind *kind = workload->kind;
 	const struct {
 		bool is_wrong;
-		const char *flag;
+		const char *name;
 	} cases[] = {
-		{ options->count > 1 && (kind->outcome || !kind->plan), "--count" },
-		{ options->size && !kind->plan, "--size" },
+		{ options->count > 1 && (kind->outcome || !kind->plan), "a count" },
+		{ options->size && !kind->plan, "a size" },
 		{ options->chunk && kind->is_in_network, "--chunk" },
 		{ options->groups && !kind->plan, "--groups" },
 		{ options->group_size && !kind->plan, "--group-size" },
 		{ options->flows_text && kind->plan, "--flows" },
-		{ options->shift && !is_pattern(workload, PATTERN_SHIFT), "--shift" },
+		{ options->shift && !is_pattern(workload, PATTERN_SHIFT), "a shift" },
 		{ options->victim && !is_pattern(workload, PATTERN_INCAST), "a victim" },
 	};
 
 	for (unsigned i = 0; i < G_N_ELEMENTS(cases); i++)
 		if (cases[i].is_wrong)
 			return error_input(error, "%s does not go with %s; leave it out",
-					   cases[i].flag, kind->name);
+					   cases[i].name, kind->name);
 	return kind->plan || options->flows_text ||
-	       error_input(error, "the workload 'flows' needs a file; name it with --flows");
+	       error_input(
+		       error,
+		       "the workload 'flows' needs a file; name it with --flows, to `ibemu traffic` or `ibemu sim`");
 }
 
 static bool form_groups(struct workload *workload, GError **error)
@@ -119,18 +121,18 @@ static bool check_sizes(const struct workload *workload, GError **error)
 	const struct workload_kind *kind = workload->kind;
 
 	if (options->size > WORKLOAD_SIZE_MAX || options->chunk > TRANSPORT_MESSAGE_MAX)
-		return error_input(error, "--size may be at most 1024G, and --chunk 1G");
+		return error_input(error, "the size may be at most 1024G, and a chunk 1G");
 	if (options->size > BYTES_MAX / workload->rank_count / options->count)
-		return error_input(error, "that is too much to send; lower --size or --count");
+		return error_input(error, "that is too much to send; lower the size or the count");
 	if (kind->outcome && (options->size | options->chunk) % KIND_WORD_SIZE)
 		return error_input(
 			error, "%s works on 32-bit integers; make %s a multiple of %d", kind->name,
-			options->size % KIND_WORD_SIZE ? "--size" : "--chunk", KIND_WORD_SIZE);
+			options->size % KIND_WORD_SIZE ? "the size" : "the chunk", KIND_WORD_SIZE);
 	if (kind->outcome && !kind->is_in_network && options->checks &&
 	    options->size * workload->rank_count > CHECKED_BYTES_MAX)
 		return error_input(error,
 				   "checking needs a real buffer for each of %u ranks, and has 4G "
-				   "for all; make --size at most %" PRIu64 "K",
+				   "for all; make the size at most %" PRIu64 "K",
 				   workload->rank_count,
 				   CHECKED_BYTES_MAX / workload->rank_count >> 10);
 	return true;
@@ -142,7 +144,7 @@ static bool check_settings(const struct workload *workload, GError **error)
 	uint64_t members = workload->group_size;
 
 	if (options->sl >= IB_SL_COUNT || options->timeout > TIMEOUT_MAX)
-		return error_input(error, "the SL may be at most %d, and the timeout %d",
+		return error_input(error, "the SL may be at most %d, and the ACK timeout %d",
 				   IB_SL_COUNT - 1, TIMEOUT_MAX);
 	if (options->shift > TOPO_MAX_NODES || options->shift % members == 0)
 		return error_input(error,
@@ -198,7 +200,7 @@ static bool check_rank(const struct topo *topo, struct topo_end end, GError **er
 		return error_input(error, "%s is a switch, and only hosts send and receive data",
 				   topo->nodes[end.node].name);
 	return !why ||
-	       error_input(error, "the link of %s is down, with %s; leave it out of --hosts",
+	       error_input(error, "the link of %s is down, with %s; leave it out of 'hosts'",
 			   topo->nodes[end.node].name, why);
 }
 
@@ -220,14 +222,14 @@ static bool check_ends(const struct workload *workload, GError **error)
 		if (topo_network_at(topo, from) != topo_network_at(topo, to))
 			return error_input(
 				error,
-				"%s would send to %s, which is in another subnet, and RDMA does not cross a gateway; keep to one with --hosts subnet:%s",
+				"%s would send to %s, which is in another subnet, and RDMA does not cross a gateway; keep to one by setting 'hosts' to subnet:%s",
 				topo->nodes[from.node].name, topo->nodes[to.node].name,
 				topo_network_at(topo, from)->name);
 		if (topo_port_at(topo, from)->subnet != topo_port_at(topo, to)->subnet)
 			return error_input(
 				error,
 				"%s would send to %s, which is in another subnet; keep to "
-				"one with --hosts, as in rail:0",
+				"one by setting 'hosts', as to rail:0",
 				topo->nodes[from.node].name, topo->nodes[to.node].name);
 	}
 	return true;

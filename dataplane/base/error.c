@@ -38,3 +38,22 @@ bool error_errno(GError **error, const char *format, ...)
 	va_end(args);
 	return error_failed(error, "%s: %s", what, cause);
 }
+
+bool error_unwritable(GError **error, const char *path)
+{
+	switch (errno) {
+	case EACCES:
+	case EISDIR:
+	case ELOOP:
+	case ENAMETOOLONG:
+	case ENOENT:
+	case ENOTDIR:
+	case ENXIO:
+	case EPERM:
+	case EROFS:
+	case ETXTBSY:
+		return error_input(error, "cannot write %s: %s", path, g_strerror(errno));
+	default:
+		return error_errno(error, "cannot write %s", path);
+	}
+}

@@ -20,3 +20,6 @@ enum ibemu_error {
 bool error_failed(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool error_input(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool error_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "cannot write PATH", and the text of errno. It is bad input, unless the machine is to blame. */
+bool error_unwritable(GError **error, const char *path);

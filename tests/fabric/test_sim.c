@@ -80,9 +80,8 @@ static void run_may_end_with_faults_on_and_the_manager_dead(void **state)
 	add_change(script, topo, PS_PER_S, json_pack("{ss ss}", "call", "link-up", "port", "h2"));
 	add_change(script, topo, 4 * PS_PER_US,
 		   json_pack("{ss ss}", "call", "node-kill", "node", "h1"));
-	add_change(
-		script, topo, 0,
-		json_pack("{ss ss ss}", "call", "fault-add", "port", "h5", "action", "duplicate"));
+	add_change(script, topo, 0,
+		   json_pack("{ss ss ss}", "call", "fault-add", "port", "h5", "kind", "duplicate"));
 	add_change(script, topo, 0, json_pack("{ss ss}", "call", "link-down", "port", "core4:1"));
 
 	g_autoptr(sim_result_t) result = sim_run(fabric, workload, script, NULL);

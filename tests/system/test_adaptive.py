@@ -52,7 +52,7 @@ def test_nothing_is_left_over_after_reordering_throttling_and_reduction(ibemu):
     ibemu("up", TWO_TIERS, "--adaptive", "--congestion-control")
     ibemu("fault", "add", "leaf1:3", "drop", "--share", 0.01)
     for workload in ("all-to-all", "incast", "in-network-all-reduce"):
-        report = ibemu.json("traffic", workload, "--transport", "rc", "--timeout", 14)
+        report = ibemu.json("traffic", workload, "--transport", "rc", "--ack-timeout", 14)
         assert report["corrupt"] == report["failed_flows"] == 0
     ibemu("audit")
 

@@ -75,7 +75,7 @@ def use_debugger(ibemu, api):
 
 
 def use_faults(api):
-    api("POST", "faults", port="h2", action="drop")
+    api("POST", "faults", port="h2", kind="drop")
     assert api("POST", "traffic", src="h1", dst="h2", count=10)["received"] == 0
     assert api("GET", "faults")["faults"][0]["hits"] >= 10
     assert len(api("DELETE", "faults", port="h2")["faults"]) == 1
@@ -202,9 +202,9 @@ def test_events_tell_of_links_nodes_sweeps_and_faults_and_can_be_resumed(ibemu, 
     seen += take_until(events, type="sweep", host="h1", up=True)
     os.kill(ibemu.nodes("switch")["spine2"]["pid"], signal.SIGKILL)
     seen += take_until(events, type="node", node="spine2", state="dead")
-    api("POST", "faults", port="h2", action="drop")
+    api("POST", "faults", port="h2", kind="drop")
     api("DELETE", "faults")
-    seen += take_until(events, type="fault", fault=1, action="drop", state="added")
+    seen += take_until(events, type="fault", fault=1, kind="drop", state="added")
     seen += take_until(events, type="fault", fault=1, state="removed")
     assert [event["id"] for event in seen] == list(range(1, len(seen) + 1))
 
@@ -283,3 +283,19 @@ def test_a_fabric_has_one_server_whose_tokens_end_with_it(ibemu):
     second.refusal(401, "GET", "/v1/status", Authorization=f"Bearer {first.token}")
     ibemu("up", "single:hosts=2", "--name", "other")
     assert "in use" in ibemu("serve", "-d", "--name=other", "--port", first.port, status=1).stderr
+
+
+def test_a_refusal_names_what_a_rest_client_can_change(api):
+    def refusal(route, **arguments):
+        return api.refusal(400, "POST", f"/v1/{route}", json.dumps(arguments))
+
+    assert "delay_s" in refusal("faults", port="h1", kind="delay")
+    for message, name in [
+        (refusal("faults", port="h1", kind="bit-errors"), "rate"),
+        (refusal("faults", port="h1", kind="stall", nth=1), "nth"),
+        (refusal("faults", port="h1", kind="drop", share=2), "share"),
+        (refusal("capture"), "path"),
+        (refusal("traffic", pattern="all-gather", size=6), "size"),
+        (refusal("traffic", pattern="all-gather", count=2), "count"),
+    ]:
+        assert name in message and "--" not in message

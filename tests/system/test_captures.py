@@ -187,3 +187,20 @@ def test_binary_never_goes_to_a_terminal(pair):
 def test_a_full_disk_is_an_error_and_the_fabric_lives(pair):
     assert "No space" in pair("capture", "h1", "-w", "/dev/full", status=1).stderr
     pair.ping("h1", "h2")
+
+
+def test_a_file_has_one_capture_at_a_time(pair):
+    file = pair.folder / "a.pcapng"
+    pair("capture", "h1", "-d", "-w", file)
+    (pair.folder / "link").symlink_to(file)
+    pair("traffic", "h1", "h2", "-c", 5)
+    written = wait_until(file.read_bytes)
+    for line in "capture h2 -d -w a.pcapng", "capture h2 -w link", "sim --workload pair -w link":
+        assert "another capture is writing" in pair(*line.split(), status=2).stderr
+    for _ in range(2):
+        pair("capture", "h1", "-d", "-w", "/dev/null")
+    pair("capture", "--stop")
+    whole = file.read_bytes()
+    assert whole.startswith(written)
+    pair("capture", "h1", "-w", file, "--duration", "1ms", "--filter", "rc")
+    assert file.stat().st_size < len(whole)

@@ -2,7 +2,7 @@
 
 import pytest
 
-INCAST = ["single:hosts=5", "--workload", "incast", "--size", "2M", "--timeout", 6]
+INCAST = ["single:hosts=5", "--workload", "incast", "--size", "2M", "--ack-timeout", 6]
 ALONE = {
     "infiniband": [],
     "lossless_ethernet": ["--link-layer", "ethernet"],

@@ -65,7 +65,7 @@ def test_a_ring_under_minhop_deadlocks_as_verify_foretells(ibemu):
     assert ibemu.total("xmit_discards") == 0
 
 
-@pytest.mark.parametrize("words", ["--count 100", "--transport rc --timeout 1"])
+@pytest.mark.parametrize("words", ["--count 100", "--transport rc --ack-timeout 1"])
 def test_a_receiver_that_grants_no_credit_is_a_stall_and_no_deadlock(pair, words):
     pair("fault", "add", "h2", "stall")
     result = pair("traffic", "h1", "h2", "--json", *words.split(), status=1)

@@ -99,7 +99,7 @@ def test_resume_runs_to_a_breakpoint_at_a_node_and_past_one_for_anywhere(ibemu):
 @pytest.mark.parametrize("transport", ["ud", "rc"])
 def test_nothing_times_out_in_a_pause(ibemu, transport):
     ibemu("up", "chain:switches=2", "--standby", "h2", "--hoq-life", "1s")
-    flags = ("--size", "4K", "--timeout", 1) if transport == "rc" else ("-c", 1)
+    flags = ("--size", "4K", "--ack-timeout", 1) if transport == "rc" else ("-c", 1)
     running = catch(ibemu, "len > 4000", traffic=("h1", "h2", *flags))
     paused_us = ibemu.json("pause")["time_us"]
     # Longer than the lifetime, the retry timeout and the patience of `traffic`.

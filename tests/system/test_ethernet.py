@@ -165,7 +165,7 @@ def test_an_incast_pauses_and_loses_nothing(ibemu):
 def test_with_too_little_headroom_some_of_a_burst_still_gets_through(ibemu):
     words = ["--link-layer", "ethernet", "--pfc-threshold", "16K", "--headroom", "16K"]
     ibemu("up", "single:hosts=2", *words)
-    words = ["--transport", "rc", "--size", "256K", "--timeout", 12]
+    words = ["--transport", "rc", "--size", "256K", "--ack-timeout", 12]
     assert ibemu.json("traffic", "h1", "h2", *words)["corrupt"] == 0
     assert ibemu.counters()["sw1:1"]["drops"]["no-headroom"] > 0
 

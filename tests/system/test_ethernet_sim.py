@@ -9,7 +9,7 @@ import wire
 from frames import icrcs_that_scapy_agrees_with
 
 ETHERNET = ["--link-layer", "ethernet"]
-INCAST = ["--workload", "incast", "--timeout", 6]
+INCAST = ["--workload", "incast", "--ack-timeout", 6]
 # Of 4,096 bytes of payload: Ethernet, IPv4, UDP, BTH, ICRC, FCS, preamble and gap.
 EFFICIENCY = 4096 / (4096 + 14 + 20 + 8 + 12 + 4 + 4 + 8 + 12)
 
@@ -104,11 +104,11 @@ def test_ecmp_fills_uplinks_as_balls_fill_bins(ibemu):
 
 
 def test_routes_go_round_a_link_that_fails(ibemu):
-    words = ["--workload", "all-to-all", "--size", "4M", "--timeout", 8, "--check"]
+    words = ["--workload", "all-to-all", "--size", "4M", "--ack-timeout", 8, "--check"]
     report = sim(ibemu, *words, "--at", "10us link down leaf1:3")
     assert (report["outcome"], report["corrupt"]) == ("completed", 0)
     assert drops(report)["inactive"] > 0
-    assert "converged" in report["events"][-1]["event"]
+    assert "converged" in report["events"][-1]["text"]
 
 
 def test_tshark_and_scapy_agree_with_every_frame(ibemu):

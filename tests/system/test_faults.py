@@ -14,25 +14,25 @@ COUNT = 20000
 RPING_PORT = 7174
 
 
-@pytest.mark.parametrize("action", ["drop", "corrupt"])
-def test_a_fault_takes_its_share_and_no_credit(pair, action):
-    pair("fault", "add", "sw1:2", action, "--share", 0.1, "--seed", 7)
+@pytest.mark.parametrize("kind", ["drop", "corrupt"])
+def test_a_fault_takes_its_share_and_no_credit(pair, kind):
+    pair("fault", "add", "sw1:2", kind, "--share", 0.1, "--seed", 7)
     report = pair.json("traffic", "h1", "h2", "--count", COUNT, status=1)
     (fault,) = pair.json("fault", "clear")["faults"]
 
-    assert (fault["port"], fault["action"], fault["seed"]) == ("sw1:2", action, 7)
+    assert (fault["port"], fault["kind"], fault["seed"]) == ("sw1:2", kind, 7)
     assert 0.09 < fault["hits"] / fault["packets"] < 0.11
     assert report["corrupt"] == 0
     assert report["received"] == pytest.approx(COUNT - fault["hits"], abs=10)
-    if action == "corrupt":
+    if kind == "corrupt":
         assert pair.total("rcv_errors") == fault["hits"]
     assert pair.json("fault", "list") == {"faults": []}
     assert pair.json("traffic", "h1", "h2", "--count", COUNT)["received"] == COUNT
 
 
 def test_rc_delivers_every_byte_over_a_cable_with_all_three(pair):
-    for action in "drop", "corrupt", "duplicate":
-        pair("fault", "add", "h2", action, "--share", 0.01)
+    for kind in "drop", "corrupt", "duplicate":
+        pair("fault", "add", "h2", kind, "--share", 0.01)
 
     # Each round of rping is an RDMA read, a write back and a comparison of every byte.
     rping = ["rping", "-V", "-C", 12, "-S", 60000]
@@ -51,9 +51,9 @@ def test_a_wrong_fault_is_refused_with_its_reason(pair):
     for words, message in [
         ("add sw1:1 dorp", "did you mean 'drop'"),
         ("add sw1:1", "needs a port, and drop, corrupt, duplicate, delay"),
-        ("add sw1:1 delay", "delay needs --by"),
-        ("add sw1:1 drop --by 1ms", "--by does not go with drop"),
-        ("add sw1:1 stall --nth 1", "--nth does not go with stall"),
+        ("add sw1:1 delay", "delay needs a time (--by, or delay_s in JSON)"),
+        ("add sw1:1 drop --by 1ms", "delay_s in JSON) does not go with drop"),
+        ("add sw1:1 stall --nth 1", "'nth' does not go with stall"),
         ("add sw1:1 bit-errors --rate 0.5", "at most 0.01"),
         ("add sw1:1 drop --direction up", "choose in, out or both"),
         ("add sw1:1 drop --filter src==h9", "h9"),
@@ -237,6 +237,6 @@ def test_sim_takes_the_same_faults_and_marks_them(ibemu):
     ids=lambda changes: changes[-1],
 )
 def test_a_simulated_run_survives_a_change_and_is_slower_for_it(ibemu, changes):
-    words = ["leaf-spine:leaves=2,spines=1,hosts=2", "--workload", "shift", "--timeout", 9]
+    words = ["leaf-spine:leaves=2,spines=1,hosts=2", "--workload", "shift", "--ack-timeout", 9]
     report = ibemu.json("sim", *words, "--check", *[w for at in changes for w in ("--at", at)])
     assert report["time_us"] > 1.2 * ibemu.json("sim", *words)["time_us"]

@@ -15,7 +15,7 @@ from harness import SOURCE_DIR, TIMEOUT_S, finish
 # 400 Gb/s, less 26 bytes of headers and CRCs for each 4,096.
 GOODPUT_GBPS = 400 * 4096 / 4122
 # h1 and h2, on leaf1, send through its two uplinks.
-ACROSS = ["--workload", "shift", "--shift", 8, "--timeout", 4]
+ACROSS = ["--workload", "shift", "--shift", 8, "--ack-timeout", 4]
 DEADLOCK = ["ring:switches=5", "--routing", "minhop", "--workload", "shift", "--shift", 2]
 ENDLESS = ["--workload", "permutation", "--size", "100G"]
 
@@ -82,7 +82,7 @@ def test_switch_latency_and_cable_length_add_up_along_the_path(ibemu):
 
 def test_same_seed_gives_the_same_bytes(ibemu):
     def run(seed):
-        words = ["--workload", "permutation", "--size", "32K", "--seed", seed, "--timeout", 4]
+        words = ["--workload", "permutation", "--size", "32K", "--seed", seed, "--ack-timeout", 4]
         words += ["--at", "0 fault add h1 drop --share 0.2", "-w", "a.pcapng", "--html", "a.html"]
         report = ibemu("sim", "--json", "--details", *words).stdout
         return [report] + [(ibemu.folder / name).read_bytes() for name in ("a.pcapng", "a.html")]
@@ -112,7 +112,7 @@ def test_filter_once_and_limit_choose_the_packets(ibemu):
     assert count() == 10 * 6
     assert count("--once") == 10
     assert count("--once", "--link", "leaf8") == 10
-    assert count("-c", 7) == 7
+    assert count("--packets", 7) == 7
 
 
 def test_print_shows_packets_by_name_in_place_of_the_report(ibemu):
@@ -130,7 +130,7 @@ def test_capture_from_the_first_packet_shows_the_bring_up(ibemu):
     assert wire.tshark(ibemu.folder / "a.pcapng", linear_forwarding_table_set)
 
 
-@pytest.mark.parametrize("words", [[], ["--timeout", 1]])
+@pytest.mark.parametrize("words", [[], ["--ack-timeout", 1]])
 def test_deadlock_is_reported_with_its_credit_loop(ibemu, words):
     result = ibemu("sim", "--json", *DEADLOCK, *words, status=1)
     report = json.loads(result.stdout)
@@ -151,8 +151,8 @@ def test_lifetimes_long_cables_and_timeouts_are_no_deadlock(ibemu):
 def test_manager_routes_round_a_failure(ibemu, change):
     report = sim(ibemu, *ACROSS, "--check", "--details", "--at", f"5us {change}")
     failure, sweep = report["events"][0], report["events"][-1]
-    assert (failure["time_us"], failure["event"]) == (5, change)
-    assert sweep["event"].startswith("subnet up") and sweep["time_us"] < report["time_us"]
+    assert (failure["time_us"], failure["text"]) == (5, change)
+    assert sweep["text"].startswith("subnet up") and sweep["time_us"] < report["time_us"]
     assert report["drops"] == sum(drop["packets"] for drop in report["drops_by_name"]) > 0
     sent = {link["from"]: link["bytes"] for link in report["link_list"]}
     assert sent["leaf1:3"] < 5 * 50_000 and sent["leaf1:3"] + sent["leaf1:4"] > 2 * 2**20
@@ -160,12 +160,12 @@ def test_manager_routes_round_a_failure(ibemu, change):
 
 def test_link_that_comes_back_is_used_again(ibemu):
     changes = ["--at", "100us link up h2", "--at", "5us link down h2"]
-    report = sim(ibemu, "single", "--workload", "pair", "--check", "--timeout", 4, *changes)
+    report = sim(ibemu, "single", "--workload", "pair", "--check", "--ack-timeout", 4, *changes)
     assert report["retries"] > 0 and report["time_us"] > 100
 
 
 def test_standby_takes_over_from_a_killed_master(ibemu):
-    words = ["--hosts", "h3,h16", "--workload", "pair", "--standby", "h2", "--timeout", 17]
+    words = ["--hosts", "h3,h16", "--workload", "pair", "--standby", "h2", "--ack-timeout", 17]
     changes = ["0 node kill h1", "0 link down leaf2:3", "0 link down leaf8:4"]
     report = sim(ibemu, *words, *[word for at in changes for word in ("--at", at)])
     assert report["events"][-1]["node"] == "h2/ib0" and report["retries"] > 0
@@ -178,7 +178,7 @@ def test_dead_receiver_fails_its_flow_and_never_hangs(ibemu):
 
 def test_faults_strike_between_their_times_and_data_survives(ibemu):
     changes = ["--at", "0 fault add h2 corrupt --share 0.1 --seed 3", "--at", "10us fault clear"]
-    report = sim(ibemu, "single", "--workload", "pair", "--check", "--timeout", 4, *changes)
+    report = sim(ibemu, "single", "--workload", "pair", "--check", "--ack-timeout", 4, *changes)
     (fault,) = report["faults"]
     drops = {drop["name"]: drop["packets"] for drop in report["drops_by_name"]}
     assert fault["hits"] == drops["bad-icrc"] > 0

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import time
 
+import pytest
 from harness import SOURCE_DIR, TIMEOUT_S
 
 
@@ -83,9 +85,43 @@ def test_a_kind_before_its_port_is_put_right(ibemu):
 def test_python_lists_one_fault_by_its_id(pair):
     pair("fault", "add", "h1", "drop")
     pair("fault", "add", "h2", "duplicate")
-    shown = python(pair, "print(*(each['action'] for each in fabric.fault_list(id=2)['faults']))")
+    shown = python(pair, "print(*(each['kind'] for each in fabric.fault_list(id=2)['faults']))")
     assert shown.stdout == "duplicate\n"
 
 
 def test_python_refuses_a_program_in_a_list(pair):
     assert "TypeError: give each word" in python(pair, "fabric.run('h1', ['true'])").stderr
+
+
+def test_a_timeout_is_always_a_time_and_c_always_a_count(ibemu):
+    for command in "traffic", "sim":
+        assert "--ack-timeout N" in ibemu(command, "--help").stdout
+        assert "--timeout" in ibemu(command, "--timeout", 4, status=2).stderr
+    assert "-c" in ibemu("sim", "single", "--workload", "pair", "--print", "-c", 1, status=2).stderr
+
+
+def test_the_log_tells_the_time_as_events_do_in_any_zone(ibemu):
+    before = time.time()
+    ibemu("up", "single:hosts=2", env=ibemu.env | {"TZ": "EAST-5:30"})
+    ibemu("link", "down", "h2")
+    logged = ibemu.json("logs", env=ibemu.env | {"TZ": "WEST8"})["events"]
+    shown = ibemu.json("top", "--top", 1, "--interval", "50ms")["events"]
+    assert logged and shown
+    for event in logged + shown:
+        assert event.keys() == {"time", "node", "text"}
+        assert before - 0.001 <= event["time"] <= time.time()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "capture h1 -w",
+        "patch save",
+        "topo draw ring -o",
+        "sim single --workload pair --html",
+        "sim single --workload pair -w",
+        "up single:hosts=2 --name other --capture",
+    ],
+)
+def test_a_path_that_cannot_be_written_is_bad_input(pair, line):
+    assert "cannot write no/a.svg: No such" in pair(*line.split(), "no/a.svg", status=2).stderr

@@ -59,12 +59,12 @@ def test_a_file_of_flows_runs_from_its_start_times(pair):
 
 def test_a_collective_is_exact_on_a_lossy_link_and_fails_on_a_dead_one(pair):
     pair("fault", "add", "h1", "drop", "--share", 0.03, "--seed", 1)
-    report = pair.json("traffic", "all-reduce", "--timeout", 1)
+    report = pair.json("traffic", "all-reduce", "--ack-timeout", 1)
     assert_exact(report)
     assert report["retries"] > 0 and report["lost"] > 0
 
     pair("fault", "add", "h1", "drop", "--share", 1)
-    failed = pair("traffic", "all-reduce", "--size", "8K", "--timeout", 1, status=1)
+    failed = pair("traffic", "all-reduce", "--size", "8K", "--ack-timeout", 1, status=1)
     assert "such as h1/ib0 to h2/ib0: retry exceeded" in failed.stderr
 
 

@@ -110,7 +110,7 @@ static void an_event_is_one_line_of_the_log(void **state)
 
 	state_dir_log(writer, "leaf1", "port %d\nis up", 3);
 	assert_true(read(reader, text, sizeof(text) - 1) > 0);
-	assert_true(g_pattern_match_simple("*-*-*T??:??:??.??? leaf1: port 3 is up\n", text));
+	assert_true(g_pattern_match_simple("*-*-*T??:??:??.???????? leaf1: port 3 is up\n", text));
 	close(writer);
 	close(reader);
 }

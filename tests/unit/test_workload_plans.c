@@ -168,15 +168,15 @@ static void bandwidths_are_those_of_nccl_tests(void **state)
 static void a_wrong_plan_says_what_would_do(void **state)
 {
 	assert_four(OPTIONS(.name = "allreduce"), "!did you mean 'all-reduce'?");
-	assert_four(OPTIONS(.name = "all-gather", .size = 6), "!make --size a multiple of 4");
-	assert_four(OPTIONS(.name = "all-gather", .count = 2), "!--count does not go with");
+	assert_four(OPTIONS(.name = "all-gather", .size = 6), "!make the size a multiple of 4");
+	assert_four(OPTIONS(.name = "all-gather", .count = 2), "!a count does not go with");
 	assert_four(OPTIONS(.name = "shift", .groups = 3), "!number of groups that divides 4");
 	assert_four(OPTIONS(.name = "shift", .groups = 4), "!at least two ranks in each group");
 	assert_four(OPTIONS(.name = "shift", .shift = 4), "!choose 1 to 3");
 	assert_four(OPTIONS(.name = "all-to-all", .size = WORKLOAD_SIZE_MAX, .count = 1u << 31),
 		    "!too much to send");
 	assert_four(OPTIONS(.name = "all-reduce", .size = 1u << 31, .checks = true),
-		    "!make --size at most 1048576K");
+		    "!make the size at most 1048576K");
 	assert_four(OPTIONS(.name = "flows"), "!name it with --flows");
 }
 

@@ -139,8 +139,8 @@ class Fabric:
         """Returns once it is armed."""
         return Capture(self._words("capture", flags | {"write": write, "json": True}, *ports))
 
-    def fault_add(self, port: str, action: str, **flags: Flag) -> types.Faults:
-        return cast(types.Faults, self.command("fault add", port, action, **flags))
+    def fault_add(self, port: str, kind: str, **flags: Flag) -> types.Faults:
+        return cast(types.Faults, self.command("fault add", port, kind, **flags))
 
     def fault_list(self, port: str | None = None, **flags: Flag) -> types.Faults:
         return cast(types.Faults, self.command("fault list", port, **flags))

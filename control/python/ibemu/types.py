@@ -180,7 +180,7 @@ class Event(TypedDict):
     up: NotRequired[bool]
     fault: NotRequired[int]
     port: NotRequired[str]
-    action: NotRequired[str]
+    kind: NotRequired[str]
 
 
 class Traffic(TypedDict):
@@ -207,7 +207,7 @@ class Fault(TypedDict):
     id: int
     port: str
     peer: str
-    action: str
+    kind: str
     direction: str
     share: float
     seed: int

@@ -72,7 +72,7 @@
  */
 /** @typedef {{kind: string, text: string, ports: string[], nodes: string[]}} Finding */
 /** @typedef {{ok: boolean, findings: Finding[], omitted: number}} Verdict */
-/** @typedef {{time: string, node: string, text: string}} LogEvent */
+/** @typedef {{time: number, node: string, text: string}} LogEvent */
 /**
  * @typedef {object} Packet
  * @property {number} time_ns

@@ -93,7 +93,7 @@ const eventItem = ({ time, node, text }) =>
   html(
     "li",
     {},
-    html("time", {}, time.replace(/.*T|\..*/g, "")),
+    html("time", {}, new Date(time * 1000).toTimeString().slice(0, 8)),
     node === "supervisor" ? " " : ` ${node}: `,
     text,
   );

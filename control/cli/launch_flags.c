@@ -89,6 +89,13 @@ const struct flag flag_pack = {
 	.words = WORDS("all"),
 };
 
+const struct flag flag_poll = {
+	.name = "poll",
+	.type = FLAG_DURATION,
+	.value_name = "TIME",
+	.help = "After each packet, a node polls this long before it sleeps, which spends spare cores on latency",
+};
+
 const struct flag flag_lazy = {
 	.name = "lazy",
 	.help = "Make a host's namespaces, devices and IPoIB on first use (default in a large fabric)",
@@ -184,6 +191,7 @@ static bool parse_options(const struct call *call, struct supervisor_options *op
 	options->no_netns = call_has(call, &flag_no_netns);
 	options->lazy = call_has(call, &flag_lazy);
 	options->slowdown = call_value(call, &flag_slowdown)->real;
+	options->poll_ps = (ps_t)(call_value(call, &flag_poll)->real * (double)PS_PER_S);
 	if (g_strcmp0(call_text(call, &flag_capture), "-") == 0)
 		return error_input(error,
 				   "--capture needs a file; `ibemu capture -w -` writes to a pipe");

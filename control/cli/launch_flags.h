@@ -8,12 +8,12 @@
 #include "control/supervisor/supervisor.h"
 
 extern const struct flag flag_sm, flag_sm_host, flag_standby, flag_partitions, flag_routing,
-	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_lazy, flag_capture,
+	flag_routes, flag_hoq_life, flag_slowdown, flag_pack, flag_poll, flag_lazy, flag_capture,
 	flag_no_netns, flag_sm_args;
 
 #define LAUNCH_FLAGS \
 	&flag_sm, &flag_sm_host, &flag_standby, &flag_partitions, &flag_routing, &flag_routes, \
-		&flag_hoq_life, &flag_slowdown, &flag_pack, &flag_lazy, &flag_capture, \
+		&flag_hoq_life, &flag_slowdown, &flag_pack, &flag_poll, &flag_lazy, &flag_capture, \
 		&flag_no_netns, ETHERNET_FLAGS, &flag_adaptive, &flag_congestion_control, \
 		&flag_sm_args, &flag_node_name_map
 

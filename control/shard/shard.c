@@ -145,6 +145,7 @@ static bool set_up(struct shard *shard, GError **error)
 		.doorbell_fd = plan->doorbell_fd,
 		.clock = plan->clock,
 		.slowdown = plan->slowdown,
+		.poll_ps = plan->poll_ps,
 		.log = shard_log,
 		.context = shard,
 	};

@@ -27,6 +27,7 @@ struct shard_plan {
 	int sought_fd;
 	struct fabric_clock *clock;
 	double slowdown;
+	ps_t poll_ps;
 	bool is_latecomer; /* the fabric is running, and may remember an earlier process's hosts */
 };
 

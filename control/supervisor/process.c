@@ -69,6 +69,7 @@ static G_NORETURN void run_shard(const struct process *process, int channel_fd)
 		.sought_fd = fabric->sought_fd,
 		.clock = fabric->clock,
 		.slowdown = fabric->options.slowdown,
+		.poll_ps = fabric->options.poll_ps,
 		.is_latecomer = fabric->is_started,
 	};
 	GArray *keep = shard_descriptors(&plan);

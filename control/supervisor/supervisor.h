@@ -15,6 +15,7 @@ struct supervisor_options {
 	const char *routing;  /* NULL: the topology's, or else ftree */
 	uint64_t hoq_life_ps; /* 0: infinite */
 	double slowdown;      /* 0: links are not paced */
+	uint64_t poll_ps;     /* how long a shard polls after its last work */
 	unsigned pack;	      /* switches and hosts in a process; 0: automatic; UINT_MAX: all */
 };
 

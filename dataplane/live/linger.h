@@ -21,6 +21,7 @@
 
 /* Zeroed, it starts by sleeping. */
 struct lingering {
+	ps_t poll_ps; /* for so long it lingers in any case, unless it meets a hog */
 	bool is_idle;
 	bool pays; /* the last pause in the work was short */
 	ps_t idle_since_ps;
@@ -55,8 +56,12 @@ static inline bool linger_is_worthwhile(struct lingering *linger, ps_t now_ps)
 	if (!linger->is_idle)
 		linger->idle_since_ps = now_ps;
 	linger->is_idle = true;
-	return linger->pays && now_ps - linger->idle_since_ps < LINGER_PS &&
-	       now_ps >= linger->banned_until_ps && !linger_is_quiet(linger, now_ps);
+
+	ps_t idle_ps = now_ps - linger->idle_since_ps;
+
+	return now_ps >= linger->banned_until_ps &&
+	       (idle_ps < linger->poll_ps ||
+		(linger->pays && idle_ps < LINGER_PS && !linger_is_quiet(linger, now_ps)));
 }
 
 /* The ban grows for as long as the hog is still there soon after each one ends. */

@@ -70,6 +70,7 @@ struct worker *worker_create(const struct worker_setup *setup, GError **error)
 	g_autofree struct worker *worker = g_new0(struct worker, 1);
 
 	worker->setup = *setup;
+	worker->linger.poll_ps = setup->poll_ps;
 	if (!open_descriptors(worker, error))
 		return NULL;
 	worker->driver = (struct driver){

@@ -13,6 +13,7 @@ struct worker_setup {
 	int doorbell_fd; /* its eventfd, which the worker takes over */
 	struct fabric_clock *clock;
 	double slowdown; /* 0 leaves links unpaced */
+	ps_t poll_ps;	 /* how long it lingers after any work, whether that pays or not */
 	/* `label` is what worker_adopt() was given. */
 	void (*log)(void *context, const char *label, const char *text);
 	void *context;

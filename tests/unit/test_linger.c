@@ -36,6 +36,18 @@ static void a_lone_packet_and_its_reply_start_no_lingering(void **state)
 	assert_true(lingers_after(&linger, &now_ps, 50 * PS_PER_US));
 }
 
+static void asked_to_poll_it_lingers_that_long_unless_it_meets_a_hog(void **state)
+{
+	struct lingering linger = { .poll_ps = PS_PER_S };
+	ps_t now_ps = 0;
+
+	assert_true(lingers_after(&linger, &now_ps, 10 * PS_PER_S));
+	assert_true(linger_is_worthwhile(&linger, now_ps + PS_PER_S - 1));
+	assert_false(linger_is_worthwhile(&linger, now_ps + PS_PER_S));
+	linger_note_yield(&linger, now_ps, now_ps + LINGER_HOG_PS);
+	assert_false(linger_is_worthwhile(&linger, now_ps + LINGER_HOG_PS));
+}
+
 static void one_stall_in_a_flow_does_not_make_it_quiet(void **state)
 {
 	struct lingering linger = { 0 };
@@ -70,6 +82,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_lingers_only_after_a_short_pause_and_not_for_long),
 		cmocka_unit_test(a_lone_packet_and_its_reply_start_no_lingering),
+		cmocka_unit_test(asked_to_poll_it_lingers_that_long_unless_it_meets_a_hog),
 		cmocka_unit_test(one_stall_in_a_flow_does_not_make_it_quiet),
 		cmocka_unit_test(a_hog_that_stays_costs_ever_fewer_yields),
 	};

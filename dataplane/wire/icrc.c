@@ -3,6 +3,7 @@
 
 #include "dataplane/base/compiler.h"
 #include "dataplane/wire/crc.h"
+#include "dataplane/wire/fold.h"
 #include "dataplane/wire/headers.h"
 
 #define ICRC_POLYNOMIAL UINT32_C(0xedb88320) /* zlib's, reflected */
@@ -19,6 +20,7 @@ enum {
  * over the untouched, possibly shared, bytes give the ICRC.
  */
 static uint32_t icrc_seed_for_variant_byte[256];
+static struct folding folding;
 
 static uint32_t icrc_rewind(uint32_t remainder, unsigned bits)
 {
@@ -30,8 +32,22 @@ static uint32_t icrc_rewind(uint32_t remainder, unsigned bits)
 
 __attribute__((constructor)) static void fill_table(void)
 {
+	folding = folding_for(ICRC_POLYNOMIAL, 32);
 	for (unsigned byte = 0; byte < 256; byte++)
 		icrc_seed_for_variant_byte[byte] = icrc_rewind(byte ^ 0xff, 8 * LOCAL_VARIANT_BYTE);
+}
+
+/* ISA-L multiplies 128 or 512 bits at a time, which halves the speed of a CPU that can do 256. */
+uint32_t icrc_extend(uint32_t crc, const uint8_t *bytes, size_t size)
+{
+	if (size < 2 * FOLD_SIZE_MIN || folding.vector_bits != 256)
+		return crc32_gzip_refl(crc, bytes, size);
+
+	uint8_t shorter[2 * FOLD_BLOCK];
+	size_t folded = fold(&folding, ~crc, bytes, size, shorter);
+
+	memcpy(shorter + FOLD_BLOCK, bytes + folded, size - folded);
+	return crc32_gzip_refl(UINT32_MAX, shorter, FOLD_BLOCK + size - folded);
 }
 
 /* With a GRH, the whole LRH, the traffic class, the flow label and the hop limit count as ones. */
@@ -48,8 +64,8 @@ static uint32_t icrc_global(const uint8_t *packet, size_t covered)
 	masked.grh.ver_tclass_flow |= htobe32(0x0fffffff);
 	masked.grh.hop_limit = 0xff;
 	masked.bth[BTH_VARIANT_BYTE] = 0xff;
-	return crc32_gzip_refl(crc32_gzip_refl(0, (const uint8_t *)&masked, sizeof(masked)),
-			       packet + sizeof(masked), covered - sizeof(masked));
+	return icrc_extend(icrc_extend(0, (const uint8_t *)&masked, sizeof(masked)),
+			   packet + sizeof(masked), covered - sizeof(masked));
 }
 
 static uint32_t icrc_compute(const uint8_t *packet, size_t covered)
@@ -61,7 +77,7 @@ static uint32_t icrc_compute(const uint8_t *packet, size_t covered)
 	uint32_t seed =
 		icrc_seed_for_variant_byte[packet[LOCAL_VARIANT_BYTE]] ^ (~packet[0] & 0xf0);
 
-	return crc32_gzip_refl(seed, packet, covered);
+	return icrc_extend(seed, packet, covered);
 }
 
 void icrc_write(uint8_t *packet, size_t size)

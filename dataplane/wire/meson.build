@@ -2,6 +2,7 @@ dataplane_sources += files(
   'checksum.c',
   'datagram.c',
   'ethernet.c',
+  'fold.c',
   'frame.c',
   'icrc.c',
   'mend.c',

@@ -1,6 +1,6 @@
 #include "dataplane/wire/rocev2.h"
+#include "dataplane/wire/crc.h"
 
-#include <isa-l/crc.h>
 #include <string.h>
 
 #include "dataplane/wire/checksum.h"
@@ -58,8 +58,8 @@ static uint32_t icrc_compute(const uint8_t *ip, size_t covered)
 	mask_ip(copy);
 	after->udp.checksum = UINT16_MAX;
 	after->bth.fecn_becn_qpn |= htobe32(~(uint32_t)IB_24_BITS);
-	return crc32_gzip_refl(crc32_gzip_refl(0, masked, sizeof(struct ib_lrh) + copied),
-			       ip + copied, covered - copied);
+	return icrc_extend(icrc_extend(0, masked, sizeof(struct ib_lrh) + copied), ip + copied,
+			   covered - copied);
 }
 
 void rocev2_icrc_write(uint8_t *ip, size_t size)

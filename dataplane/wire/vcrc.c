@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "dataplane/wire/crc.h"
+#include "dataplane/wire/fold.h"
 #include "dataplane/wire/headers.h"
 
 /* Everything here is reflected: the lowest bit is the highest power of x. */
@@ -13,6 +14,7 @@ enum {
 
 /* table[n][b] is the remainder of byte b followed by n zero bytes. */
 static uint16_t table[STRIDE][256];
+static struct folding folding;
 
 static unsigned times_x_to_the(unsigned power, unsigned remainder)
 {
@@ -23,6 +25,7 @@ static unsigned times_x_to_the(unsigned power, unsigned remainder)
 
 __attribute__((constructor)) static void fill_table(void)
 {
+	folding = folding_for(POLYNOMIAL, 16);
 	for (unsigned byte = 0; byte < 256; byte++)
 		for (unsigned zeros = 0; zeros < STRIDE; zeros++)
 			table[zeros][byte] =
@@ -41,49 +44,15 @@ static unsigned divide(unsigned remainder, const uint8_t *bytes, size_t size)
 	return remainder;
 }
 
-#ifdef __x86_64__
-#include <immintrin.h>
-
-enum {
-	LANES = 4,
-	BLOCK = LANES * sizeof(__m128i),
-};
-
-/* What moves each half of a lane on by one block. A reflected product gains one power by itself. */
-static uint64_t factors[2];
-
-__attribute__((constructor)) static void find_factors(void)
-{
-	factors[0] = (uint64_t)times_x_to_the(8 * BLOCK + 64 - 1, 0x8000) << 48;
-	factors[1] = (uint64_t)times_x_to_the(8 * BLOCK - 1, 0x8000) << 48;
-}
-
-/* Carry-less multiplication folds each block into the next, and leaves the remainder as it is. */
-__attribute__((target("pclmul"))) static unsigned fold_and_divide(const uint8_t *bytes, size_t size)
-{
-	const __m128i by = _mm_loadu_si128((const __m128i_u *)factors);
-	__m128i lanes[LANES];
-
-	memcpy(lanes, bytes, BLOCK);
-	lanes[0] ^= _mm_cvtsi32_si128(SEED);
-	for (bytes += BLOCK, size -= BLOCK; size >= BLOCK; bytes += BLOCK, size -= BLOCK) {
-#pragma GCC unroll 4
-		for (unsigned i = 0; i < LANES; i++)
-			lanes[i] = _mm_clmulepi64_si128(lanes[i], by, 0x00) ^
-				   _mm_clmulepi64_si128(lanes[i], by, 0x11) ^
-				   _mm_loadu_si128((const __m128i_u *)bytes + i);
-	}
-	return divide(divide(0, (const uint8_t *)lanes, BLOCK), bytes, size);
-}
-#endif
-
 static uint16_t vcrc_compute(const uint8_t *bytes, size_t size)
 {
-#ifdef __x86_64__
-	if (size >= 2 * BLOCK && __builtin_cpu_supports("pclmul"))
-		return (uint16_t)~fold_and_divide(bytes, size);
-#endif
-	return (uint16_t)~divide(SEED, bytes, size);
+	if (size < FOLD_SIZE_MIN || !folding.vector_bits)
+		return (uint16_t)~divide(SEED, bytes, size);
+
+	uint8_t block[FOLD_BLOCK];
+	size_t folded = fold(&folding, SEED, bytes, size, block);
+
+	return (uint16_t)~divide(divide(0, block, sizeof(block)), bytes + folded, size - folded);
 }
 
 void vcrc_write(uint8_t *packet, size_t size)

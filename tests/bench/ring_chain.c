@@ -6,7 +6,6 @@
  *	ring_chain stream PAYLOAD IN_FLIGHT SECONDS	a source, 5 relays and a sink
  *	ring_chain echo ROUND_TRIPS			two polling programs, 7 relays apart
  */
-#include <isa-l/crc.h>
 #include <rte_ring.h>
 #include <sched.h>
 #include <signal.h>
@@ -19,6 +18,7 @@
 
 #include "dataplane/live/clock.h"
 #include "dataplane/live/heap.h"
+#include "dataplane/wire/crc.h"
 
 enum {
 	SWITCHES = 5,
@@ -147,8 +147,7 @@ static bool produce(struct stage *stage)
 
 	for (unsigned i = 0; i < count; i++) {
 		uint8_t *packet = circle.buffers + circle.next * circle.stride;
-		uint32_t crc =
-			crc32_gzip_refl(0, memcpy(packet, contents, circle.size), circle.size);
+		uint32_t crc = icrc_extend(0, memcpy(packet, contents, circle.size), circle.size);
 
 		memcpy(packet + circle.size, &crc, sizeof(crc));
 		packets[i] = packet;
@@ -174,7 +173,7 @@ static bool consume(struct stage *stage)
 		return false;
 	wake_if_full(stage - 1);
 	for (unsigned i = 0; i < count; i++) {
-		uint32_t crc = crc32_gzip_refl(0, packets[i], circle.size);
+		uint32_t crc = icrc_extend(0, packets[i], circle.size);
 
 		if (memcmp((uint8_t *)packets[i] + circle.size, &crc, sizeof(crc)) != 0)
 			g_error("a packet was damaged");

@@ -1,7 +1,9 @@
+#include <isa-l/crc.h>
 #include <string.h>
 
 #include "dataplane/base/rng.h"
 #include "dataplane/wire/crc.h"
+#include "dataplane/wire/fold.h"
 #include "dataplane/wire/headers.h"
 #include "tests/check.h"
 #include "tests/vectors.h"
@@ -68,13 +70,47 @@ static uint16_t vcrc_bit_by_bit(const uint8_t *bytes, size_t size)
 	return (uint16_t)~remainder;
 }
 
+static void make_noise(struct rng *rng, uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = (uint8_t)rng_below(rng, 256);
+}
+
+static void the_icrc_agrees_with_isa_l_at_every_size_and_alignment(void **state)
+{
+	uint8_t noise[IB_PACKET_MAX + 16];
+	struct rng rng = { 1 };
+
+	make_noise(&rng, noise, sizeof(noise));
+	for (size_t size = 0; size <= IB_PACKET_MAX; size++) {
+		const uint8_t *bytes = noise + rng_below(&rng, 16);
+		uint32_t seed = rng_below(&rng, UINT32_MAX);
+
+		assert_int_equal(icrc_extend(seed, bytes, size),
+				 crc32_gzip_refl(seed, bytes, size));
+	}
+}
+
+static void every_width_that_this_cpu_has_folds_alike(void **state)
+{
+	struct folding folding = folding_for(0xd008, 16);
+	uint8_t noise[IB_PACKET_MAX], wide[FOLD_BLOCK], narrow[FOLD_BLOCK];
+
+	if (folding.vector_bits < 256)
+		skip();
+	make_noise(&(struct rng){ 1 }, noise, sizeof(noise));
+	fold(&folding, 0xffff, noise, sizeof(noise), wide);
+	folding.vector_bits = 128;
+	fold(&folding, 0xffff, noise, sizeof(noise), narrow);
+	assert_memory_equal(wide, narrow, FOLD_BLOCK);
+}
+
 static void the_vcrc_is_right_at_every_size_and_alignment(void **state)
 {
 	uint8_t noise[IB_PACKET_MAX + 16];
 	struct rng rng = { 1 };
 
-	for (size_t i = 0; i < sizeof(noise); i++)
-		noise[i] = (uint8_t)rng_below(&rng, 256);
+	make_noise(&rng, noise, sizeof(noise));
 	for (size_t covered = 0; covered + IB_VCRC_SIZE <= IB_PACKET_MAX; covered++) {
 		uint8_t *packet = noise + rng_below(&rng, 16);
 
@@ -90,6 +126,8 @@ int main(void)
 		cmocka_unit_test(both_crcs_agree_with_real_hardware),
 		cmocka_unit_test(local_icrc_ignores_only_the_vl_and_congestion_marks),
 		cmocka_unit_test(global_icrc_also_ignores_what_routers_change),
+		cmocka_unit_test(the_icrc_agrees_with_isa_l_at_every_size_and_alignment),
+		cmocka_unit_test(every_width_that_this_cpu_has_folds_alike),
 		cmocka_unit_test(the_vcrc_is_right_at_every_size_and_alignment),
 	};
 

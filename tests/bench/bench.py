@@ -52,6 +52,11 @@ def latency(verb: str) -> Benchmark:
     )
 
 
+def ping(name: str, at_most: float, *flags: str) -> Benchmark:
+    ours = partial(measures.fabric_ping_us, *flags)
+    return Benchmark(name, "us", ours, "bridges", measures.bridges_ping_us, at_most=at_most)
+
+
 def capture(name: str, file: str) -> Benchmark:
     ours = partial(measures.captured_tcp_gbps, file)
     return Benchmark(f"capture-{name}", "Gb/s", ours, "no capture", measures.fabric_tcp_gbps, 0.7)
@@ -64,16 +69,17 @@ def agreement(name: str) -> Benchmark:
 
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
-BRIDGES_PING = "bridges", measures.bridges_ping_us
-PACKED_PING = partial(measures.fabric_ping_us, "--pack", "all")
+PACKED, POLLING = ("--pack", "all"), ("--poll", "100ms")
 NO_PAGE = "no page or server", classroom.unwatched_gbps
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
 
 BENCHMARKS = [
     Benchmark("tcp", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_PLAIN, at_least=2),
     Benchmark("tcp-offloads", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_OFFLOADED, at_least=1),
-    Benchmark("ping", "us", measures.fabric_ping_us, *BRIDGES_PING, at_most=3),
-    Benchmark("ping-packed", "us", PACKED_PING, *BRIDGES_PING, at_most=1.2),
+    ping("ping", 3),
+    ping("ping-poll", 3, *POLLING),
+    ping("ping-packed", 1.2, *PACKED),
+    ping("ping-pack-poll", 1.2, *PACKED, *POLLING),
     traffic(4096, "Gb/s", "gbps", at_least=0.8),
     traffic(64, "Mpps", "mpps", at_least=0.5),
     Benchmark("write-bw", "Gb/s", measures.write_bandwidth_gbps, *BRIDGES_OFFLOADED, at_least=2.5),

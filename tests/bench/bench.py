@@ -69,6 +69,7 @@ def agreement(name: str) -> Benchmark:
 
 BRIDGES_PLAIN = "bridges, offloads off", partial(measures.bridges_tcp_gbps, False)
 BRIDGES_OFFLOADED = "bridges, offloads on", partial(measures.bridges_tcp_gbps, True)
+LOOPBACK = "loopback TCP", measures.loopback_tcp_gbps
 PACKED, POLLING = ("--pack", "all"), ("--poll", "100ms")
 NO_PAGE = "no page or server", classroom.unwatched_gbps
 GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
@@ -76,6 +77,7 @@ GUESTS_DIRECT = "cabled directly", guests.direct_write_mbps
 BENCHMARKS = [
     Benchmark("tcp", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_PLAIN, at_least=2),
     Benchmark("tcp-offloads", "Gb/s", measures.fabric_tcp_gbps, *BRIDGES_OFFLOADED, at_least=1),
+    Benchmark("tcp-loopback", "Gb/s", measures.fabric_tcp_gbps, *LOOPBACK),
     ping("ping", 3),
     ping("ping-poll", 3, *POLLING),
     ping("ping-packed", 1.2, *PACKED),

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import socket
 import statistics
 import subprocess
 import tempfile
@@ -21,6 +22,7 @@ SECONDS = 2
 TIMEOUT_S = 60
 ROUND_TRIPS = 5000
 PERFTEST_PORT = 18515
+LOOPBACK = "127.0.0.1"
 # How many packets of each payload size one cable's credit covers.
 IN_FLIGHT = {4096: 31, 64: 1024}
 
@@ -50,13 +52,16 @@ def fabric(*arguments: object) -> Iterator[None]:
         output(IBEMU, "down")
 
 
-def iperf3_gbps(client: Sequence[str], server: Sequence[str], address: str) -> float:
-    command = [*server, "iperf3", "--server", "--one-off", "--forceflush"]
+def iperf3_gbps(client: Sequence[str], server: Sequence[str], address: str, *flags: str) -> float:
+    """Both sides take the flags."""
+    command = [*server, "iperf3", *flags, "--server", "--one-off", "--forceflush"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as listener:
         try:
             assert listener.stdout
             next(line for line in listener.stdout if "listening" in line)
-            result = report(*client, "iperf3", "--client", address, "--time", SECONDS, "--json")
+            result = report(
+                *client, "iperf3", *flags, "--client", address, "--time", SECONDS, "--json"
+            )
         finally:
             listener.kill()
     return float(result["end"]["sum_received"]["bits_per_second"]) / 1e9
@@ -75,6 +80,12 @@ def fabric_tcp_gbps() -> float:
 def bridges_tcp_gbps(offloads: bool) -> float:
     with bridge_chain(offloads) as (source, sink):
         return iperf3_gbps(source, sink, SINK_ADDRESS)
+
+
+def loopback_tcp_gbps() -> float:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        free_port = probe.getsockname()[1]
+    return iperf3_gbps([], [], LOOPBACK, "--bind", LOOPBACK, "--port", str(free_port))
 
 
 def captured_tcp_gbps(file: str) -> float:

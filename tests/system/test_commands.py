@@ -72,7 +72,7 @@ def test_version(ibemu):
         ("up fat-tre", 2, "fat-tree"),
         ("up missing.yaml", 2, "missing.yaml"),
         ("up a b", 2, "does not expect 'b'"),
-        ("up single --capture no/such/folder", 1, "no/such/folder"),
+        ("up single --capture no/such/folder", 2, "no/such/folder"),
         ("status", 1, "ibemu up"),
         ("status --json=yes", 2, "takes no value"),
         ("trace h1", 2, "needs SRC DST"),

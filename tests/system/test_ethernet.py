@@ -102,7 +102,7 @@ def test_a_link_runs_at_any_lower_rate_of_ethernet_s_and_at_no_other(fabric):
     def set_speed(speed, status=0):
         return fabric("link", "set", "leaf1:3", "--speed", speed, status=status)
 
-    assert "try --speed 50GbE" in set_speed("FDR", status=2).stderr
+    assert "try the speed 50GbE" in set_speed("FDR", status=2).stderr
     assert "is 400GbE, and cannot run at 800GbE" in set_speed("800GbE", status=2).stderr
     for speed in "40GbE", "400GbE":
         assert speed in set_speed(speed).stdout

@@ -58,7 +58,7 @@ class Repeated(threading.Thread):
     def __exit__(self, *exception):
         self.is_told_to_stop.set()
         self.join()
-        assert self.may_fail or self.failures == []
+        assert self.may_fail or self.failures == [], self.failures
 
 
 def rc_stream(ibemu, source, destination):

@@ -31,8 +31,8 @@ def test_a_pod_is_added_with_no_packet_lost_and_no_lid_changed(ibemu):
     ibemu("up", "h200-2k:mini")
     lids, hosts = ibemu.lids(), list(ibemu.nodes("host"))
     pids = {node["pid"] for node in ibemu.json("status")["nodes"]}
-    # Datagrams, so that nothing could be sent again.
-    with Repeated(ibemu, "all-to-all", "--duration", 0.5) as load:
+    # Datagrams, so that nothing could be sent again. A run with a half-added host would be refused.
+    with Repeated(ibemu, "all-to-all", "--hosts", ",".join(hosts), "--duration", 0.5) as load:
         plan = ibemu.json("apply", "h200-2k:mini,pods=3")
         load.await_another()
     assert plan["settled"] and plan["added"] and not plan["disconnected"]

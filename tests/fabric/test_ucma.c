@@ -380,6 +380,23 @@ static void port_leaves_a_group_with_its_last_member(void **state)
 	assert_int_equal(groups(*state), before);
 }
 
+static void port_stays_in_a_group_while_its_last_packets_may_be_on_their_way(void **state)
+{
+	unsigned before = groups(*state);
+
+	for (unsigned round = 0; round < 3; round++) {
+		uint32_t membership = join(server, RDMA_PS_UDP, "239.1.2.3");
+
+		assert_int_equal(COMMAND(server, LEAVE_MCAST, destroy_id, .id = membership), 0);
+		lab_run(lab, 900 * PS_PER_MS);
+		assert_int_equal(sm_status(*state).groups, before + 1);
+	}
+	join(server, RDMA_PS_UDP, "239.1.2.3");
+	assert_int_equal(groups(*state), before + 1);
+	app_die(server);
+	assert_int_equal(groups(*state), before);
+}
+
 static void leaving_one_of_ipoib_s_groups_does_not_take_ipoib_out_of_it(void **state)
 {
 	unsigned before = groups(*state);
@@ -431,6 +448,7 @@ int main(void)
 		UCMA_TEST(id_migrates_with_its_events_but_only_from_its_own_file),
 		UCMA_TEST(datagram_services_have_the_qkey_of_their_port_space),
 		UCMA_TEST(port_leaves_a_group_with_its_last_member),
+		UCMA_TEST(port_stays_in_a_group_while_its_last_packets_may_be_on_their_way),
 		UCMA_TEST(leaving_one_of_ipoib_s_groups_does_not_take_ipoib_out_of_it),
 		UCMA_TEST(group_is_reported_lost_with_the_link),
 		UCMA_TEST(host_without_interfaces_rejects_a_request),

@@ -16,6 +16,7 @@ struct ucma_rail {
 	struct mad_client mad;
 	struct port_watcher watcher;
 	TAILQ_HEAD(, ucma_membership) memberships;
+	TAILQ_HEAD(, ucma_departure) departures;
 };
 
 /* Objects by the small numbers that programs know them by. */
@@ -192,6 +193,10 @@ ucma_handler ucma_set_option;
 ucma_handler ucma_join_ip_mcast, ucma_join_mcast, ucma_leave_mcast;
 void ucma_id_leave_groups(struct ucma_id *id);
 void ucma_rail_changed(struct port_watcher *watcher, unsigned events);
+
+/* departure.c. The second ends every wait that the first began. */
+void ucma_rail_leave_later(struct ucma_rail *rail, const union ib_gid *mgid, unsigned join_state);
+void ucma_rail_leave_now(struct ucma_rail *rail);
 
 /* roce.c, for a rail on Ethernet. The first is false if no host has the address. */
 bool ucma_roce_find_peer(const struct ucma_rail *rail, const union ucma_address *destination,

@@ -3,6 +3,7 @@ vm_sources += files(
   'bind.c',
   'commands.c',
   'connect.c',
+  'departure.c',
   'device.c',
   'events.c',
   'handles.c',

@@ -1,4 +1,4 @@
-/* Multicast groups. The administrator knows only ports, so the last id on a port leaves for it. */
+/* An id's memberships of multicast groups. */
 #include <infiniband/verbs.h>
 
 #include "dataplane/wire/gid_ip.h"
@@ -42,17 +42,6 @@ static struct ucma_event *add_event(struct ucma_membership *membership, enum ucm
 	return event;
 }
 
-static bool is_shared(const struct ucma_membership *membership)
-{
-	const struct ucma_membership *other;
-
-	TAILQ_FOREACH(other, &membership->id->rail->memberships, rail_link)
-		if (other != membership && other->join_state == membership->join_state &&
-		    gids_equal(&other->mgid, &membership->mgid))
-			return true;
-	return false;
-}
-
 /* A join that is still under way may yet be granted, so that is left too. */
 static void give_up(struct ucma_membership *membership)
 {
@@ -61,8 +50,8 @@ static void give_up(struct ucma_membership *membership)
 	sa_cancel(&membership->query);
 	if (membership->is_held_by_ipoib)
 		ipoib_hold_group(rail->interface.ipoib, &membership->mgid, false);
-	else if (membership->join_state && membership->mgid.raw[0] && !is_shared(membership))
-		sa_leave(&rail->mad, NULL, &membership->mgid, membership->join_state);
+	else if (membership->join_state && membership->mgid.raw[0])
+		ucma_rail_leave_later(rail, &membership->mgid, membership->join_state);
 	membership->is_held_by_ipoib = false;
 	membership->join_state = 0;
 }

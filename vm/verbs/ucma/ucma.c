@@ -23,6 +23,7 @@ static void add_rail(struct ucma *ucma, const struct ucma_interface *interface)
 				    .cm = manager_for(ucma, port->node),
 				    .watcher.changed = ucma_rail_changed };
 	TAILQ_INIT(&rail->memberships);
+	TAILQ_INIT(&rail->departures);
 	mad_client_open(&rail->mad, port);
 	adapter_watch(port, &rail->watcher);
 	ucma->rail_count++;
@@ -49,6 +50,7 @@ struct ucma *ucma_create(const struct ucma_interface *interfaces, unsigned count
 void ucma_destroy(struct ucma *ucma)
 {
 	ucma_foreach_rail(rail, ucma) {
+		ucma_rail_leave_now(rail);
 		adapter_unwatch(rail->port, &rail->watcher);
 		mad_client_close(&rail->mad);
 	}

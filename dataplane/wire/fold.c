@@ -3,13 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t x_to_the(unsigned power, uint32_t polynomial, unsigned crc_bits)
+uint32_t crc_times_x_to_the(unsigned power, uint32_t remainder, uint32_t polynomial)
 {
-	uint32_t remainder = UINT32_C(1) << (crc_bits - 1);
-
 	while (power--)
 		remainder = remainder >> 1 ^ (remainder & 1 ? polynomial : 0);
-	return (uint64_t)remainder << (64 - crc_bits);
+	return remainder;
+}
+
+static uint64_t x_to_the(unsigned power, uint32_t polynomial, unsigned crc_bits)
+{
+	uint32_t one = UINT32_C(1) << (crc_bits - 1);
+
+	return (uint64_t)crc_times_x_to_the(power, one, polynomial) << (64 - crc_bits);
 }
 
 #ifdef __x86_64__

@@ -20,6 +20,9 @@ struct folding {
 	unsigned vector_bits;
 };
 
+/* A bit at a time, so it is for tables and factors. */
+uint32_t crc_times_x_to_the(unsigned power, uint32_t remainder, uint32_t polynomial);
+
 struct folding folding_for(uint32_t polynomial, unsigned crc_bits);
 
 /*

@@ -16,20 +16,13 @@ enum {
 static uint16_t table[STRIDE][256];
 static struct folding folding;
 
-static unsigned times_x_to_the(unsigned power, unsigned remainder)
-{
-	while (power--)
-		remainder = remainder >> 1 ^ (remainder & 1 ? POLYNOMIAL : 0);
-	return remainder;
-}
-
 __attribute__((constructor)) static void fill_table(void)
 {
 	folding = folding_for(POLYNOMIAL, 16);
 	for (unsigned byte = 0; byte < 256; byte++)
 		for (unsigned zeros = 0; zeros < STRIDE; zeros++)
-			table[zeros][byte] =
-				(uint16_t)times_x_to_the(8, zeros ? table[zeros - 1][byte] : byte);
+			table[zeros][byte] = (uint16_t)crc_times_x_to_the(
+				8, zeros ? table[zeros - 1][byte] : byte, POLYNOMIAL);
 }
 
 static unsigned divide(unsigned remainder, const uint8_t *bytes, size_t size)
